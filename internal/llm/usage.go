@@ -1,0 +1,43 @@
+package llm
+
+import "fmt"
+
+// Micros is money, in millionths of a US dollar.
+type Micros int64
+
+// USD is the amount in dollars, for display only.
+func (m Micros) USD() float64 { return float64(m) / 1e6 }
+
+// String prints dollars and cents, and more digits only for amounts that need them.
+func (m Micros) String() string {
+	if m%10_000 == 0 || m >= 1_000_000 {
+		return fmt.Sprintf("$%.2f", m.USD())
+	}
+	if m >= 1_000 {
+		return fmt.Sprintf("$%.4f", m.USD())
+	}
+	return fmt.Sprintf("$%.6f", m.USD())
+}
+
+// Usage counts the tokens of one attempt. Its four buckets are disjoint, so each is priced once.
+type Usage struct {
+	Input      int64 `json:"input"` // fresh: neither read from nor written to a cache
+	CacheRead  int64 `json:"cache_read"`
+	CacheWrite int64 `json:"cache_write"`
+	Output     int64 `json:"output"`
+
+	// Reasoning is the part of Output spent on reasoning.
+	Reasoning int64 `json:"reasoning,omitempty"`
+	// Estimated is set when proxyd counted some of the tokens because the seat did not.
+	Estimated bool `json:"estimated,omitempty"`
+
+	// Billed is what the provider says the attempt cost, if HasBill.
+	Billed  Micros `json:"-"`
+	HasBill bool   `json:"-"`
+}
+
+// Prompt is all the input, cached or not.
+func (u Usage) Prompt() int64 { return u.Input + u.CacheRead + u.CacheWrite }
+
+// Total is every token in and out.
+func (u Usage) Total() int64 { return u.Prompt() + u.Output }
