@@ -1,0 +1,58 @@
+package llm
+
+import "proxyd/internal/rawjson"
+
+// WriteArgsString writes a Function call's Args as a string that holds JSON.
+func WriteArgsString(w *rawjson.Writer, args []byte) *rawjson.Writer {
+	switch {
+	case len(args) == 0 || string(args) == `""` || string(args) == "null":
+		return w.Lit(`"{}"`)
+	case args[0] == '"':
+		return w.Raw(args)
+	}
+	return w.Escape(args)
+}
+
+// WriteArgsObject writes a Function call's Args as an object. Arguments that are not one, such as
+// those of a call that was cut short, are kept under the key "_raw".
+func WriteArgsObject(w *rawjson.Writer, args []byte) *rawjson.Writer {
+	switch {
+	case len(args) == 0 || string(args) == `""` || string(args) == "null":
+		return w.Lit(`{}`)
+	case args[0] == '{':
+		return w.Raw(args)
+	case args[0] == '"':
+		var doc rawjson.Doc
+		if root, err := doc.Parse(rawjson.Str(args[1 : len(args)-1]).Bytes()); err == nil && root.Kind() == rawjson.Object {
+			return w.Raw(root.Raw())
+		}
+	}
+	return w.Lit(`{"_raw":`).Raw(args).Lit(`}`)
+}
+
+// WriteText writes the Text parts among parts as one string, with a blank line between them.
+func WriteText(w *rawjson.Writer, parts []Part) *rawjson.Writer {
+	w.BeginStr()
+	first := true
+	for i := range parts {
+		if parts[i].Kind != Text {
+			continue
+		}
+		if !first {
+			w.Piece(rawjson.Str(`\n\n`))
+		}
+		w.Piece(parts[i].Text)
+		first = false
+	}
+	return w.EndStr()
+}
+
+// Has reports whether any of the parts is of the kind.
+func Has(parts []Part, kind PartKind) bool {
+	for i := range parts {
+		if parts[i].Kind == kind {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,124 @@
+// Package llm is the neutral model of a request and its reply. Each dialect parses to it and writes
+// from it, so no dialect knows of another.
+package llm
+
+import (
+	"proxyd/internal/rawjson"
+	"proxyd/internal/sse"
+)
+
+// Dialect is one wire format, in both directions. Implementations hold no state.
+type Dialect interface {
+	// Name is the dialect's name in the config.
+	Name() string
+	ClientSide
+	SeatSide
+}
+
+// ClientSide is what it takes to serve a client of a dialect.
+type ClientSide interface {
+	// ParseRequest fills r from r.Root. Where the URL names the model and the streaming, they are
+	// already set. Only what cannot be routed is an error: unknown fields go in Extras and unknown
+	// blocks become Opaque parts, since a seat of the same dialect may know them.
+	ParseRequest(r *Request) error
+	// NewStreamWriter starts a streamed reply, which it appends to w.
+	NewStreamWriter(w *rawjson.Writer, head Head) StreamWriter
+	// WriteReply writes a translated, unstreamed reply.
+	WriteReply(w *rawjson.Writer, head Head, reply *Reply)
+	// AddBanner opens an unstreamed reply from a seat of this same dialect with the banner.
+	AddBanner(edit *rawjson.Splice, reply rawjson.Value, banner rawjson.Str)
+	// WriteError writes the body of an error.
+	WriteError(w *rawjson.Writer, e *Error)
+}
+
+// SeatSide is what it takes to use a seat of a dialect.
+type SeatSide interface {
+	// Naming says which call ids and tool names the dialect's vendor accepts.
+	Naming() Naming
+	// Patch edits a request of this same dialect for the target: the model, the output limit, the
+	// request for usage, the quirks, and reasoning that the target did not issue (Target.Disowns).
+	// Banners, call ids, trimming and the removal of emptied messages are done by the caller.
+	Patch(edit *rawjson.Splice, r *Request, t *Target)
+	// WriteRequest writes a translated request, which is in the plain form that Request describes.
+	// The same request always gives the same bytes, so that prompt caches hit.
+	WriteRequest(w *rawjson.Writer, r *Request, t *Target)
+	// NewReader starts reading one reply into out.
+	NewReader(out *Sequencer, q *Quirks) Reader
+}
+
+// TokenCounter is a Dialect with a route that counts a request's tokens.
+type TokenCounter interface {
+	// ParseCount is ParseRequest for that route.
+	ParseCount(r *Request) error
+	// WriteCount writes the answer.
+	WriteCount(w *rawjson.Writer, tokens int64)
+}
+
+// Reader turns a seat's reply into calls on a Sequencer. Its errors are *Failure.
+// It also watches replies that pass untranslated, so what it does not know is no error.
+type Reader interface {
+	// Frame reads one event of a stream. It is not called for frames without data.
+	Frame(f sse.Frame) error
+	// Body reads a whole unstreamed reply, and ends the Sequencer or fails.
+	Body(root rawjson.Value) error
+	// EOF is called when a stream closes cleanly before the Sequencer has ended. In a dialect whose
+	// streams need no closing event it ends the Sequencer, if the seat has given its stop reason.
+	EOF() error
+}
+
+// StreamWriter writes one streamed reply. It gets either Write or Pass calls, never both, and
+// KeepAlive or Fail at any point between them. It must not keep the slices that it is given.
+type StreamWriter interface {
+	// Banner asks for text to open the answer. It comes before the first Write or Pass, or never.
+	Banner(text rawjson.Str)
+	// Write translates an event. The first opens the stream, and End closes it.
+	Write(e *Event)
+	// Pass forwards a frame from a seat of this same dialect, unchanged but for what a banner displaces.
+	Pass(f sse.Frame)
+	// KeepAlive writes something that the dialect's clients count as life. It may come first of all.
+	KeepAlive()
+	// Fail ends the stream with an error that clients cannot take for a normal ending.
+	// It closes no open block, since clients run a call that looks finished.
+	Fail(e *Error)
+}
+
+// Head is what a reply's writer knows of the request. It holds none of the request's body.
+type Head struct {
+	ID         string // unique, of letters, digits, _ and -; message and item ids derive from it
+	Model      string
+	Created    int64 // Unix seconds
+	WantsUsage bool  // Request.WantsUsage
+}
+
+// Naming is a vendor's rules for the names that proxyd may have to rewrite.
+// Letters, digits, _ and - are legal everywhere.
+type Naming struct {
+	MaxToolName int
+	NameExtras  string // further characters legal in a tool name
+	LetterFirst bool   // a tool name starts with a letter or _
+	MaxCallID   int
+	PlainIDs    bool // a call id holds only the characters that are legal everywhere
+}
+
+// Target is the seat that one attempt is written for.
+type Target struct {
+	Model  string
+	Quirks *Quirks
+
+	// MaxTokens is the output limit to send. Zero leaves it to the request, or to the seat.
+	MaxTokens int64
+	// NeedsUsage asks for usage in a stream that passes untranslated. Translated streams always ask.
+	NeedsUsage bool
+	// Verbatim is set when the caller addressed this very model, and so knows what it takes:
+	// Patch then leaves the fields that the quirks refuse.
+	Verbatim bool
+	// NoReasoning is set on the retry after the seat has refused the reasoning in the history.
+	NoReasoning bool
+
+	// Dropped collects what was left out or changed.
+	Dropped Notes
+}
+
+// Disowns reports whether a Reasoning part must be kept from a seat of the client's own dialect.
+// Such a seat's reasoning is never sealed, so a sealed part is another's.
+func (t *Target) Disowns(p *Part) bool { return t.NoReasoning || IsSealed(p.Signature) }

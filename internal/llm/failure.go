@@ -1,0 +1,69 @@
+package llm
+
+import (
+	"strconv"
+	"time"
+)
+
+// Failure is why an attempt on a seat gave no whole answer.
+type Failure struct {
+	// Reason is the code in the route record: connect, timeout, http_NNN, stream_error, empty, bad_reply or no_tool_call.
+	Reason string
+	Cause  Cause
+	// Detail is in proxyd's own words, and safe to store.
+	Detail string
+	// Status is the seat's HTTP status, or the one that an error inside a 200 stands for.
+	Status int
+	// RetryAfter is the wait that the seat asked for, if any.
+	RetryAfter time.Duration
+	// Said is the seat's own message. It may quote the prompt, so it is never logged or stored.
+	Said string
+}
+
+func (f *Failure) Error() string {
+	if f.Detail == "" {
+		return f.Reason
+	}
+	return f.Reason + ": " + f.Detail
+}
+
+// The reasons of a Failure, beside those of HTTPReason.
+const (
+	ReasonConnect     = "connect"
+	ReasonTimeout     = "timeout"
+	ReasonStreamError = "stream_error"
+	ReasonEmpty       = "empty"
+	ReasonBadReply    = "bad_reply"
+	ReasonNoToolCall  = "no_tool_call"
+)
+
+// HTTPReason is the reason for an error status.
+func HTTPReason(status int) string { return "http_" + strconv.Itoa(status) }
+
+// Cause is what a failure means, whichever vendor worded it. It decides whether the ladder moves on and what cools.
+type Cause string
+
+// The causes.
+const (
+	Unavailable  Cause = "unavailable"   // unreachable, overloaded, broken or too slow
+	RateLimited  Cause = "rate_limited"  // this model, for a while
+	NoCredit     Cause = "no_credit"     // the whole account
+	BadKey       Cause = "bad_key"       // the credential is wrong or lacks permission
+	NoModel      Cause = "no_model"      // the server does not have the model
+	TooLong      Cause = "too_long"      // the prompt does not fit
+	BadSignature Cause = "bad_signature" // the history holds reasoning that the seat did not issue
+	Unsupported  Cause = "unsupported"   // a fair request that this seat cannot serve
+	BadRequest   Cause = "bad_request"   // a request that no seat should take
+	Moderated    Cause = "moderated"     // refused for its content
+	Fumbled      Cause = "fumbled"       // the model botched this one answer
+)
+
+// BadReply is the failure of a seat that broke its dialect's protocol. The problem is in proxyd's own words.
+func BadReply(problem string) *Failure {
+	return &Failure{Reason: ReasonBadReply, Cause: Unavailable, Detail: problem}
+}
+
+// Fumble is the failure of a seat that says its model botched the answer, as with a malformed call.
+func Fumble(problem string) *Failure {
+	return &Failure{Reason: ReasonBadReply, Cause: Fumbled, Detail: problem}
+}

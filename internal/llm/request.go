@@ -1,0 +1,183 @@
+package llm
+
+import (
+	"slices"
+
+	"proxyd/internal/rawjson"
+)
+
+// Request is a client's request. Its Strs, raw JSON and Values are slices of the immutable body.
+//
+// Package translate turns it into the plain form that WriteRequest is given:
+//   - System holds all leading system text. A later system message is left only for a seat with
+//     Quirks.SystemAnywhere, and is otherwise marked user text.
+//   - Messages alternate between User and Assistant apart from those, start with User, and none is empty.
+//     No text is blank.
+//   - Every Call has one Result, with its Name filled in, at the start of the next message and in the same order.
+//   - All tools and calls are Functions without a namespace. Their names and ids are legal and unique.
+//   - Parts are Text, Media that the seat takes, Call, Result (of Text and Media) and Reasoning.
+//     Reasoning is there only with this seat's own Proof, or as bare text for Quirks.ReasoningReplay.
+//   - Params, Stop and SerialCalls hold nothing that Quirks.Refuses lists, and Choice is unset without tools.
+type Request struct {
+	Root rawjson.Value
+
+	Model  string
+	Stream bool
+
+	System   []Part // from a field of its own; system messages are in Messages
+	Messages []Message
+	Tools    []Tool // from every place where the dialect declares them
+
+	Choice      Choice
+	SerialCalls bool // parallel calls are turned off
+
+	MaxTokens int64             // zero when not given
+	Params    [NumParams][]byte // JSON numbers; nil when not given
+	Stop      []rawjson.Str
+	Reasoning ReasoningRequest
+	Format    Format
+
+	// WantsUsage is set when the client asked for usage, in a dialect whose streams otherwise lack it.
+	WantsUsage bool
+
+	// Extras names what the request holds that this model does not, and that an answer can do without.
+	Extras Notes
+	// Native names what only a seat of the client's dialect can honour, such as several candidates.
+	Native Notes
+	// Stateful names a field that refers to history held by the vendor.
+	Stateful string
+
+	parts []Part // backs the slices that NewParts hands out
+}
+
+// NewParts returns an empty slice with room for n parts, cut from an array that the request reuses.
+func (r *Request) NewParts(n int) []Part {
+	if cap(r.parts)-len(r.parts) < n {
+		r.parts = make([]Part, 0, max(n, 2*cap(r.parts), 8))
+	}
+	at := len(r.parts)
+	r.parts = r.parts[:at+n]
+	return r.parts[at : at : at+n]
+}
+
+// Reset empties the request and keeps its arrays for the next one, unless they are unusually large.
+func (r *Request) Reset() {
+	const kept = 1 << 13
+	if cap(r.parts) > kept || cap(r.Messages) > kept || cap(r.Tools) > kept {
+		*r = Request{}
+		return
+	}
+	clear(r.parts)
+	clear(r.Messages)
+	clear(r.Tools)
+	*r = Request{parts: r.parts[:0], Messages: r.Messages[:0], Tools: r.Tools[:0]}
+}
+
+// NoteExtras adds to Extras each set member of object whose key is not among the known.
+func (r *Request) NoteExtras(object rawjson.Value, known ...string) {
+	for key, value := range object.Members() {
+		if word := key.Bytes(); value.IsSet() && !slices.ContainsFunc(known, func(k string) bool { return k == string(word) }) {
+			r.Extras.Add(string(word))
+		}
+	}
+}
+
+// Role says whose turn a message is. Tool results are the User's.
+type Role uint8
+
+// The roles.
+const (
+	User Role = iota
+	Assistant
+	System
+)
+
+// Message is one element of the request's history, as the client divided it.
+type Message struct {
+	Role  Role
+	Parts []Part
+	Src   rawjson.Value // the element: removing it removes the message
+}
+
+// PartKind is the type of a Part, or of a block in a reply.
+type PartKind uint8
+
+// The kinds of part, and the fields that each uses.
+const (
+	Text      PartKind = iota // Text
+	Media                     // File
+	Reasoning                 // Text, Signature, Proof
+	Call                      // ID, Name, Namespace, Form, Args
+	Result                    // ID, Content, IsError; Name if the dialect gives it
+	Record                    // work that a vendor's own tool did: Name is its type, and others read Src as text
+	Opaque                    // what only a seat of the same dialect can read: Name is its type
+)
+
+// Part is one piece of a message.
+type Part struct {
+	Kind    PartKind
+	Form    ToolKind
+	IsError bool
+
+	Text      rawjson.Str
+	ID        rawjson.Str // may be empty in a dialect that pairs calls and results by name and order
+	Name      rawjson.Str
+	Namespace rawjson.Str
+	// Args is a JSON object, or a JSON string that holds one. For a Custom call it is a string of free text.
+	Args    []byte
+	Content []Part
+	File    *File
+
+	// Signature is the opaque value that the client replayed with the reasoning, sealed or not.
+	Signature rawjson.Str
+	// Proof is what the seat's Reader gave to Sequencer.Close, back from under its seal. It is valid
+	// JSON, but it has been through the client's hands: take only the expected fields from it.
+	Proof []byte
+
+	// Src is the item or member whose removal takes this part, and no other, out of the body.
+	// It is absent if there is none.
+	Src rawjson.Value
+}
+
+// File is an image, document or recording, inline or by URL.
+type File struct {
+	Kind MediaKind
+	MIME rawjson.Str // may be empty with a URL
+	Data rawjson.Str // base64
+	URL  rawjson.Str
+	Name rawjson.Str // a document's title or file name, if it has one
+}
+
+// ToolKind says how a tool is called and who runs it.
+type ToolKind uint8
+
+// The kinds of tool. The caller runs all but the last.
+const (
+	Function ToolKind = iota // takes JSON that fits Schema
+	Custom                   // takes free text, perhaps under Grammar
+	Search                   // finds further tools; takes JSON that fits Schema
+	Typed                    // defined by its Type, with a schema that only its vendor knows
+	Vendor                   // run by the vendor
+)
+
+// Tool is one declared tool.
+type Tool struct {
+	Kind     ToolKind
+	Strict   bool
+	Deferred bool // hidden from the model until a search finds it
+
+	Type        rawjson.Str // for Search, Typed and Vendor
+	Name        rawjson.Str // may be empty for those
+	Namespace   rawjson.Str
+	Description rawjson.Str
+	Schema      []byte // JSON Schema; never empty in the plain form
+	Grammar     rawjson.Str
+}
+
+// Label is the tool's name or, failing that, its type.
+func (t *Tool) Label() rawjson.Str {
+	if len(t.Name) > 0 {
+		return t.Name
+	}
+	return t.Type
+}

@@ -1,0 +1,257 @@
+package llm
+
+import (
+	"bytes"
+	"slices"
+
+	"proxyd/internal/rawjson"
+)
+
+// MaxHeld bounds the bytes of one reply that a Sequencer keeps: arguments, reasoning, and blocks awaiting their turn.
+const MaxHeld = 32 << 20
+
+// maxOpenBlocks bounds the blocks that a seat may have begun and not finished.
+const maxOpenBlocks = 4096
+
+// Sequencer turns whatever order a seat sends its blocks in into well-formed Events. A Reader names
+// each block by a key of its choosing. The oldest unfinished block flows through as it comes, and
+// later ones wait for it, so interleaved calls come out whole.
+type Sequencer struct {
+	// Usage is for the Reader to keep up to date, with HasInput and HasOutput once the seat has given final counts.
+	Usage               Usage
+	HasInput, HasOutput bool
+
+	events []Event
+	queue  []block // unfinished blocks, oldest first
+	ending Ending
+	ended  bool
+	calls  int
+	cut    bool // a call's arguments were not whole
+	held   int
+	output int64
+	doc    rawjson.Doc
+	err    error
+}
+
+type block struct {
+	key       int
+	kind      PartKind
+	form      ToolKind
+	call      *CallHead
+	text      rawjson.Str // all of it, but for Text that has already flowed
+	proof     []byte
+	announced bool
+	closed    bool
+}
+
+// Drain returns the events made since the last call, and the seat's first breach of the protocol.
+// The events are valid until the Sequencer is next fed.
+func (s *Sequencer) Drain() ([]Event, error) {
+	events := s.events
+	s.events = s.events[:0]
+	return events, s.err
+}
+
+// Stopped reports whether the seat has given its stop reason.
+func (s *Sequencer) Stopped() bool { return s.ending.Stop != NotStopped }
+
+// Closing reports whether all that is left is the reply's ending: the seat has stopped, or has left a call unfinished.
+func (s *Sequencer) Closing() bool { return s.cut || s.Stopped() }
+
+// Ended reports whether End has been made.
+func (s *Sequencer) Ended() bool { return s.ended }
+
+// OutputBytes is the size of all the content so far, for estimating usage that never came.
+func (s *Sequencer) OutputBytes() int64 { return s.output }
+
+// IsOpen reports whether a block with the key has begun and not been closed.
+func (s *Sequencer) IsOpen(key int) bool { return s.find(key) != nil }
+
+// Held returns all the text so far of an open call or reasoning block.
+func (s *Sequencer) Held(key int) rawjson.Str {
+	if b := s.find(key); b != nil {
+		return b.text
+	}
+	return nil
+}
+
+func (s *Sequencer) find(key int) *block {
+	for i := len(s.queue) - 1; i >= 0; i-- {
+		if b := &s.queue[i]; b.key == key && !b.closed {
+			return b
+		}
+	}
+	return nil
+}
+
+// Open begins a Text, Reasoning or Opaque block, unless it is open. Text makes no event until it has
+// some that is not blank, since that is no proof of an answer.
+func (s *Sequencer) Open(key int, kind PartKind) {
+	if !s.IsOpen(key) {
+		s.begin(block{key: key, kind: kind})
+	}
+}
+
+// OpenCall begins a call, closing any open block with the same key. It copies head.
+// The form is Function unless the seat called a tool of another kind, whose arguments go unchecked.
+func (s *Sequencer) OpenCall(key int, form ToolKind, head CallHead) {
+	if len(head.Name) == 0 {
+		s.fail("a tool call has no name")
+		return
+	}
+	s.Close(key, nil)
+	s.calls++
+	s.output += int64(len(head.Name))
+	head = CallHead{slices.Clone(head.ID), slices.Clone(head.Name), slices.Clone(head.Namespace)}
+	s.begin(block{key: key, kind: Call, form: form, call: &head})
+}
+
+func (s *Sequencer) begin(b block) {
+	if len(s.queue) == maxOpenBlocks {
+		s.fail("too many unfinished blocks")
+		return
+	}
+	s.queue = append(s.queue, b)
+	s.advance()
+}
+
+// Delta adds to an open block: text, or a piece of the JSON text of a call's arguments.
+func (s *Sequencer) Delta(key int, text rawjson.Str) {
+	if len(text) == 0 {
+		return
+	}
+	b := s.find(key)
+	if b == nil {
+		s.fail("content for a block that is not open")
+		return
+	}
+	s.output += int64(len(text))
+	if b.announced {
+		s.emit(Delta, b, text)
+	}
+	if b.announced && b.kind == Text {
+		return
+	}
+	if s.held += len(text); s.held > MaxHeld {
+		s.fail("more than 32 MiB of arguments and reasoning")
+		return
+	}
+	b.text = append(b.text, text...)
+	if !b.announced && (b.kind != Text || !text.IsBlank()) {
+		s.advance()
+	}
+}
+
+// Close ends a block, if it is open. Signed reasoning comes with its proof, which the Sequencer keeps.
+func (s *Sequencer) Close(key int, proof []byte) {
+	if b := s.find(key); b != nil {
+		b.closed, b.proof = true, proof
+		s.advance()
+	}
+}
+
+// Stop records why the reply ends, and closes every block. A finished reply that made calls has
+// StopCalls, whatever the seat said, and one that made none has not.
+func (s *Sequencer) Stop(stop Stop, sequence rawjson.Str) {
+	for i := range s.queue {
+		b := &s.queue[i]
+		// An open call with no arguments yet would pass for a call that takes none.
+		if !b.closed && b.kind == Call && (stop == StopLength || stop == StopRefusal) && (len(b.text) == 0 || b.form != Function) {
+			b.text = rawjson.Str("{")
+			b.form = Function
+		}
+		b.closed = true
+	}
+	s.advance()
+	switch {
+	case s.cut && stop != StopLength && stop != StopRefusal:
+		s.fail("a tool call's arguments are not a whole JSON object")
+	case stop == StopCalls && s.calls == 0:
+		stop = StopEnd
+	case stop == StopEnd && s.calls > 0:
+		stop = StopCalls
+	}
+	s.ending.Stop, s.ending.Sequence = stop, slices.Clone(sequence)
+}
+
+// End finishes the reply with the Usage as it stands. Without a Stop before it, the reply has failed.
+func (s *Sequencer) End() {
+	if !s.Stopped() {
+		s.fail("the reply ended without a stop reason")
+	}
+	if len(s.queue) > 0 {
+		s.Stop(s.ending.Stop, s.ending.Sequence)
+	}
+	if s.ended || s.err != nil {
+		return
+	}
+	s.ended, s.ending.Usage = true, s.Usage
+	s.events = append(s.events, Event{Kind: End, Ending: &s.ending})
+}
+
+// advance lets the oldest blocks flow, up to the first that is still open.
+func (s *Sequencer) advance() {
+	done := 0
+	for ; done < len(s.queue); done++ {
+		b := &s.queue[done]
+		if !b.announced && (b.kind != Text || !b.text.IsBlank()) {
+			s.announce(b)
+		}
+		if !b.closed {
+			break
+		}
+		if b.announced {
+			s.finish(b)
+		}
+		s.held -= len(b.text)
+	}
+	s.queue = slices.Delete(s.queue, 0, done)
+}
+
+func (s *Sequencer) announce(b *block) {
+	if s.cut {
+		s.fail("a tool call's arguments are not a whole JSON object")
+	}
+	b.announced = true
+	s.emit(Open, b, nil)
+	if len(b.text) > 0 {
+		s.emit(Delta, b, b.text)
+	}
+	if b.kind == Text {
+		s.held -= len(b.text)
+		b.text = nil
+	}
+}
+
+func (s *Sequencer) finish(b *block) {
+	text := b.text
+	if b.kind == Call && b.form == Function {
+		if text.IsBlank() {
+			text = rawjson.Str("{}")
+			s.emit(Delta, b, text)
+		}
+		root, err := s.doc.Parse(bytes.TrimSpace(text.Bytes()))
+		whole := err == nil && root.Kind() == rawjson.Object
+		if s.doc.Reset(); !whole {
+			s.cut = true
+			return
+		}
+	}
+	s.emit(Close, b, text)
+}
+
+func (s *Sequencer) emit(kind EventKind, b *block, text rawjson.Str) {
+	if s.err != nil {
+		return
+	}
+	s.events = append(s.events, Event{Kind: kind, Block: b.kind, Form: b.form, Text: text, Call: b.call})
+	if kind == Close {
+		s.events[len(s.events)-1].Proof = b.proof
+	}
+}
+
+func (s *Sequencer) fail(problem string) {
+	if s.err == nil {
+		s.err = BadReply(problem)
+	}
+}

@@ -1,0 +1,96 @@
+package rawjson
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+func (d *Doc) key(i int) Str {
+	n := d.tape[i]
+	return d.src[n.start+1 : n.end-1 : n.end-1]
+}
+
+func (d *Doc) nextKey(i int) int { return int(d.tape[i+1].next) }
+
+// keysAreUnique checks the object that ends the tape, whose first key is at first.
+func (d *Doc) keysAreUnique(first int) bool {
+	const fewKeys = 24 // up to here, comparing pairs beats a map
+	count := 0
+	for i := first; i < len(d.tape); i = d.nextKey(i) {
+		key := d.key(i)
+		if count++; count > fewKeys || isExotic(key) {
+			return d.decodedKeysAreUnique(first)
+		}
+		for earlier := first; earlier < i; earlier = d.nextKey(earlier) {
+			if bytes.Equal(d.key(earlier), key) {
+				return d.repeated(i)
+			}
+		}
+	}
+	return true
+}
+
+func (d *Doc) decodedKeysAreUnique(first int) bool {
+	seen := map[string]bool{}
+	for i := first; i < len(d.tape); i = d.nextKey(i) {
+		d.exotic = d.exotic || isExotic(d.key(i))
+		key := d.key(i).String()
+		if seen[key] {
+			return d.repeated(i)
+		}
+		seen[key] = true
+	}
+	return true
+}
+
+func (d *Doc) repeated(i int) bool {
+	d.fail(int(d.tape[i].start), fmt.Sprintf("the key %.40q is given twice", d.key(i).String()))
+	return false
+}
+
+func isExotic(key Str) bool {
+	for _, c := range key {
+		if c == '\\' || c >= utf8.RuneSelf {
+			return true
+		}
+	}
+	return false
+}
+
+// Get returns the member of an object with the given protocol key, or the absent Value.
+func (v Value) Get(key string) Value {
+	if v.Kind() != Object {
+		return Value{}
+	}
+	d, found := v.doc, Value{}
+	for i, end := int(v.at)+1, int(v.node().next); i < end; i = d.nextKey(i) {
+		have := d.key(i)
+		switch {
+		case string(have) == key:
+			found = Value{d, int32(i + 1)}
+			if !d.strict {
+				return found
+			}
+		case !d.strict:
+		case len(have) == len(key) && have[0]|0x20 == key[0]|0x20, d.exotic && len(have) > len(key) && isExotic(have):
+			if decoded := have.String(); decoded == key {
+				found = Value{d, int32(i + 1)}
+			} else if strings.EqualFold(decoded, key) && d.err == nil {
+				d.fail(int(d.tape[i].start), fmt.Sprintf("the key %.40q must be spelled %q", decoded, key))
+			}
+		}
+	}
+	return found
+}
+
+// Lookup is Get for objects of the caller's own design, where letter case means what the caller likes.
+func (v Value) Lookup(key string) Value {
+	for have, value := range v.Members() {
+		if have.Is(key) {
+			return value
+		}
+	}
+	return Value{}
+}

@@ -1,0 +1,165 @@
+package sse
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"sync"
+)
+
+// MaxBuffered bounds one frame, and all the frames that a Reader holds.
+const MaxBuffered = 32 << 20
+
+// ErrTooLarge is returned by Fill at MaxBuffered.
+var ErrTooLarge = errors.New("more than 32 MiB in one event, or before any content")
+
+// A quiet stream waits on a small buffer of its own, and borrows a large one while data is plentiful.
+const smallSize, largeSize = 1 << 10, 32 << 10
+
+var largeBuffers = sync.Pool{New: func() any { return new([largeSize]byte) }}
+
+// Reader splits a stream into frames. Next never blocks and Fill does, so the caller knows when the
+// sender has nothing more buffered and it is time to flush.
+type Reader struct {
+	src   io.Reader
+	err   error
+	buf   []byte
+	small []byte
+	large *[largeSize]byte
+
+	keep    int  // bytes before this are finished with
+	next    int  // the next frame starts here
+	scanned int  // the line being read starts here; no blank line lies between next and it
+	looked  int  // no line feed lies between scanned and this
+	holding bool // keep stays put
+	plenty  bool // the last read filled the buffer
+	joined  []byte
+}
+
+// NewReader reads frames from src. It holds them all until Rewind.
+func NewReader(src io.Reader) *Reader {
+	small := make([]byte, 0, smallSize)
+	return &Reader{src: src, buf: small, small: small, holding: true}
+}
+
+// Rewind makes Next start again from the first frame, and ends the holding. Call it once.
+func (r *Reader) Rewind() { r.next, r.scanned, r.looked, r.holding = 0, 0, 0, false }
+
+// Close returns borrowed memory. It does not close the source.
+func (r *Reader) Close() {
+	r.buf, r.keep, r.next, r.scanned, r.looked = nil, 0, 0, 0, 0
+	r.giveBack()
+}
+
+// Rest returns the bytes that follow the last whole frame.
+func (r *Reader) Rest() []byte { return r.buf[r.next:] }
+
+// Next returns the next whole frame that is already buffered. Lines end in LF or CRLF.
+func (r *Reader) Next() (Frame, bool) {
+	for {
+		i := bytes.IndexByte(r.buf[r.looked:], '\n')
+		if i < 0 {
+			r.looked = len(r.buf)
+			return Frame{}, false
+		}
+		line := r.buf[r.scanned : r.looked+i]
+		r.looked += i + 1
+		r.scanned = r.looked
+		if len(line) == 0 || len(line) == 1 && line[0] == '\r' {
+			return r.take(), true
+		}
+	}
+}
+
+// Last returns what a finished stream left after its last blank line, as a frame. Some servers omit
+// the final blank line; whether the data is whole is for its parser to say.
+func (r *Reader) Last() (Frame, bool) {
+	r.scanned, r.looked = len(r.buf), len(r.buf)
+	frame := r.take()
+	return frame, len(frame.Data) > 0
+}
+
+func (r *Reader) take() Frame {
+	frame := Frame{Raw: r.buf[r.next:r.scanned:r.scanned]}
+	r.next = r.scanned
+	if !r.holding {
+		r.keep = r.next
+	}
+	dataLines := 0
+	for line := range bytes.Lines(bytes.TrimPrefix(frame.Raw, []byte("\ufeff"))) {
+		if value, ok := field(line, "data:"); ok {
+			if dataLines++; dataLines == 2 {
+				r.joined = append(r.joined[:0], frame.Data...)
+			}
+			if frame.Data = value; dataLines > 1 {
+				r.joined = append(append(r.joined, '\n'), value...)
+				frame.Data = r.joined
+			}
+		} else if value, ok := field(line, "event:"); ok {
+			frame.Event = value
+		}
+	}
+	return frame
+}
+
+func field(line []byte, name string) ([]byte, bool) {
+	if len(line) < len(name) || string(line[:len(name)]) != name {
+		return nil, false
+	}
+	value := line[len(name):]
+	for n := len(value); n > 0 && (value[n-1] == '\n' || value[n-1] == '\r'); n-- {
+		value = value[:n-1]
+	}
+	if len(value) > 0 && value[0] == ' ' {
+		value = value[1:]
+	}
+	return value, true
+}
+
+// Fill waits for more bytes. An error comes only once every byte before it has been buffered, and
+// then repeats; the end of the stream is io.EOF.
+func (r *Reader) Fill() error {
+	if r.err != nil {
+		return r.err
+	}
+	if len(r.buf)-r.keep >= MaxBuffered {
+		r.err = ErrTooLarge
+		return r.err
+	}
+	r.makeRoom()
+	room := r.buf[len(r.buf):cap(r.buf)]
+	n, err := r.src.Read(room)
+	r.buf, r.err = r.buf[:len(r.buf)+n], err
+	r.plenty = n == len(room) || n >= smallSize
+	if n > 0 {
+		return nil
+	}
+	return err
+}
+
+// makeRoom moves the unfinished bytes to the front of a buffer that suits the stream's pace.
+func (r *Reader) makeRoom() {
+	live := r.buf[r.keep:]
+	r.next, r.scanned, r.looked, r.keep = r.next-r.keep, r.scanned-r.keep, r.looked-r.keep, 0
+	switch {
+	case !r.plenty && len(live) <= smallSize/2:
+		r.buf = append(r.small[:0], live...)
+		r.giveBack()
+	case len(live) <= largeSize/2:
+		if r.large == nil {
+			r.large = largeBuffers.Get().(*[largeSize]byte)
+		}
+		r.buf = append(r.large[:0], live...)
+	case len(live) == len(r.buf) && len(live) < cap(r.buf):
+	default:
+		r.buf = append(make([]byte, 0, min(2*len(live), MaxBuffered)), live...)
+		r.giveBack()
+	}
+}
+
+func (r *Reader) giveBack() {
+	if r.large != nil {
+		largeBuffers.Put(r.large)
+		r.large = nil
+	}
+}

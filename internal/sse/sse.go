@@ -1,0 +1,43 @@
+// Package sse reads and writes server-sent events. A frame keeps its original bytes, so that a
+// stream can be watched and still be passed on unchanged.
+package sse
+
+import (
+	"bytes"
+
+	"proxyd/internal/rawjson"
+)
+
+// Frame is one event. Its slices are valid until the Reader is next filled.
+type Frame struct {
+	Raw   []byte // as received, with its closing blank line
+	Event []byte
+	Data  []byte // empty for a comment or padding
+}
+
+// Begin starts a frame whose data is written next, as JSON on one line. The event name may be empty.
+func Begin(w *rawjson.Writer, event string) *rawjson.Writer {
+	if event != "" {
+		w.Buf = append(append(append(w.Buf, "event: "...), event...), '\n')
+	}
+	w.Buf = append(w.Buf, "data: "...)
+	return w
+}
+
+// End closes the frame that Begin started.
+func End(w *rawjson.Writer) { w.Buf = append(w.Buf, '\n', '\n') }
+
+// Comment writes a frame that clients ignore.
+func Comment(w *rawjson.Writer, text string) {
+	w.Buf = append(append(w.Buf, ": "...), text...)
+	End(w)
+}
+
+// OneLine returns valid JSON text without the line breaks that would split a frame.
+func OneLine(text []byte) []byte {
+	if !bytes.ContainsAny(text, "\r\n") {
+		return text
+	}
+	text = bytes.ReplaceAll(text, []byte("\n"), nil)
+	return bytes.ReplaceAll(text, []byte("\r"), nil)
+}
