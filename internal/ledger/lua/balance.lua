@@ -1,0 +1,2 @@
+-- ARGV: day, allowance.
+return {balance(ARGV[1], ARGV[2])}

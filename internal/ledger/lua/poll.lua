@@ -1,0 +1,14 @@
+-- A node's regular visit: it leaves its changes to the cooldowns, and learns of others' and of overdue holds.
+-- ARGV: now, the revision it has, the revision its changes make, the most cooldowns kept; then pairs of key and end.
+-- Returns the revision; the cooldowns as such pairs, if that is news; and overdue holds.
+local COOLDOWNS, REVISION = PREFIX .. 'cooldowns', PREFIX .. 'cooldowns:revision'
+if #ARGV > 4 then
+  redis.call('SET', REVISION, ARGV[3], 'EX', KEEP)
+  for i = 5, #ARGV, 2 do redis.call('ZADD', COOLDOWNS, ARGV[i + 1], ARGV[i]) end
+  redis.call('ZREMRANGEBYSCORE', COOLDOWNS, '-inf', ARGV[1])
+  redis.call('ZREMRANGEBYRANK', COOLDOWNS, 0, -tonumber(ARGV[4]) - 1)
+  redis.call('EXPIRE', COOLDOWNS, KEEP)
+end
+local revision, cooldowns = redis.call('GET', REVISION) or '', {}
+if revision ~= ARGV[2] then cooldowns = redis.call('ZRANGEBYSCORE', COOLDOWNS, ARGV[1], '+inf', 'WITHSCORES') end
+return {{revision}, cooldowns, redis.call('ZRANGEBYSCORE', HOLDS, '-inf', ARGV[1], 'LIMIT', 0, 1000)}

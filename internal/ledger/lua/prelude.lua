@@ -1,0 +1,64 @@
+-- Begins every script. Keys are built by name here, and the caller declares each in KEYS.
+-- They share one hash tag, so a cluster keeps them on one shard and every script is atomic.
+local VERSION, PREFIX, SEP = 1, '{proxyd}:v1:', '\31'
+local KEEP = 400 * 24 * 60 * 60 -- seconds
+local HOLDS, LAPSED, RESERVED = PREFIX .. 'holds', PREFIX .. 'lapsed', PREFIX .. 'reserved'
+
+local stored = tonumber(redis.call('GET', KEYS[1]))
+if stored and stored > VERSION then
+  return redis.error_reply('NEWER the keys have version ' .. stored .. ': upgrade proxyd')
+end
+
+-- A hold is: id, worst, input, input tokens, day, allowance, agent, seat.
+local function parse(hold)
+  local worst, input, tokens, day, allowance, agent, seat =
+    string.match(hold, '^[^\31]*\31(%d+)\31(%d+)\31(%d+)\31([^\31]*)\31([^\31]*)\31([^\31]*)\31(.*)$')
+  return {worst = tonumber(worst), input = tonumber(input), tokens = tonumber(tokens),
+    day = day, allowance = allowance, agent = agent, seat = seat}
+end
+
+local function spent_key(day) return PREFIX .. 'spent:' .. string.sub(day, 1, 7) end
+
+-- Returns what an allowance has spent in the day and its month, and has reserved.
+local function balance(day, allowance)
+  local spent = redis.call('HMGET', spent_key(day), day .. SEP .. allowance, string.sub(day, 1, 7) .. SEP .. allowance)
+  return tonumber(spent[1]) or 0, tonumber(spent[2]) or 0, tonumber(redis.call('HGET', RESERVED, allowance)) or 0
+end
+
+-- Adds a tally to a line: input, cache read, cache write, output, cost, requests, estimated.
+local function charge(day, allowance, agent, seat, tally)
+  local rows, field, cost = PREFIX .. 'rows:' .. day, allowance .. SEP .. agent .. SEP .. seat, tally[5]
+  local old = redis.call('HGET', rows, field)
+  if old then
+    for i, n in ipairs(cjson.decode(old)) do tally[i] = tally[i] + n end
+  end
+  redis.call('HSET', rows, field, string.format('[%d,%d,%d,%d,%d,%d,%d]', unpack(tally)))
+  if not old then
+    redis.call('EXPIRE', rows, KEEP)
+    redis.call('SET', KEYS[1], VERSION, 'EX', KEEP)
+  end
+  if cost ~= 0 then
+    local spent = spent_key(day)
+    redis.call('HINCRBY', spent, string.sub(day, 1, 7) .. SEP .. allowance, cost)
+    if redis.call('HINCRBY', spent, day .. SEP .. allowance, cost) == cost then redis.call('EXPIRE', spent, KEEP) end
+  end
+end
+
+-- Charges (sign 1) or refunds (-1) the input of a lapsed hold.
+local function charge_input(h, sign)
+  charge(h.day, h.allowance, h.agent, h.seat, {sign * h.tokens, 0, 0, 0, sign * h.input, sign, sign})
+end
+
+-- Adds (sign 1) or removes (-1) a hold's amount, by allowance for caps and by agent for reports.
+local function set_aside(h, sign)
+  if h.worst == 0 then return end
+  for _, field in ipairs({h.allowance, h.allowance .. SEP .. h.agent}) do
+    if redis.call('HINCRBY', RESERVED, field, sign * h.worst) <= 0 then redis.call('HDEL', RESERVED, field) end
+  end
+end
+
+local function keep_holds()
+  redis.call('EXPIRE', HOLDS, KEEP)
+  redis.call('EXPIRE', RESERVED, KEEP)
+end
+
