@@ -1,0 +1,116 @@
+package journal
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"proxyd/internal/route"
+)
+
+// maxBatch bounds the records in a row. A row costs SQLite several times what a record costs to encode.
+const maxBatch = 64
+
+// batch is the body of a row. A client sends the same tools with every request, so each list is stored once.
+type batch struct {
+	ToolLists [][]route.ToolClass `json:"tool_lists"`
+	Records   []stored            `json:"records"`
+}
+
+// stored is a record whose tools are an index into its batch's lists.
+type stored struct {
+	fields
+	Tools int `json:"tools"`
+}
+
+// fields is a record without its methods.
+type fields route.Record
+
+// encoder turns records into rows, reusing its memory.
+type encoder struct {
+	batch batch
+	body  bytes.Buffer
+}
+
+// encode returns a row's tags, and its body, which is valid until the next call.
+func (e *encoder) encode(records []*route.Record) (tags string, body []byte, err error) {
+	b := &e.batch
+	b.ToolLists, b.Records = b.ToolLists[:0], slices.Grow(b.Records[:0], len(records))
+	for _, rec := range records {
+		list := slices.IndexFunc(b.ToolLists, func(l []route.ToolClass) bool { return slices.Equal(l, rec.Tools) })
+		if list < 0 {
+			list = len(b.ToolLists)
+			b.ToolLists = append(b.ToolLists, rec.Tools)
+		}
+		b.Records = append(b.Records, stored{fields(*rec), list})
+	}
+	e.body.Reset()
+	if err := json.NewEncoder(&e.body).Encode(b); err != nil {
+		return "", nil, err
+	}
+	return tagsOf(records), e.body.Bytes(), nil
+}
+
+func decode(body []byte) ([]*route.Record, error) {
+	var b batch
+	if err := json.Unmarshal(body, &b); err != nil {
+		return nil, fmt.Errorf("a row of the journal is damaged: %w", err)
+	}
+	records := make([]*route.Record, len(b.Records))
+	for i, s := range b.Records {
+		if s.Tools < 0 || s.Tools >= len(b.ToolLists) {
+			return nil, fmt.Errorf("a row of the journal is damaged: it has no tool list %d", s.Tools)
+		}
+		rec := route.Record(s.fields)
+		// The public format has empty lists, never null.
+		rec.Tools = append([]route.ToolClass{}, b.ToolLists[s.Tools]...)
+		rec.Rungs = append([]route.Rung{}, rec.Rungs...)
+		records[i] = &rec
+	}
+	return records, nil
+}
+
+// tag is one thing that a search can ask for. Tags only narrow a search: a caller's text may imitate one.
+type tag struct {
+	kind  byte
+	value string
+}
+
+const (
+	tagID      = 'i'
+	tagAgent   = 'a'
+	tagSeat    = 's'
+	tagVerdict = 'v'
+)
+
+func (t tag) writeTo(b *strings.Builder) {
+	b.WriteByte(t.kind)
+	b.WriteString(t.value)
+	b.WriteByte('\n')
+}
+
+func (t tag) String() string { return "\n" + string(t.kind) + t.value + "\n" }
+
+func tagsOf(records []*route.Record) string {
+	var b strings.Builder
+	b.Grow(32 * len(records))
+	b.WriteByte('\n')
+	var seen []tag
+	once := func(t tag) {
+		if !slices.Contains(seen, t) {
+			seen = append(seen, t)
+			t.writeTo(&b)
+		}
+	}
+	for _, rec := range records {
+		tag{tagID, rec.ID}.writeTo(&b)
+		once(tag{tagAgent, rec.Agent})
+		once(tag{tagVerdict, Verdict(rec)})
+		for i := range rec.Rungs {
+			once(tag{tagSeat, rec.Rungs[i].Seat})
+		}
+	}
+	return b.String()
+}

@@ -1,0 +1,171 @@
+package journal
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"proxyd/internal/route"
+	"proxyd/internal/store"
+)
+
+// Lag is how long after a request's end its record can be expected on disk.
+const Lag = 2 * pause
+
+// ErrNotFound is the error for a record that the journal does not hold.
+var ErrNotFound = errors.New("no such record")
+
+// Reader reads a journal, whether or not a daemon is writing it.
+type Reader struct {
+	db *sql.DB // nil if nothing was ever written
+}
+
+// OpenReader opens the journal in stateDir. One that does not exist reads as empty.
+func OpenReader(stateDir string) (*Reader, error) {
+	db, err := store.OpenReadOnly(filepath.Join(stateDir, fileName), migrations())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	return &Reader{db}, nil
+}
+
+// MayGrow reports whether a daemon may have records for stateDir that it has yet to write.
+func MayGrow(stateDir string) bool {
+	log, err := os.Stat(filepath.Join(stateDir, fileName+"-wal"))
+	return err == nil && log.Size() > 0
+}
+
+// Close releases the file.
+func (r *Reader) Close() {
+	if r.db != nil {
+		_ = r.db.Close() // nothing was written, so nothing can be lost
+	}
+}
+
+// Filter chooses records. An empty field allows any value.
+type Filter struct {
+	ID      string
+	Agent   string
+	Seat    string // any rung's, won or lost
+	Verdict string
+	// After and Before are cursors from earlier pages.
+	After, Before int64
+}
+
+func (f Filter) allows(rec *route.Record) bool {
+	return (f.ID == "" || f.ID == rec.ID) &&
+		(f.Agent == "" || f.Agent == rec.Agent) &&
+		(f.Verdict == "" || f.Verdict == Verdict(rec)) &&
+		(f.Seat == "" || slices.ContainsFunc(rec.Rungs, func(r route.Rung) bool { return r.Seat == f.Seat }))
+}
+
+// Page is a run of records, the last to be written first.
+type Page struct {
+	Records []*route.Record
+	// Newest, as Filter.After, gives what has been written since.
+	Newest int64
+	// Older, as Filter.Before, gives the next page. It is 0 on the last.
+	Older int64
+}
+
+// List returns the newest records that the filter allows. It stops at the end of the row in which it reaches limit.
+func (r *Reader) List(ctx context.Context, f Filter, limit int) (Page, error) {
+	var page Page
+	err := r.each(ctx, "SELECT coalesce(max(seq), 0) FROM batches", nil, func(rows *sql.Rows) (bool, error) {
+		return false, rows.Scan(&page.Newest)
+	})
+	if err != nil {
+		return Page{}, err
+	}
+	if f.Before == 0 {
+		f.Before = math.MaxInt64
+	}
+	query, args := "SELECT seq, body FROM batches WHERE seq > ? AND seq < ?", []any{f.After, min(f.Before, page.Newest+1)}
+	for _, t := range []tag{{tagID, f.ID}, {tagAgent, f.Agent}, {tagSeat, f.Seat}, {tagVerdict, f.Verdict}} {
+		if t.value != "" {
+			query, args = query+" AND instr(tags, ?)", append(args, t.String())
+		}
+	}
+	err = r.eachBatch(ctx, query+" ORDER BY seq DESC", args, func(seq int64, records []*route.Record) bool {
+		for _, rec := range slices.Backward(records) {
+			if f.allows(rec) {
+				page.Records = append(page.Records, rec)
+			}
+		}
+		if len(page.Records) >= limit {
+			page.Older = seq
+		}
+		return page.Older == 0
+	})
+	return page, err
+}
+
+// Find returns the record of a request, or ErrNotFound.
+func (r *Reader) Find(ctx context.Context, id string) (*route.Record, error) {
+	page, err := r.List(ctx, Filter{ID: id}, 1)
+	switch {
+	case err != nil:
+		return nil, err
+	case id == "" || len(page.Records) == 0:
+		return nil, ErrNotFound
+	}
+	return page.Records[0], nil
+}
+
+// LastTrouble returns the last request that was diverted, failed or was cut short, or ErrNotFound.
+func (r *Reader) LastTrouble(ctx context.Context) (*route.Record, error) {
+	const query = "SELECT seq, body FROM batches WHERE shelf = ? ORDER BY upto DESC"
+	var last *route.Record
+	err := r.eachBatch(ctx, query, []any{troubled}, func(_ int64, records []*route.Record) bool {
+		if len(records) > 0 {
+			last = records[len(records)-1]
+		}
+		return last == nil
+	})
+	if err == nil && last == nil {
+		return nil, ErrNotFound
+	}
+	return last, err
+}
+
+func (r *Reader) eachBatch(ctx context.Context, query string, args []any, visit func(seq int64, records []*route.Record) (more bool)) error {
+	return r.each(ctx, query, args, func(rows *sql.Rows) (bool, error) {
+		var (
+			seq  int64
+			body []byte
+		)
+		if err := rows.Scan(&seq, &body); err != nil {
+			return false, err
+		}
+		records, err := decode(body)
+		return err == nil && visit(seq, records), err
+	})
+}
+
+// maxRead bounds a query, since an open one keeps the writer from recycling its log.
+const maxRead = 30 * time.Second
+
+func (r *Reader) each(ctx context.Context, query string, args []any, visit func(*sql.Rows) (more bool, err error)) error {
+	if r.db == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, maxRead)
+	defer cancel()
+	rows, err := r.db.QueryContext(ctx, query, args...)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = rows.Close() }()
+	for rows.Next() {
+		if more, err := visit(rows); err != nil || !more {
+			return err
+		}
+	}
+	return rows.Err()
+}
