@@ -111,6 +111,7 @@ const (
 	Result                    // ID, Content, IsError; Name if the dialect gives it
 	Record                    // work that a vendor's own tool did: Name is its type, and others read Src as text
 	Opaque                    // what only a seat of the same dialect can read: Name is its type
+	Reference                 // a change in the tools on offer: Name is the tool's, and Text ends a sentence about it
 )
 
 // Part is one piece of a message.

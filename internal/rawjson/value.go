@@ -161,3 +161,9 @@ func (v Value) Len() int {
 	}
 	return n
 }
+
+// Around returns the source on either side of a value that is present.
+func (v Value) Around() (before, after []byte) {
+	n := v.node()
+	return v.doc.src[:n.start:n.start], v.doc.src[n.end:]
+}

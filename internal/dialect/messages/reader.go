@@ -1,0 +1,192 @@
+package messages
+
+import (
+	"proxyd/internal/llm"
+	"proxyd/internal/rawjson"
+	"proxyd/internal/sse"
+)
+
+// NewReader implements llm.SeatSide.
+func (Dialect) NewReader(out *llm.Sequencer, _ *llm.Quirks) llm.Reader { return &reader{out: out} }
+
+type reader struct {
+	out  *llm.Sequencer
+	doc  rawjson.Doc
+	open map[int]openBlock // by index; text blocks need no entry
+}
+
+// openBlock is what a block's stop event needs from its earlier ones.
+type openBlock struct {
+	kind      llm.PartKind
+	signature rawjson.Str
+	proof     []byte
+	input     rawjson.Str // arguments that came whole in the start event
+}
+
+func (r *reader) Frame(f sse.Frame) error {
+	event, err := r.doc.Parse(f.Data)
+	if err != nil {
+		return llm.BadReply("an event is not JSON")
+	}
+	switch string(event.Get("type").Word()) {
+	case "content_block_delta":
+		return r.delta(index(event), event.Get("delta"))
+	case "content_block_start":
+		r.start(index(event), event.Get("content_block"))
+	case "content_block_stop":
+		r.stop(index(event))
+	case "message_start":
+		r.readUsage(event.Get("message").Get("usage"), false)
+	case "message_delta":
+		r.readUsage(event.Get("usage"), true)
+		return r.readStop(event.Get("delta"))
+	case "message_stop":
+		r.out.End()
+	case "error":
+		return llm.ErrorInside(event)
+	case "":
+		if event.Get("error").IsSet() || string(f.Event) == "error" {
+			return llm.ErrorInside(event)
+		}
+	}
+	return nil
+}
+
+func index(event rawjson.Value) int { return int(event.Get("index").Int()) }
+
+func (r *reader) Body(message rawjson.Value) error {
+	if message.Get("error").IsSet() {
+		return llm.ErrorInside(message)
+	}
+	content := message.Get("content")
+	if content.Kind() != rawjson.Array {
+		return &llm.Failure{Reason: llm.ReasonEmpty, Cause: llm.Unavailable, Detail: "the body holds no message"}
+	}
+	r.readUsage(message.Get("usage"), true)
+	left, cutShort := content.Len(), stopOf(message.Get("stop_reason")) == llm.StopLength
+	for block := range content.Items() {
+		// The output limit leaves the last call with whatever arguments it had reached.
+		if left--; left == 0 && cutShort && block.Get("type").Is("tool_use") {
+			r.out.OpenCall(0, llm.Function, callHead(block))
+			break
+		}
+		r.start(0, block)
+		r.stop(0)
+	}
+	if err := r.readStop(message); err != nil {
+		return err
+	}
+	r.out.End()
+	return nil
+}
+
+// EOF does nothing: a stream without message_stop has failed.
+func (*reader) EOF() error { return nil }
+
+func callHead(block rawjson.Value) llm.CallHead {
+	return llm.CallHead{ID: block.Get("id").Str(), Name: block.Get("name").Str()}
+}
+
+func (r *reader) start(i int, block rawjson.Value) {
+	r.stop(i)
+	state := openBlock{kind: llm.Reasoning}
+	switch string(block.Get("type").Word()) {
+	case "text":
+		r.out.Open(i, llm.Text)
+		r.out.Delta(i, block.Get("text").Str())
+		return
+	case "thinking":
+		r.out.Open(i, llm.Reasoning)
+		r.out.Delta(i, block.Get("thinking").Str())
+		state.signature = append(state.signature, block.Get("signature").Str()...)
+	case "redacted_thinking":
+		r.out.Open(i, llm.Reasoning)
+		state.proof = proofOfRedacted(block.Get("data").Str())
+	case "tool_use":
+		r.out.OpenCall(i, llm.Function, callHead(block))
+		state.kind = llm.Call
+		if input := block.Get("input"); input.IsSet() && string(input.Raw()) != "{}" {
+			state.input = rawjson.AppendEscaped(nil, input.Raw())
+		}
+	default:
+		r.out.Open(i, llm.Opaque)
+		state.kind = llm.Opaque
+	}
+	if r.open == nil {
+		r.open = map[int]openBlock{}
+	}
+	r.open[i] = state
+}
+
+func (r *reader) delta(i int, delta rawjson.Value) error {
+	state := r.open[i]
+	switch kind := delta.Get("type").Word(); {
+	case state.kind == llm.Opaque:
+	case string(kind) == "text_delta" && state.kind == llm.Text:
+		r.out.Delta(i, delta.Get("text").Str())
+	case string(kind) == "thinking_delta" && state.kind == llm.Reasoning:
+		r.out.Delta(i, delta.Get("thinking").Str())
+	case string(kind) == "input_json_delta" && state.kind == llm.Call:
+		r.out.Delta(i, delta.Get("partial_json").Str())
+	case string(kind) == "signature_delta" && state.kind == llm.Reasoning:
+		if state.signature = append(state.signature, delta.Get("signature").Str()...); len(state.signature) > llm.MaxHeld {
+			return llm.BadReply("an endless signature")
+		}
+		r.open[i] = state
+	case string(kind) == "text_delta", string(kind) == "thinking_delta", string(kind) == "input_json_delta":
+		return llm.BadReply("a delta does not fit its block")
+	}
+	return nil
+}
+
+func (r *reader) stop(i int) {
+	state := r.open[i]
+	delete(r.open, i)
+	if len(state.input) > 0 && len(r.out.Held(i)) == 0 {
+		r.out.Delta(i, state.input)
+	}
+	if state.proof == nil {
+		state.proof = proofOf(r.out.Held(i), state.signature)
+	}
+	r.out.Close(i, state.proof)
+}
+
+// readStop reads a whole message, or the delta that ends a streamed one.
+func (r *reader) readStop(v rawjson.Value) error {
+	reason := v.Get("stop_reason")
+	if reason.Is("schema_enforcement_failed") {
+		return llm.Fumble("the answer did not fit its schema")
+	}
+	if reason.IsSet() {
+		r.out.Stop(stopOf(reason), v.Get("stop_sequence").Str())
+	}
+	return nil
+}
+
+func stopOf(reason rawjson.Value) llm.Stop {
+	switch string(reason.Word()) {
+	case "end_turn":
+		return llm.StopEnd
+	case "tool_use":
+		return llm.StopCalls
+	case "max_tokens", "model_context_window_exceeded":
+		return llm.StopLength
+	case "stop_sequence":
+		return llm.StopSequence
+	case "refusal":
+		return llm.StopRefusal
+	}
+	return llm.StopPaused // also for a reason that is new to us: it must not read as a finished answer
+}
+
+// readUsage keeps the highest count seen, since counts are cumulative and some servers repeat them as zero.
+func (r *reader) readUsage(v rawjson.Value, final bool) {
+	usage := &r.out.Usage
+	usage.Input = max(usage.Input, v.Get("input_tokens").Int())
+	usage.CacheRead = max(usage.CacheRead, v.Get("cache_read_input_tokens").Int())
+	usage.CacheWrite = max(usage.CacheWrite, v.Get("cache_creation_input_tokens").Int())
+	usage.Output = max(usage.Output, v.Get("output_tokens").Int())
+	usage.Reasoning = min(usage.Output, max(usage.Reasoning, v.Get("output_tokens_details").Get("thinking_tokens").Int()))
+	r.out.HasInput = usage.Prompt() > 0
+	r.out.HasOutput = r.out.HasOutput || final && v.Get("output_tokens").IsSet()
+}

@@ -1,0 +1,67 @@
+package messages
+
+import (
+	"proxyd/internal/llm"
+	"proxyd/internal/rawjson"
+)
+
+// WriteReply implements llm.ClientSide.
+func (Dialect) WriteReply(w *rawjson.Writer, head llm.Head, reply *llm.Reply) {
+	beginMessage(w, head)
+	w.Lit(`"content":[`)
+	for i := range reply.Blocks {
+		switch block := &reply.Blocks[i]; block.Block {
+		case llm.Call:
+			w.Lit(`{"type":"tool_use","id":`).Str(block.Call.ID).Lit(`"name":`).Str(block.Call.Name).Lit(`"input":`).Raw(block.Text.Bytes())
+		case llm.Reasoning:
+			w.Lit(`{"type":"thinking","thinking":`).Str(block.Text).Lit(`"signature":`).Str(block.Signature)
+		default:
+			w.Lit(`{"type":"text","text":`).Str(block.Text)
+		}
+		w.Lit(`}`)
+	}
+	writeStopReason(w.Lit(`]`), &reply.Ending)
+	writeUsage(w, reply.Usage)
+	w.Lit(`}`)
+}
+
+// AddBanner implements llm.ClientSide.
+func (Dialect) AddBanner(edit *rawjson.Splice, reply rawjson.Value, banner rawjson.Str) {
+	var w rawjson.Writer
+	edit.Prepend(reply.Get("content"), w.Lit(`{"type":"text","text":`).Str(banner).Lit(`}`).Buf)
+}
+
+func beginMessage(w *rawjson.Writer, head llm.Head) {
+	w.Lit(`{"id":`).Str(rawjson.Str("msg_"), rawjson.Str(head.ID)).Lit(`"type":"message","role":"assistant","model":`).String(head.Model)
+}
+
+func writeStopReason(w *rawjson.Writer, ending *llm.Ending) {
+	reason := "end_turn"
+	switch ending.Stop {
+	case llm.StopCalls:
+		reason = "tool_use"
+	case llm.StopLength:
+		reason = "max_tokens"
+	case llm.StopSequence:
+		reason = "stop_sequence"
+	case llm.StopRefusal:
+		reason = "refusal"
+	case llm.StopPaused:
+		reason = "pause_turn"
+	}
+	if w.Lit(`"stop_reason":`).String(reason).Lit(`"stop_sequence":`); len(ending.Sequence) > 0 {
+		w.Str(ending.Sequence)
+	} else {
+		w.Lit(`null`)
+	}
+}
+
+func writeUsage(w *rawjson.Writer, usage llm.Usage) {
+	w.Lit(`"usage":{"input_tokens":`).Int(usage.Input)
+	w.Lit(`"cache_creation_input_tokens":`).Int(usage.CacheWrite).Lit(`"cache_read_input_tokens":`).Int(usage.CacheRead)
+	w.Lit(`"output_tokens":`).Int(usage.Output)
+	if usage.Reasoning > 0 {
+		w.Lit(`"output_tokens_details":{"thinking_tokens":`).Int(usage.Reasoning).Lit(`}`)
+	}
+	w.Lit(`}`)
+}

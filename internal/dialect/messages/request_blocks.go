@@ -1,0 +1,58 @@
+package messages
+
+import (
+	"proxyd/internal/llm"
+	"proxyd/internal/rawjson"
+)
+
+// writeBlocks writes an array of blocks, with a cache marker on the last if marked.
+func writeBlocks(w *rawjson.Writer, parts []llm.Part, marked bool) {
+	w.Lit(`[`)
+	for i := range parts {
+		switch part := &parts[i]; part.Kind {
+		case llm.Reasoning:
+			writeReasoning(w, part)
+			continue
+		case llm.Media:
+			beginFile(w, part.File)
+		case llm.Call:
+			w.Lit(`{"type":"tool_use","id":`).Str(part.ID).Lit(`"name":`).Str(part.Name).Lit(`"input":`)
+			llm.WriteArgsObject(w, part.Args)
+		case llm.Result:
+			beginResult(w, part)
+		default:
+			w.Lit(`{"type":"text","text":`).Str(part.Text)
+		}
+		if marked && i == len(parts)-1 {
+			w.Lit(cacheMarker)
+		}
+		w.Lit(`}`)
+	}
+	w.Lit(`]`)
+}
+
+func beginResult(w *rawjson.Writer, result *llm.Part) {
+	w.Lit(`{"type":"tool_result","tool_use_id":`).Str(result.ID)
+	if len(result.Content) > 0 {
+		writeBlocks(w.Lit(`"content":`), result.Content, false)
+	}
+	if result.IsError && len(result.Content) == 0 {
+		w.Lit(`"content":"Error"`) // an error result may not be empty
+	}
+	if result.IsError {
+		w.Lit(`"is_error":true`)
+	}
+}
+
+func beginFile(w *rawjson.Writer, file *llm.File) {
+	if file.Kind.IsImage() {
+		w.Lit(`{"type":"image"`)
+	} else if w.Lit(`{"type":"document"`); len(file.Name) > 0 {
+		w.Lit(`"title":`).Str(file.Name)
+	}
+	if len(file.URL) > 0 {
+		w.Lit(`"source":{"type":"url","url":`).Str(file.URL).Lit(`}`)
+	} else {
+		w.Lit(`"source":{"type":"base64","media_type":`).Str(file.MIME).Lit(`"data":`).Str(file.Data).Lit(`}`)
+	}
+}
