@@ -1,0 +1,161 @@
+package chat
+
+import (
+	"cmp"
+	"strconv"
+
+	"proxyd/internal/llm"
+	"proxyd/internal/rawjson"
+)
+
+// Patch implements llm.SeatSide.
+func (Dialect) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
+	patchModel(edit, r, t)
+	patchLimit(edit, r, t)
+	patchUsage(edit, r, t)
+	if !t.Verbatim {
+		removeRefused(edit, r, t)
+		patchChoice(edit, r, t)
+		patchEffort(edit, r, t)
+	}
+	for i := range r.Messages {
+		if m := &r.Messages[i]; m.Role == llm.Assistant {
+			patchAssistant(edit, m, t)
+		}
+	}
+}
+
+func patchModel(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
+	if model := r.Root.Get("model"); !model.Is(t.Model) {
+		edit.Replace(model, quoted(t.Model))
+	}
+}
+
+func quoted(text string) []byte { return new(rawjson.Writer).String(text).Buf }
+
+// patchLimit sets the output limit, and moves it to the field that the seat reads.
+func patchLimit(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
+	limit := cmp.Or(t.MaxTokens, r.MaxTokens)
+	if limit == 0 {
+		return
+	}
+	wanted, sent := limitField(t.Quirks), false
+	for _, field := range [...]string{"max_tokens", "max_completion_tokens"} {
+		v := r.Root.Get(field)
+		switch {
+		case !v.IsSet():
+		case field != wanted && t.Quirks.MaxTokensField != "" && !t.Verbatim:
+			edit.Remove(v)
+		default:
+			if sent = true; t.MaxTokens > 0 && v.Int() != limit {
+				edit.ReplaceInt(v, limit)
+			}
+		}
+	}
+	if !sent {
+		edit.Set(r.Root, wanted, strconv.AppendInt(nil, limit, 10))
+	}
+}
+
+func patchUsage(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
+	if !r.Stream || !t.NeedsUsage || r.WantsUsage || t.Quirks.Refused(llm.RefusesUsageRequest) {
+		return
+	}
+	if options := r.Root.Get("stream_options"); options.Kind() == rawjson.Object {
+		edit.Set(options, "include_usage", []byte("true"))
+	} else {
+		edit.Set(r.Root, "stream_options", []byte(`{"include_usage":true}`))
+	}
+}
+
+func removeRefused(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
+	remove := func(field string) { // each is refused under its name on the wire
+		if !t.Quirks.Refused(field) {
+			return
+		}
+		v := r.Root.Get(field)
+		if edit.Remove(v); v.IsSet() {
+			t.Dropped.Add(field)
+		}
+	}
+	for p := range llm.NumParams {
+		remove(p.String())
+	}
+	remove(llm.RefusesStop)
+	remove(llm.RefusesSerialCalls)
+	remove(llm.RefusesUsageRequest)
+}
+
+func patchChoice(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
+	choice := r.Root.Get("tool_choice")
+	if !choice.IsSet() || soleTool(r, t.Quirks) < 0 {
+		return
+	}
+	name := r.Choice.Name.String()
+	for tool := range r.Root.Get("tools").Items() {
+		if !toolName(tool).Is(name) {
+			edit.Remove(tool)
+		}
+	}
+	edit.Replace(choice, []byte(`"required"`))
+	t.Dropped.Add(noteNamedTool)
+}
+
+// patchEffort leaves a request for reasoning in the client's words if the seat takes them, and otherwise rewrites it.
+func patchEffort(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
+	q := t.Quirks
+	effort, object, toggle := r.Root.Get("reasoning_effort"), r.Root.Get("reasoning"), r.Root.Get("thinking")
+	takes := func(v rawjson.Value, way string) bool { return !v.IsSet() || q.Thinks(way) }
+	rewrite := !takes(effort, llm.ThinkingEffort) || !takes(object, llm.ThinkingObject) || !takes(toggle, llm.ThinkingToggle) ||
+		effort.Is("none") && q.Thinks(llm.ThinkingToggle) || toolsForbidEffort(r, q) && !effort.Is("none")
+	if !rewrite {
+		for _, v := range [...]rawjson.Value{effort, object.Get("effort")} {
+			if level := t.Effort(v.Text()); level == "" {
+				edit.Remove(v)
+			} else if !v.Is(level) {
+				edit.Replace(v, quoted(level))
+			}
+		}
+		return
+	}
+	edit.Remove(effort)
+	edit.Remove(object)
+	edit.Remove(toggle)
+	var w rawjson.Writer
+	if writeReasoning(&w, r, t); len(w.Buf) > 0 {
+		edit.Append(r.Root, w.Buf)
+	}
+}
+
+// patchAssistant removes reasoning that the seat did not issue, and adds the field that it must get back.
+func patchAssistant(edit *rawjson.Splice, m *llm.Message, t *llm.Target) {
+	reasoning, disowned := 0, 0
+	for i := range m.Parts {
+		if p := &m.Parts[i]; p.Kind == llm.Reasoning {
+			if reasoning++; t.Disowns(p) {
+				disowned++
+				edit.Remove(p.Src)
+			}
+		}
+	}
+	replay := t.Quirks.ReasoningReplay
+	if disowned == 0 {
+		if replay != "" && m.Src.Get(replay).Kind() != rawjson.String {
+			edit.Set(m.Src, replay, new(rawjson.Writer).Str(reasoningText(m.Src).Str()).Buf)
+		}
+		return
+	}
+	t.Dropped.Add("reasoning_history")
+	if disowned == len(m.Parts) {
+		edit.Remove(m.Src)
+		return
+	}
+	if disowned == reasoning {
+		edit.Remove(m.Src.Get("reasoning_details"))
+	}
+	edit.Remove(m.Src.Get("reasoning_content"))
+	edit.Remove(m.Src.Get("reasoning"))
+	if replay != "" {
+		edit.Append(m.Src, new(rawjson.Writer).Key(replay).Lit(`""`).Buf)
+	}
+}

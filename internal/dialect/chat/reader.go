@@ -1,0 +1,207 @@
+package chat
+
+import (
+	"bytes"
+	"net/http"
+
+	"proxyd/internal/llm"
+	"proxyd/internal/rawjson"
+	"proxyd/internal/sse"
+)
+
+// The keys of blocks. A call's key is its place in reader.calls.
+const (
+	textKey = -1 - iota
+	reasoningKey
+	opaqueKey
+)
+
+// maxChoices is eight times what OpenAI allows.
+const maxChoices = 1024
+
+// reader follows the first choice. Of any others, which only pass untranslated, it watches for the end.
+type reader struct {
+	out    *llm.Sequencer
+	quirks *llm.Quirks
+	doc    rawjson.Doc
+
+	whole       bool // reading an unstreamed reply
+	calls       []call
+	heldByCalls int // bytes
+	details     details
+	others      map[int64]bool // whether each further choice has finished
+
+	answered, refused, opaque bool // what the content has held so far
+	stopped, counted          bool // the first choice has finished; some usage has come
+}
+
+// NewReader implements llm.SeatSide.
+func (Dialect) NewReader(out *llm.Sequencer, q *llm.Quirks) llm.Reader {
+	return &reader{out: out, quirks: q}
+}
+
+func (r *reader) Frame(f sse.Frame) error {
+	if r.out.Ended() {
+		return nil
+	}
+	if string(bytes.TrimSpace(f.Data)) == "[DONE]" {
+		return r.end()
+	}
+	root, err := r.doc.Parse(f.Data)
+	if err != nil {
+		return llm.BadReply("an event is not JSON")
+	}
+	if string(f.Event) == "error" {
+		return llm.ErrorInside(root)
+	}
+	return r.read(root)
+}
+
+func (r *reader) Body(root rawjson.Value) error {
+	r.whole = true
+	if err := r.read(root); err != nil {
+		return err
+	}
+	return r.end()
+}
+
+func (r *reader) EOF() error {
+	if len(r.others) > 0 {
+		// Only [DONE] shows that no further choice was still to come.
+		return streamFailure("a stream of several choices ended without [DONE]")
+	}
+	return r.end()
+}
+
+// read takes a chunk or a whole reply. Usage counts even beside an error, since it is billed.
+func (r *reader) read(root rawjson.Value) error {
+	usage := root.Get("usage")
+	r.readUsage(usage)
+	if isError(root) {
+		return llm.ErrorInside(root)
+	}
+	for choice := range root.Get("choices").Items() {
+		if err := r.readChoice(choice); err != nil {
+			return err
+		}
+	}
+	if r.counted && r.stopped && usage.IsSet() {
+		r.out.HasOutput = true // earlier counts may be running totals
+	}
+	return nil
+}
+
+func isError(v rawjson.Value) bool {
+	e := v.Get("error")
+	return !isEmpty(e) && !e.False() || v.Get("object").Is("error")
+}
+
+func (r *reader) readChoice(choice rawjson.Value) error {
+	finish := choice.Get("finish_reason")
+	if err := choiceFailure(choice, finish); err != nil {
+		return err
+	}
+	content, finished := choice.Get("delta"), len(finish.Str()) > 0
+	if r.whole || !content.IsSet() {
+		content = choice.Get("message")
+	}
+	if r.whole && content.Kind() != rawjson.Object {
+		return emptyFailure("a choice has no message")
+	}
+	if index := choice.Get("index").Int(); index != 0 || r.whole && r.stopped {
+		return r.watchOther(index, content, finished || r.whole)
+	}
+	if err := r.readContent(content); err != nil {
+		return err
+	}
+	// A body that parses was not cut, so it may do without a finish_reason.
+	if !r.stopped && (finished || r.whole && r.answered) {
+		return r.stop(finish, choice.Get("stop_reason").Str())
+	}
+	return nil
+}
+
+func choiceFailure(choice, finish rawjson.Value) error {
+	if isError(choice) {
+		return llm.ErrorInside(choice)
+	}
+	switch string(finish.Word()) {
+	case "error", "abort", "network_error":
+		if choice.Get("native_finish_reason").Is("MALFORMED_FUNCTION_CALL") {
+			return llm.Fumble("the model made a malformed call")
+		}
+		return streamFailure("the seat finished with an error")
+	case "insufficient_system_resource":
+		f := streamFailure("the seat ran out of capacity")
+		f.Status = http.StatusServiceUnavailable
+		return f
+	}
+	return nil
+}
+
+func (r *reader) watchOther(index int64, content rawjson.Value, finished bool) error {
+	if r.others == nil {
+		r.others = map[int64]bool{}
+	}
+	if r.others[index] = r.others[index] || finished; len(r.others) > maxChoices {
+		return llm.BadReply("too many choices")
+	}
+	for key, value := range content.Members() {
+		if !key.Is("role") && !isEmpty(value) {
+			r.markOpaque()
+		}
+	}
+	return nil
+}
+
+// stop ends the first choice. The sequence is the stop sequence met, which vLLM names.
+func (r *reader) stop(finish rawjson.Value, sequence rawjson.Str) error {
+	stop := llm.StopEnd
+	switch string(finish.Word()) {
+	case "length", "max_tokens", "model_length", "model_context_window_exceeded":
+		stop = llm.StopLength
+	case "content_filter", "refusal":
+		stop = llm.StopRefusal
+	}
+	switch {
+	case stop != llm.StopEnd || len(r.calls) > 0:
+		sequence = nil
+		if stop == llm.StopEnd && r.hasNamelessCall() {
+			return llm.BadReply("a tool call has no name")
+		}
+	case r.refused:
+		stop, sequence = llm.StopRefusal, nil
+	case len(sequence) > 0:
+		stop = llm.StopSequence
+	}
+	r.closeReasoning()
+	r.stopped = true
+	r.out.Stop(stop, sequence)
+	return nil
+}
+
+func (r *reader) end() error {
+	switch {
+	case !r.stopped && !r.answered:
+		return emptyFailure("the reply holds no answer")
+	case !r.stopped:
+		return streamFailure("the reply ended without a finish_reason")
+	}
+	for _, finished := range r.others {
+		if !finished {
+			return streamFailure("a choice ended without a finish_reason")
+		}
+	}
+	r.closeReasoning()
+	r.out.HasOutput = r.counted
+	r.out.End()
+	return nil
+}
+
+func streamFailure(detail string) *llm.Failure {
+	return &llm.Failure{Reason: llm.ReasonStreamError, Cause: llm.Unavailable, Detail: detail}
+}
+
+func emptyFailure(detail string) *llm.Failure {
+	return &llm.Failure{Reason: llm.ReasonEmpty, Cause: llm.Unavailable, Detail: detail}
+}

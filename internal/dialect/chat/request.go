@@ -1,0 +1,123 @@
+package chat
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"proxyd/internal/llm"
+	"proxyd/internal/rawjson"
+)
+
+const maxStops = 4
+
+// WriteRequest implements llm.SeatSide.
+func (Dialect) WriteRequest(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
+	w.Lit(`{"model":`).String(t.Model)
+	writeMessages(w, r, t)
+	writeTools(w, r, t)
+	if limit := cmp.Or(t.MaxTokens, r.MaxTokens, t.Quirks.DefaultMaxTokens); limit > 0 {
+		w.Key(limitField(t.Quirks)).Int(limit)
+	}
+	for p := range llm.NumParams {
+		if r.Params[p] != nil {
+			w.Key(p.String()).Raw(r.Params[p])
+		}
+	}
+	writeStop(w, r.Stop, t)
+	writeReasoning(w, r, t)
+	writeFormat(w, &r.Format)
+	if r.Stream {
+		w.Lit(`"stream":true`)
+		if !t.Quirks.Refused(llm.RefusesUsageRequest) {
+			w.Lit(`"stream_options":{"include_usage":true}`)
+		}
+	}
+	w.Lit(`}`)
+}
+
+func limitField(q *llm.Quirks) string { return cmp.Or(q.MaxTokensField, "max_tokens") }
+
+func writeTools(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
+	if len(r.Tools) == 0 {
+		return
+	}
+	tools, mode := r.Tools, r.Choice.Mode
+	if i := soleTool(r, t.Quirks); i >= 0 {
+		tools, mode = tools[i:i+1], llm.ChoiceRequired
+		t.Dropped.Add(noteNamedTool)
+	}
+	w.Lit(`"tools":[`)
+	for i := range tools {
+		tool := &tools[i]
+		w.Lit(`{"type":"function","function":{"name":`).Str(tool.Name)
+		if len(tool.Description) > 0 {
+			w.Lit(`"description":`).Str(tool.Description)
+		}
+		w.Lit(`"parameters":`).Raw(tool.Schema)
+		if tool.Strict {
+			w.Lit(`"strict":true`)
+		}
+		w.Lit(`}}`)
+	}
+	w.Lit(`]`)
+	switch mode {
+	case llm.ChoiceAuto:
+		w.Lit(`"tool_choice":"auto"`)
+	case llm.ChoiceNone:
+		w.Lit(`"tool_choice":"none"`)
+	case llm.ChoiceRequired:
+		w.Lit(`"tool_choice":"required"`)
+	case llm.ChoiceNamed:
+		w.Lit(`"tool_choice":{"type":"function","function":{"name":`).Str(r.Choice.Name).Lit(`}}`)
+	}
+	if r.SerialCalls {
+		w.Lit(`"parallel_tool_calls":false`)
+	}
+}
+
+const noteNamedTool = "tool_choice(named->required)"
+
+// soleTool returns the index of the chosen tool if the seat can be held to it only by being offered no other, or else -1.
+func soleTool(r *llm.Request, q *llm.Quirks) int {
+	if r.Choice.Mode != llm.ChoiceNamed || !q.Refused(llm.RefusesNamedTool) {
+		return -1
+	}
+	return slices.IndexFunc(r.Tools, func(tool llm.Tool) bool { return bytes.Equal(tool.Name, r.Choice.Name) })
+}
+
+func writeStop(w *rawjson.Writer, stops []rawjson.Str, t *llm.Target) {
+	if len(stops) == 0 {
+		return
+	}
+	if len(stops) > maxStops {
+		stops = stops[:maxStops]
+		t.Dropped.Add("stop(over 4)")
+	}
+	w.Lit(`"stop":[`)
+	for _, stop := range stops {
+		w.Str(stop)
+	}
+	w.Lit(`]`)
+}
+
+func writeFormat(w *rawjson.Writer, f *llm.Format) {
+	switch f.Kind {
+	case llm.FormatJSON:
+		w.Lit(`"response_format":{"type":"json_object"}`)
+	case llm.FormatSchema:
+		w.Lit(`"response_format":{"type":"json_schema","json_schema":{"name":`).Str(orElse(f.Name, "response"))
+		w.Lit(`"schema":`).Raw(f.Schema)
+		if f.Strict {
+			w.Lit(`"strict":true`)
+		}
+		w.Lit(`}}`)
+	}
+}
+
+func orElse(s rawjson.Str, fallback string) rawjson.Str {
+	if len(s) == 0 {
+		return rawjson.Str(fallback)
+	}
+	return s
+}

@@ -1,0 +1,145 @@
+package chat
+
+import (
+	"bytes"
+	"slices"
+
+	"proxyd/internal/llm"
+	"proxyd/internal/rawjson"
+	"proxyd/internal/sse"
+)
+
+type streamWriter struct {
+	w      *rawjson.Writer
+	head   llm.Head
+	banner rawjson.Str // until it is written
+
+	opening    []byte // how every chunk starts; nil until the first
+	calls      int64
+	hasContent bool
+	signatures signatures
+}
+
+// NewStreamWriter implements llm.ClientSide.
+func (Dialect) NewStreamWriter(w *rawjson.Writer, head llm.Head) llm.StreamWriter {
+	return &streamWriter{w: w, head: head}
+}
+
+func (s *streamWriter) Banner(text rawjson.Str) { s.banner = slices.Clone(text) }
+
+func (s *streamWriter) KeepAlive() { sse.Comment(s.w, "keep-alive") }
+
+func (s *streamWriter) Fail(e *llm.Error) {
+	Dialect{}.WriteError(sse.Begin(s.w, ""), e)
+	sse.End(s.w)
+}
+
+func (s *streamWriter) Write(e *llm.Event) {
+	if s.opening == nil {
+		var opening rawjson.Writer
+		writeHead(sse.Begin(&opening, ""), s.head, "chat.completion.chunk")
+		s.opening = opening.Buf
+		s.beginDelta().Lit(`"role":"assistant","content":`).Str(s.banner)
+		s.endDelta()
+	}
+	switch {
+	case e.Kind == llm.Open && e.Block == llm.Call:
+		s.openCall(e)
+	case e.Kind == llm.Open && e.Block == llm.Text:
+		s.flushSignatures(nil)
+		s.hasContent = true
+	case e.Kind == llm.Delta:
+		s.delta(e)
+	case e.Kind == llm.Close && len(e.Signature) > 0:
+		s.signatures.waiting = append(s.signatures.waiting, slices.Clone(e.Signature))
+	case e.Kind == llm.End:
+		s.end(e.Ending)
+	}
+}
+
+func (s *streamWriter) beginChunk() *rawjson.Writer {
+	s.w.Buf = append(s.w.Buf, s.opening...)
+	return s.w
+}
+
+func (s *streamWriter) beginDelta() *rawjson.Writer {
+	return s.beginChunk().Lit(`{"index":0,"delta":{`)
+}
+
+func (s *streamWriter) endDelta() { sse.End(s.w.Lit(`},"finish_reason":null}]}`)) }
+
+func (s *streamWriter) openCall(e *llm.Event) {
+	s.beginDelta().Lit(`"tool_calls":[{"index":`).Int(s.calls)
+	writeCall(s.w, e, nil)
+	sse.End(s.w.Lit(`}]},"finish_reason":null}]}`))
+	s.flushSignatures(e.Call.ID) // after the call, for clients that attach a signature to one they know
+	s.calls++
+	s.hasContent = true
+}
+
+func (s *streamWriter) delta(e *llm.Event) {
+	switch w := s.beginDelta(); {
+	case e.Block == llm.Text:
+		w.Lit(`"content":`).Str(e.Text)
+	case e.Block == llm.Reasoning:
+		w.Lit(`"reasoning_content":`).Str(e.Text)
+	case e.Form == llm.Custom:
+		w.Lit(`"tool_calls":[{"index":`).Int(s.calls - 1).Lit(`"custom":{"input":`).Str(e.Text).Lit(`}}]`)
+	default:
+		w.Lit(`"tool_calls":[{"index":`).Int(s.calls - 1).Lit(`"function":{"arguments":`).Str(e.Text).Lit(`}}]`)
+	}
+	s.endDelta()
+}
+
+func (s *streamWriter) flushSignatures(place rawjson.Str) {
+	if len(s.signatures.waiting) > 0 {
+		s.signatures.write(s.beginDelta().Lit(`"reasoning_details":[`), place)
+		s.w.Lit(`]`)
+		s.endDelta()
+	}
+}
+
+func (s *streamWriter) end(ending *llm.Ending) {
+	s.flushSignatures(lastPlace(s.hasContent))
+	sse.End(s.beginDelta().Lit(`},"finish_reason":`).String(finishReason(ending.Stop, s.calls > 0)).Lit(`}]}`))
+	if s.head.WantsUsage {
+		writeUsage(s.beginChunk().Lit(`]`), ending.Usage)
+		sse.End(s.w.Lit(`}`))
+	}
+	sse.End(sse.Begin(s.w, "").Lit(`[DONE]`))
+}
+
+func (s *streamWriter) Pass(f sse.Frame) {
+	switch {
+	case !s.head.WantsUsage && isUsageChunk(f.Data):
+	case len(s.banner) > 0 && s.passWithBanner(f):
+		s.banner = nil
+	default:
+		s.w.Buf = append(s.w.Buf, f.Raw...)
+	}
+}
+
+// passWithBanner puts the banner into the seat's own first chunk, since SDKs balk at a second id or role.
+func (s *streamWriter) passWithBanner(f sse.Frame) bool {
+	var doc rawjson.Doc
+	root, _ := doc.Parse(f.Data) // what is not JSON has no delta
+	delta := root.Get("choices").First().Get("delta")
+	if delta.Kind() != rawjson.Object {
+		return false
+	}
+	edit := rawjson.NewSplice(root)
+	prependText(&edit, delta, s.banner)
+	sse.End(sse.Begin(s.w, string(f.Event)).Raw(sse.OneLine(edit.AppendTo(nil))))
+	return true
+}
+
+// isUsageChunk reports whether a chunk has usage and no choice. It parses none that plainly has a choice.
+func isUsageChunk(data []byte) bool {
+	_, rest, _ := bytes.Cut(data, []byte(`choices"`))
+	if rest = bytes.TrimLeft(rest, ": ["); len(rest) > 0 && rest[0] == '{' || !bytes.Contains(data, []byte(`"usage"`)) {
+		return false
+	}
+	var doc rawjson.Doc
+	root, _ := doc.Parse(data) // what is not JSON has no usage
+	return root.Get("usage").IsSet() && isEmpty(root.Get("choices")) && !isError(root)
+}
