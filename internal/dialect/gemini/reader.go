@@ -1,0 +1,240 @@
+package gemini
+
+import (
+	"proxyd/internal/llm"
+	"proxyd/internal/rawjson"
+	"proxyd/internal/sse"
+)
+
+// Parts come one after another, so each kind of block needs only one key.
+const (
+	textKey = iota
+	thoughtKey
+	callKey
+	opaqueKey
+)
+
+type reader struct {
+	out  *llm.Sequencer
+	doc  rawjson.Doc
+	args []byte // the escaped arguments of this frame's calls
+
+	textProof  []byte // waits for its text to end, so that a signature does not split it
+	answered   bool   // some part has come
+	unfinished uint64 // a bit for each further candidate that has begun and not finished
+}
+
+// NewReader starts reading one reply.
+func (Dialect) NewReader(out *llm.Sequencer, _ *llm.Quirks) llm.Reader { return &reader{out: out} }
+
+func (r *reader) Frame(f sse.Frame) error {
+	root, err := r.doc.Parse(f.Data)
+	if err != nil {
+		if string(f.Data) == "[DONE]" { // some gateways add it
+			return nil
+		}
+		return llm.BadReply("an event is not JSON")
+	}
+	return r.chunks(root)
+}
+
+func (r *reader) Body(root rawjson.Value) error {
+	if err := r.chunks(root); err != nil {
+		return err
+	}
+	if !r.answered && !r.out.Stopped() {
+		return &llm.Failure{Reason: llm.ReasonEmpty, Cause: llm.Unavailable, Detail: "the reply holds no answer"}
+	}
+	if !r.out.Stopped() || r.unfinished != 0 {
+		return llm.BadReply("the reply has no finishReason")
+	}
+	return r.EOF()
+}
+
+// EOF ends the reply, which finishReason does not, since usage may follow it.
+func (r *reader) EOF() error {
+	if r.out.Stopped() && r.unfinished == 0 {
+		r.closeText()
+		r.out.End()
+	}
+	return nil
+}
+
+func (r *reader) chunks(root rawjson.Value) error {
+	if root.Kind() < rawjson.Array {
+		return llm.BadReply("the reply is not a JSON object")
+	}
+	r.args = r.args[:0]
+	for chunk := range list(root) {
+		if err := r.chunk(chunk); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reader) chunk(chunk rawjson.Value) error {
+	if chunk.Get("error").IsSet() {
+		return llm.ErrorInside(chunk)
+	}
+	usage := chunk.Get("usageMetadata")
+	r.usage(usage)
+	position := int64(0)
+	for candidate := range chunk.Get("candidates").Items() {
+		if index := max(candidate.Get("index").Int(), position); index > 0 {
+			r.furtherCandidate(candidate, index)
+		} else if err := r.candidate(candidate); err != nil {
+			return err
+		}
+		position++
+	}
+	if reason := chunk.Get("promptFeedback").Get("blockReason"); reason.IsSet() && position == 0 {
+		r.out.Stop(llm.StopRefusal, nil)
+	}
+	// Earlier chunks carry running counts.
+	if r.out.Stopped() && (usage.Get("candidatesTokenCount").IsSet() || usage.Get("totalTokenCount").IsSet()) {
+		r.out.HasOutput = true
+	}
+	return nil
+}
+
+func (r *reader) usage(v rawjson.Value) {
+	if !v.IsSet() {
+		return
+	}
+	tokens := func(key string) int64 { return max(v.Get(key).Int(), 0) }
+	u := &r.out.Usage
+	if prompt := tokens("promptTokenCount"); prompt > 0 {
+		u.CacheRead = min(tokens("cachedContentTokenCount"), prompt)
+		u.Input = prompt - u.CacheRead + tokens("toolUsePromptTokenCount")
+		r.out.HasInput = true
+	}
+	if thoughts, answer := tokens("thoughtsTokenCount"), tokens("candidatesTokenCount"); thoughts+answer > 0 {
+		u.Output, u.Reasoning = thoughts+answer, thoughts
+	}
+}
+
+// furtherCandidate watches one of several candidates, which only pass untranslated.
+func (r *reader) furtherCandidate(candidate rawjson.Value, index int64) {
+	if bit := uint64(1) << index; candidate.Get("finishReason").IsSet() {
+		r.unfinished &^= bit
+	} else {
+		r.unfinished |= bit
+	}
+}
+
+func (r *reader) candidate(candidate rawjson.Value) error {
+	stop, err := stopOf(candidate.Get("finishReason"))
+	if err != nil {
+		return err
+	}
+	for part := range candidate.Get("content").Get("parts").Items() {
+		r.part(part)
+	}
+	if stop != llm.NotStopped {
+		r.closeText()
+		r.out.Stop(stop, nil)
+	}
+	return nil
+}
+
+func stopOf(reason rawjson.Value) (llm.Stop, error) {
+	switch string(reason.Word()) {
+	case "", "FINISH_REASON_UNSPECIFIED":
+		return llm.NotStopped, nil
+	case "STOP":
+		return llm.StopEnd, nil
+	case "MAX_TOKENS", "CONTINUATION":
+		return llm.StopLength, nil
+	case "SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "MODEL_ARMOR", "ESCALATION",
+		"IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "IMAGE_RECITATION":
+		return llm.StopRefusal, nil
+	case "MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL", "TOO_MANY_TOOL_CALLS", "MALFORMED_RESPONSE", "NO_IMAGE", "IMAGE_OTHER", "OTHER":
+		return llm.NotStopped, llm.Fumble("finishReason " + reason.Text())
+	case "MISSING_THOUGHT_SIGNATURE":
+		return llm.NotStopped, &llm.Failure{Reason: llm.ReasonBadReply, Cause: llm.BadSignature, Detail: "finishReason " + reason.Text()}
+	case "PUP_LIMITED_DISABLED":
+		return llm.NotStopped, &llm.Failure{Reason: llm.ReasonBadReply, Cause: llm.BadKey, Detail: "finishReason " + reason.Text()}
+	}
+	failure := llm.Fumble("an unknown finishReason")
+	failure.Said = reason.Text()
+	return llm.NotStopped, failure
+}
+
+func (r *reader) part(part rawjson.Value) {
+	text, signature := part.Get("text").Str(), part.Get("thoughtSignature").Str()
+	if call := part.Get("functionCall"); call.IsSet() {
+		r.call(call, signature)
+	} else if len(text) == 0 && dataKey(part) != nil {
+		r.closeText()
+		r.out.Close(thoughtKey, nil)
+		r.out.Open(opaqueKey, llm.Opaque)
+		r.out.Close(opaqueKey, nil)
+	} else if len(text) == 0 && len(signature) == 0 {
+		return
+	} else if part.Get("thought").True() {
+		r.thought(text, signature)
+	} else {
+		r.text(text, signature)
+	}
+	r.answered = true
+}
+
+func (r *reader) thought(text, signature rawjson.Str) {
+	r.closeText()
+	r.out.Open(thoughtKey, llm.Reasoning)
+	r.out.Delta(thoughtKey, text)
+	if len(signature) > 0 {
+		r.out.Close(thoughtKey, newProof(signature, onThought, false))
+	}
+}
+
+func (r *reader) text(text, signature rawjson.Str) {
+	r.out.Close(thoughtKey, nil)
+	if len(signature) > 0 {
+		if r.textProof != nil {
+			r.closeText()
+		}
+		r.textProof = newProof(signature, onText, false)
+	}
+	r.out.Open(textKey, llm.Text)
+	r.out.Delta(textKey, text)
+}
+
+// closeText ends the text, and follows it with its signature as an empty reasoning block.
+func (r *reader) closeText() {
+	r.out.Close(textKey, nil)
+	if r.textProof != nil {
+		r.out.Open(thoughtKey, llm.Reasoning)
+		r.out.Close(thoughtKey, r.textProof)
+		r.textProof = nil
+	}
+}
+
+func (r *reader) call(call rawjson.Value, signature rawjson.Str) {
+	head := llm.CallHead{ID: call.Get("id").Str(), Name: call.Get("name").Str()}
+	continues := call.Get("willContinue").True()
+	if len(head.Name) > 0 || !r.out.IsOpen(callKey) {
+		r.closeText()
+		var proof []byte
+		if len(signature) > 0 {
+			proof = newProof(signature, onCall, len(head.ID) > 0)
+			r.out.Open(thoughtKey, llm.Reasoning)
+		}
+		r.out.Close(thoughtKey, proof)
+		// Arguments come in pieces only if a Gemini client asked for that, so they pass unread.
+		form := llm.Function
+		if continues {
+			form = llm.Typed
+		}
+		r.out.OpenCall(callKey, form, head)
+	}
+	if args := call.Get("args"); args.IsSet() {
+		start := len(r.args)
+		r.args = rawjson.AppendEscaped(r.args, args.Raw())
+		r.out.Delta(callKey, r.args[start:])
+	}
+	if !continues {
+		r.out.Close(callKey, nil)
+	}
+}
