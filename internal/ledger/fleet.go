@@ -124,7 +124,7 @@ func (f *fleet) tend() error {
 	l := f.ledger
 	diskErr := f.outbox.tend()
 	var err error
-	if f.live.Load() == nil {
+	if f.live.Load() == nil || l.health.err() != nil {
 		err = f.reconnect()
 	}
 	l.writing.Lock()
@@ -140,9 +140,7 @@ func (f *fleet) tend() error {
 // reconnect admits capped accounts again only once the server has everything that this node owes it.
 func (f *fleet) reconnect() error {
 	l := f.ledger
-	if f.dialled != nil {
-		_ = f.dialled.close()
-	}
+	f.hangUp()
 	s, err := dial(f.address, l.now)
 	if f.dialled = s; err != nil {
 		return l.health.note(err)
@@ -172,9 +170,15 @@ func (f *fleet) reconnect() error {
 	if l.health.err() != nil {
 		f.expireFrom = l.now().Add(renewEvery) // the other nodes could not renew either
 	}
-	_ = l.health.note(nil)
 	f.live.Store(s)
-	return nil
+	return l.health.note(nil)
+}
+
+func (f *fleet) hangUp() {
+	f.live.Store(nil)
+	if f.dialled != nil {
+		_ = f.dialled.close()
+	}
 }
 
 // visit exchanges cooldowns, expires the holds of dead nodes, and delivers what was left in the outbox.
@@ -201,32 +205,30 @@ func (f *fleet) visit(s *server) error {
 }
 
 func (f *fleet) close() error {
-	f.live.Store(nil)
-	if f.dialled != nil {
-		_ = f.dialled.close()
-	}
+	f.hangUp()
 	return f.outbox.close()
 }
 
-// A report's failure may be its caller's leaving, so it does not count against the connection.
-
-func (f *fleet) lines(ctx context.Context, from, to string) (lines, error) {
-	if s := f.live.Load(); s != nil {
-		return s.lines(ctx, from, to)
-	}
-	return nil, f.fault()
+func (f *fleet) lines(ctx context.Context, from, to string) (found lines, err error) {
+	err = f.use(func(s *server) error {
+		found, err = s.lines(ctx, from, to)
+		return err
+	})
+	return found, err
 }
 
-func (f *fleet) spent(ctx context.Context, day string) (spentBy, error) {
-	if s := f.live.Load(); s != nil {
-		return s.spent(ctx, day)
-	}
-	return nil, f.fault()
+func (f *fleet) spent(ctx context.Context, day string) (spent spentBy, err error) {
+	err = f.use(func(s *server) error {
+		spent, err = s.spent(ctx, day)
+		return err
+	})
+	return spent, err
 }
 
-func (f *fleet) reserved(ctx context.Context) (map[payer]llm.Micros, error) {
-	if s := f.live.Load(); s != nil {
-		return s.reserved(ctx)
-	}
-	return nil, f.fault()
+func (f *fleet) reserved(ctx context.Context) (reserved map[payer]llm.Micros, err error) {
+	err = f.use(func(s *server) error {
+		reserved, err = s.reserved(ctx)
+		return err
+	})
+	return reserved, err
 }

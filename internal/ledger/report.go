@@ -26,25 +26,26 @@ type Row struct {
 // Today is each agent's totals for the UTC day, over all nodes, with all that this one has counted.
 //
 // If the store cannot be read, this and the other reports return an error that matches
-// ErrUnavailable, and with it the little that is in memory.
+// ErrUnavailable, and with it the little that is in memory. They ignore cancellation,
+// which would cost the connection that requests are using.
 func (l *Ledger) Today(ctx context.Context) (map[string]Totals, error) {
 	l.writing.Lock()
 	defer l.writing.Unlock()
-	return l.view().today(ctx)
+	return l.view().today(context.WithoutCancel(ctx))
 }
 
 // Balances is what each allowance has spent in the day and the month, and has reserved.
 func (l *Ledger) Balances(ctx context.Context) (map[string]Balance, error) {
 	l.writing.Lock()
 	defer l.writing.Unlock()
-	return l.view().balances(ctx)
+	return l.view().balances(context.WithoutCancel(ctx))
 }
 
 // Rows lists the UTC days of from and to and those between, sorted by day, agent and seat.
 func (l *Ledger) Rows(ctx context.Context, from, to time.Time) ([]Row, error) {
 	l.writing.Lock()
 	defer l.writing.Unlock()
-	return l.view().rows(ctx, from, to)
+	return l.view().rows(context.WithoutCancel(ctx), from, to)
 }
 
 func (l *Ledger) view() view { return view{l.store, l.book.unstored(), dayOf(l.now())} }

@@ -9,6 +9,9 @@ if stored and stored > VERSION then
   return redis.error_reply('NEWER the keys have version ' .. stored .. ': upgrade proxyd')
 end
 
+-- Some servers would pass a large round number on as 1e+8.
+local function increase(key, field, by) return redis.call('HINCRBY', key, field, string.format('%d', by)) end
+
 -- A hold is: id, worst, input, input tokens, day, allowance, agent, seat.
 local function parse(hold)
   local worst, input, tokens, day, allowance, agent, seat =
@@ -39,8 +42,8 @@ local function charge(day, allowance, agent, seat, tally)
   end
   if cost ~= 0 then
     local spent = spent_key(day)
-    redis.call('HINCRBY', spent, string.sub(day, 1, 7) .. SEP .. allowance, cost)
-    if redis.call('HINCRBY', spent, day .. SEP .. allowance, cost) == cost then redis.call('EXPIRE', spent, KEEP) end
+    increase(spent, string.sub(day, 1, 7) .. SEP .. allowance, cost)
+    if increase(spent, day .. SEP .. allowance, cost) == cost then redis.call('EXPIRE', spent, KEEP) end
   end
 end
 
@@ -53,7 +56,7 @@ end
 local function set_aside(h, sign)
   if h.worst == 0 then return end
   for _, field in ipairs({h.allowance, h.allowance .. SEP .. h.agent}) do
-    if redis.call('HINCRBY', RESERVED, field, sign * h.worst) <= 0 then redis.call('HDEL', RESERVED, field) end
+    if increase(RESERVED, field, sign * h.worst) <= 0 then redis.call('HDEL', RESERVED, field) end
   end
 end
 

@@ -1,0 +1,190 @@
+package ledger_test
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"proxyd/internal/ledger"
+	lt "proxyd/internal/ledger/ledgertest"
+	"proxyd/internal/store"
+)
+
+func TestMain(m *testing.M) {
+	lt.BeVictim()
+	goleak.VerifyTestMain(m)
+}
+
+func sqlite(t testing.TB) ledger.Options {
+	return ledger.Options{StateDir: filepath.Join(t.TempDir(), "state")}
+}
+
+func fileOf(o ledger.Options) string { return filepath.Join(o.StateDir, "ledger.db") }
+
+func TestContract(t *testing.T) { lt.Run(t, sqlite) }
+
+func expectDegraded(t *testing.T, n *lt.Node) {
+	t.Helper()
+	if n.Err() == nil || !strings.Contains(n.Logged(), "degraded") {
+		t.Fatalf("Err = %v, and the log has %q", n.Err(), n.Logged())
+	}
+	_, err := n.Reserve(t.Context(), ledger.Hold{Account: lt.Capped("a", 100)})
+	if !errors.Is(err, ledger.ErrUnavailable) || !errors.Is(n.Room(t.Context(), lt.Capped("a", 100)), ledger.ErrUnavailable) {
+		t.Fatalf("a capped account got %v", err)
+	}
+}
+
+func TestUnusableDirectoryIsRetried(t *testing.T) {
+	t.Parallel()
+	o := sqlite(t)
+	lt.Same(t, os.WriteFile(o.StateDir, nil, 0o600), nil)
+	n := lt.Start(t, o)
+	expectDegraded(t, n)
+	n.Spend(lt.Capped("a", ledger.NoCap), 100)
+	n.Count(lt.Capped("a", 100), "local", lt.Usage())
+	want := ledger.Totals{Spent: 100, Requests: 2, Tokens: 200}
+	if today, err := n.Today(t.Context()); today["a"] != want || !errors.Is(err, ledger.ErrUnavailable) {
+		t.Errorf("Today = %v, %v", today, err)
+	}
+
+	lt.Same(t, os.Remove(o.StateDir), nil)
+	lt.Eventually(t, "it recovers", func() bool { return n.Err() == nil })
+	if _, ok := errors.AsType[*ledger.CapError](n.Room(t.Context(), lt.Capped("a", 100))); !ok {
+		t.Error("spend made meanwhile does not count against the cap")
+	}
+	n.Restart()
+	lt.Same(t, n.Totals("a"), want)
+}
+
+func TestReadOnlyFileIsDegradedFromTheStart(t *testing.T) {
+	t.Parallel()
+	if os.Getuid() <= 0 {
+		t.Skip("permission bits do not bind here")
+	}
+	n := lt.Start(t, sqlite(t))
+	n.Spend(lt.Capped("a", 100), 5)
+	lt.Same(t, n.Close(), nil)
+	lt.Same(t, os.Chmod(fileOf(n.Options), 0o400), nil)
+	n.Restart()
+	expectDegraded(t, n)
+
+	files, _ := filepath.Glob(fileOf(n.Options) + "*")
+	for _, name := range files {
+		_ = os.Chmod(name, 0o600) // a retry may have just removed a side file
+	}
+	lt.Eventually(t, "it recovers", func() bool { return n.Err() == nil })
+	lt.Same(t, n.Totals("a").Spent, 5)
+}
+
+func TestFailedWriteIsStoredOnceLater(t *testing.T) {
+	t.Parallel()
+	n := lt.Start(t, sqlite(t))
+	first, second := n.Hold(lt.Capped("a", 100), 20), n.Hold(lt.Capped("a", 100), 20)
+	db, err := store.Open(fileOf(n.Options), ledger.Migrations())
+	lt.Same(t, err, nil)
+	defer func() { _ = db.Close() }()
+	_, err = db.Exec(`CREATE TRIGGER full BEFORE INSERT ON spend BEGIN SELECT RAISE(ABORT, 'disk is full'); END`)
+	lt.Same(t, err, nil)
+
+	first.Settle(lt.Usage(), 5)
+	expectDegraded(t, n)
+	second.Settle(lt.Usage(), 6)
+	want := ledger.Totals{Spent: 11, Requests: 2, Tokens: 200}
+	lt.Same(t, n.Totals("a"), want)
+
+	_, err = db.Exec(`DROP TRIGGER full`)
+	lt.Same(t, err, nil)
+	lt.Eventually(t, "it recovers", func() bool { return strings.Contains(n.Logged(), "recovered") })
+	n.Restart()
+	lt.Same(t, n.Totals("a"), want)
+}
+
+func TestCloseReportsSpendThatItLost(t *testing.T) {
+	o := sqlite(t)
+	lt.Same(t, os.WriteFile(o.StateDir, nil, 0o600), nil)
+	n := lt.Start(t, o)
+	n.Spend(lt.Capped("a", ledger.NoCap), 1)
+	if n.Close() == nil {
+		t.Error("Close said nothing")
+	}
+}
+
+func TestDeletedFileIsMadeAgain(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS == "windows" {
+		t.Skip("an open file cannot be deleted")
+	}
+	n := lt.Start(t, sqlite(t))
+	lt.Same(t, os.Rename(n.Options.StateDir, n.Options.StateDir+".old"), nil)
+	lt.Eventually(t, "the file is back", func() bool {
+		_, err := os.Stat(fileOf(n.Options))
+		return err == nil
+	})
+	n.Spend(lt.Capped("a", 100), 5)
+	n.Restart()
+	lt.Same(t, n.Totals("a").Spent, 5)
+}
+
+func TestNewerSchemaIsRefused(t *testing.T) {
+	o := sqlite(t)
+	db, err := store.Open(fileOf(o), append(ledger.Migrations(), "CREATE TABLE later (x)"))
+	lt.Same(t, err, nil)
+	lt.Same(t, db.Close(), nil)
+	var newer *store.NewerError
+	if _, err := ledger.Open(o); !errors.As(err, &newer) {
+		t.Errorf("Open = %v", err)
+	}
+	if _, err := ledger.OpenReader(o); !errors.As(err, &newer) {
+		t.Errorf("OpenReader = %v", err)
+	}
+}
+
+func TestReaderMakesNothing(t *testing.T) {
+	o := sqlite(t)
+	r, err := ledger.OpenReader(o)
+	lt.Same(t, err, nil)
+	rows, err := r.Rows(t.Context(), time.Time{}, time.Now())
+	lt.Same(t, errors.Join(err, r.Room(t.Context(), lt.Capped("a", 1)), r.Close()), nil)
+	if _, err := os.Stat(o.StateDir); err == nil || len(rows) > 0 {
+		t.Errorf("state_dir exists, or rows = %v", rows)
+	}
+}
+
+func TestMalformedURLShowsNoPassword(t *testing.T) {
+	for _, url := range []string{
+		"http://:hunter2@127.0.0.1", "redis://:hunter2@", "redis://:hunter2%@127.0.0.1", "redis://:hunter2/x@127.0.0.1",
+		"redis://127.0.0.1:1#hunter2@127.0.0.1", "redis://:hunter2@127.0.0.1/zero", "redis://:hunter2@127.0.0.1?ca_file=ca.pem",
+	} {
+		if _, err := ledger.Open(ledger.Options{StateDir: t.TempDir(), StoreURL: url}); err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s: %v", url, err)
+		}
+	}
+}
+
+func TestHotPathsDoNotAllocate(t *testing.T) {
+	n := lt.Start(t, sqlite(t))
+	a := lt.Capped("a", 100)
+	lt.Same(t, testing.AllocsPerRun(1000, func() {
+		n.Count(a, "local", lt.Usage())
+		n.SharedCooldown("seat")
+		_, _ = n.Err(), n.Room(t.Context(), a)
+	}), 0)
+}
+
+func BenchmarkReserveAndSettle(b *testing.B) {
+	b.Run("callers=1", func(b *testing.B) { lt.Load(b, sqlite(b), 1) })
+	b.Run("callers=16", func(b *testing.B) { lt.Load(b, sqlite(b), 16) })
+}
+
+func BenchmarkCount(b *testing.B) {
+	n := lt.Start(b, sqlite(b))
+	for b.Loop() {
+		n.Count(lt.Capped("a", 100), "local", lt.Usage())
+	}
+}

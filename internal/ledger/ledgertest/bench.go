@@ -1,0 +1,38 @@
+package ledgertest
+
+import (
+	"math"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"proxyd/internal/ledger"
+)
+
+// Load has callers reserve and settle b.N requests between them, under a cap that is never reached.
+func Load(b *testing.B, o ledger.Options, callers int) {
+	l, err := ledger.Open(o)
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer func() { _ = l.Close() }()
+	hold := ledger.Hold{Account: Capped("claude-code", math.MaxInt64), Seat: "paid", Worst: 5000, Input: 100}
+	var started atomic.Int64
+	var wg sync.WaitGroup
+	b.ReportAllocs()
+	b.ResetTimer()
+	for range callers {
+		wg.Go(func() {
+			for started.Add(1) <= int64(b.N) {
+				r, err := l.Reserve(b.Context(), hold)
+				if err != nil {
+					b.Error(err)
+					return
+				}
+				r.Settle(Usage(), 120)
+			}
+		})
+	}
+	wg.Wait()
+	b.StopTimer()
+}

@@ -1,0 +1,91 @@
+package ledgertest
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"proxyd/internal/ledger"
+)
+
+const victimFlag = "-ledgertest.victim"
+
+// BeVictim must be called first in TestMain. In the process that the kill case starts,
+// it spends until it is killed, printing each agent's name once that agent's one request has settled.
+func BeVictim() {
+	if len(os.Args) != 4 || os.Args[1] != victimFlag {
+		return
+	}
+	l, err := ledger.Open(ledger.Options{StateDir: os.Args[2], StoreURL: os.Args[3]})
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	for worker := range 8 {
+		go func() {
+			for i := 0; ; i++ {
+				agent := fmt.Sprint(os.Getpid(), "-", worker, "-", i)
+				r, err := l.Reserve(context.Background(), ledger.Hold{Account: Capped(agent, 100), Seat: "paid", Worst: 50, Input: 1})
+				if err == nil {
+					r.Settle(Usage(), 10)
+					fmt.Println(agent)
+				}
+			}
+		}()
+	}
+	_, _ = io.Copy(io.Discard, os.Stdin) // ends if the test dies first
+	os.Exit(1)
+}
+
+// killUnderLoad runs a victim, and returns the agents whose requests it had confirmed.
+func killUnderLoad(t *testing.T, o ledger.Options, after int) (confirmed []string) {
+	victim := exec.CommandContext(t.Context(), os.Args[0], victimFlag, o.StateDir, o.StoreURL) //nolint:gosec // this test binary
+	victim.Stderr = os.Stderr
+	_, inErr := victim.StdinPipe()
+	out, outErr := victim.StdoutPipe()
+	if err := errors.Join(inErr, outErr, victim.Start()); err != nil {
+		t.Error(err)
+		return nil
+	}
+	for names := bufio.NewScanner(out); names.Scan(); {
+		if confirmed = append(confirmed, names.Text()); len(confirmed) == after {
+			_ = victim.Process.Kill()
+		}
+	}
+	if err := victim.Wait(); len(confirmed) < after {
+		t.Errorf("the victim stopped by itself: %v", err)
+	}
+	return confirmed
+}
+
+func kill(t *testing.T, n *Node) {
+	var confirmed [3][]string
+	var wg sync.WaitGroup
+	for i := range confirmed {
+		wg.Go(func() { confirmed[i] = killUnderLoad(t, n.Options, 200+37*i) })
+	}
+	wg.Wait()
+
+	survivor, err := ledger.Open(ledger.Options{StateDir: n.Options.StateDir, StoreURL: n.Options.StoreURL})
+	Same(t, err, nil)
+	defer func() { Same(t, survivor.Close(), nil) }()
+	rows, err := survivor.Rows(t.Context(), time.Time{}, time.Now())
+	Same(t, err, nil)
+	found := map[string]ledger.Tally{}
+	for _, row := range rows {
+		found[row.Agent] = found[row.Agent].Plus(row.Tally)
+	}
+	for _, agent := range slices.Concat(confirmed[:]...) {
+		if got := found[agent]; got.Cost != 10 || got.Requests != 1 {
+			t.Errorf("%s was confirmed once, and the ledger has %+v", agent, got)
+		}
+	}
+}
