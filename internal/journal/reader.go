@@ -4,11 +4,13 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"proxyd/internal/route"
@@ -117,6 +119,29 @@ func (r *Reader) Find(ctx context.Context, id string) (*route.Record, error) {
 	}
 	return page.Records[0], nil
 }
+
+// Missing says why Find may have no record of id. The node is this one's name, or empty to go by the newest record's.
+func (r *Reader) Missing(ctx context.Context, id, node string) error {
+	named := nodeOf(id)
+	if node == "" {
+		if page, err := r.List(ctx, Filter{}, 1); err == nil && len(page.Records) > 0 {
+			node = nodeOf(page.Records[0].ID)
+		}
+	}
+	hint := "it has not ended yet, or is too old to be kept"
+	switch {
+	case named == "":
+		hint = "an id looks like NODE-SERIAL, and comes in the x-sanctum-request-id header"
+	case node == "":
+		hint = fmt.Sprintf("this journal is empty, and the id names the node %.80q", named)
+	case named != node:
+		hint = fmt.Sprintf("the id names the node %.80q, and this is %q; each node keeps its own journal, so ask there", named, node)
+	}
+	return fmt.Errorf("no record of %.100q: %s", id, hint)
+}
+
+// nodeOf is the NODE of an id, which is NODE-SERIAL.
+func nodeOf(id string) string { return id[:max(strings.LastIndexByte(id, '-'), 0)] }
 
 // LastTrouble returns the last request that was diverted, failed or was cut short, or ErrNotFound.
 func (r *Reader) LastTrouble(ctx context.Context) (*route.Record, error) {

@@ -19,6 +19,11 @@ func Verdict(rec *route.Record) string {
 	return string(rec.Outcome)
 }
 
+// Verdicts lists what Verdict can return.
+func Verdicts() []string {
+	return []string{string(route.Answered), Diverted, string(route.Failed), string(route.Cut), string(route.Cancelled), string(route.Refused)}
+}
+
 // tallies count verdicts and lost rungs by the minute, so that charts need not read records, and outlast them.
 type tallies map[tallyKey]int64
 

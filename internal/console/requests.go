@@ -1,0 +1,143 @@
+package console
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"proxyd/internal/journal"
+	"proxyd/internal/llm"
+	"proxyd/internal/proxy"
+	"proxyd/internal/route"
+)
+
+// pageSize is about how many requests one answer lists.
+const pageSize = 50
+
+type requestPage struct {
+	Requests []summary `json:"requests"`
+	Newest   int64     `json:"newest"`
+	Older    int64     `json:"older,omitempty"`
+}
+
+// summary is a line of the list of requests.
+type summary struct {
+	ID         string        `json:"id"`
+	Time       time.Time     `json:"time"`
+	Agent      string        `json:"agent"`
+	Requested  string        `json:"requested"`
+	Seated     string        `json:"seated"`
+	Verdict    string        `json:"verdict"`
+	Status     int           `json:"status"`
+	Rungs      []rungSummary `json:"rungs"`
+	Cost       llm.Micros    `json:"cost_micros"`
+	DurationMS float64       `json:"duration_ms"`
+}
+
+type rungSummary struct {
+	Seat   string       `json:"seat"`
+	Fate   journal.Fate `json:"fate"`
+	Reason string       `json:"reason"`
+}
+
+func summarise(rec *route.Record) summary {
+	s := summary{
+		ID: rec.ID, Time: rec.Time, Agent: rec.Agent, Requested: rec.Requested, Seated: rec.Seated,
+		Verdict: journal.Verdict(rec), Status: rec.Status, Rungs: []rungSummary{}, Cost: rec.Cost, DurationMS: rec.DurationMS,
+	}
+	for _, rung := range rec.Rungs {
+		s.Rungs = append(s.Rungs, rungSummary{rung.Seat, journal.FateOf(rec, rung), rung.Reason})
+	}
+	return s
+}
+
+func (c *Console) requests(r *http.Request) (*requestPage, error) {
+	filter, err := parseFilter(r.URL.Query())
+	if err != nil {
+		return nil, err
+	}
+	reader, err := c.daemon.Journal.Reader()
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Close()
+	found, err := reader.List(r.Context(), filter, pageSize)
+	if err != nil {
+		return nil, err
+	}
+	page := &requestPage{Requests: []summary{}, Newest: found.Newest, Older: found.Older}
+	for _, rec := range found.Records {
+		page.Requests = append(page.Requests, summarise(rec))
+	}
+	slices.SortStableFunc(page.Requests, func(a, b summary) int { return b.Time.Compare(a.Time) })
+	return page, nil
+}
+
+func parseFilter(q url.Values) (journal.Filter, error) {
+	f := journal.Filter{Agent: q.Get("agent"), Seat: q.Get("seat"), Verdict: q.Get("outcome")}
+	if f.Verdict != "" && !slices.Contains(journal.Verdicts(), f.Verdict) {
+		return f, llm.Invalid("outcome must be one of %s", strings.Join(journal.Verdicts(), ", "))
+	}
+	for name, cursor := range map[string]*int64{"after": &f.After, "before": &f.Before} {
+		if text := q.Get(name); text != "" {
+			var err error
+			if *cursor, err = strconv.ParseInt(text, 10, 64); err != nil || *cursor < 0 {
+				return f, llm.Invalid("%s must be a cursor from an earlier page", name)
+			}
+		}
+	}
+	return f, nil
+}
+
+// told is a record or a plan, with its story.
+type told struct {
+	Record *route.Record `json:"record"`
+	Story  journal.Story `json:"story"`
+}
+
+func (c *Console) request(r *http.Request) (*told, error) {
+	reader, err := c.daemon.Journal.Reader()
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Close()
+	id := r.PathValue("id")
+	rec, err := reader.Find(r.Context(), id)
+	if errors.Is(err, journal.ErrNotFound) {
+		return nil, refuse(http.StatusNotFound, "%v", reader.Missing(r.Context(), id, c.daemon.Node))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &told{rec, journal.Tell(rec)}, nil
+}
+
+type question struct {
+	Model   string            `json:"model"`
+	Tools   []string          `json:"tools"`
+	Agent   string            `json:"agent"`
+	Headers map[string]string `json:"headers"`
+}
+
+func (c *Console) explain(r *http.Request) (*told, error) {
+	var q question
+	if err := readJSON(r, &q); err != nil {
+		return nil, err
+	}
+	if q.Model == "" {
+		return nil, llm.Invalid("model is required")
+	}
+	header := http.Header{}
+	for name, value := range q.Headers {
+		header.Set(name, value)
+	}
+	plan, err := c.daemon.Proxy.Explain(r.Context(), proxy.Question{Model: q.Model, Tools: q.Tools, Agent: q.Agent, Header: header})
+	if err != nil {
+		return nil, err
+	}
+	return &told{plan, journal.Tell(plan)}, nil
+}

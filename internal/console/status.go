@@ -1,0 +1,160 @@
+package console
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"proxyd/internal/config"
+	"proxyd/internal/journal"
+	"proxyd/internal/ledger"
+	"proxyd/internal/llm"
+)
+
+// lossWindow is how far back a Status counts lost rungs.
+const lossWindow = 24 * time.Hour
+
+// Status is the state of a daemon, as the page and `proxyd status` show it.
+type Status struct {
+	Status  string    `json:"status"`
+	Now     time.Time `json:"now"`
+	Node    string    `json:"node,omitempty"`
+	Build   Build     `json:"build,omitzero"`
+	Started time.Time `json:"started,omitzero"`
+
+	Problems       []Problem `json:"problems"`
+	RestartNeeded  []string  `json:"restart_needed,omitempty"`
+	JournalDropped int64     `json:"journal_dropped,omitempty"`
+
+	Seats []SeatStatus `json:"seats"`
+	// Allowances is nil if the ledger cannot be read.
+	Allowances []Allowance `json:"allowances"`
+	// Models lists the names that a request may ask for.
+	Models []string `json:"models"`
+}
+
+// SeatStatus is a seat's settings and its recent past.
+type SeatStatus struct {
+	Name           string `json:"name"`
+	Provider       string `json:"provider"`
+	HostTools      bool   `json:"host_tools,omitempty"`
+	Private        bool   `json:"private,omitempty"`
+	Priced         bool   `json:"priced,omitempty"`
+	MaxConcurrency int    `json:"max_concurrency,omitempty"`
+
+	// Live is nil if no daemon is running.
+	Live *LiveSeat `json:"live,omitempty"`
+
+	CommonestLoss string `json:"commonest_loss,omitempty"`
+	// Losses covers the last 24 hours, commonest first.
+	Losses []journal.Loss `json:"losses"`
+}
+
+// LiveSeat is what only a running daemon knows of a seat.
+type LiveSeat struct {
+	Healthy      bool      `json:"healthy"`
+	ErrorRatePct float64   `json:"error_rate_pct"`
+	CoolingUntil time.Time `json:"cooling_until,omitzero"`
+	Cause        llm.Cause `json:"cause,omitempty"`
+	InFlight     int       `json:"in_flight"`
+	Attempts     int64     `json:"attempts"`
+	KeyProblem   string    `json:"key_problem,omitempty"`
+}
+
+func (c *Console) status(r *http.Request) (*Status, error) {
+	cfg := c.daemon.Config()
+	up := c.check(cfg)
+	s := newStatus(cfg, up.state, up.problems)
+	s.Node, s.Build, s.Started = c.daemon.Node, c.daemon.Build, c.started
+	s.RestartNeeded, s.JournalDropped = c.daemon.RestartNeeded(), c.daemon.Journal.Dropped()
+	for i, h := range up.seats {
+		s.Seats[i].CommonestLoss = h.CommonestLoss
+		s.Seats[i].Live = &LiveSeat{h.Healthy, h.ErrorRatePct, h.CoolingUntil, h.Cause, h.InFlight, h.Attempts, h.KeyProblem}
+	}
+	s.note(partJournal, s.readLosses(r.Context(), c.daemon.Journal.Reader))
+	s.note(partLedger, s.readAllowances(r.Context(), cfg, c.daemon.Ledger))
+	return s, nil
+}
+
+// StoredStatus is what the config and the stores can say with no daemon running.
+func StoredStatus(ctx context.Context, cfg *config.Config) *Status {
+	s := newStatus(cfg, Stopped, []Problem{})
+	s.note(partJournal, s.readLosses(ctx, func() (*journal.Reader, error) { return journal.OpenReader(cfg.StateDir) }))
+	reader, err := ledger.OpenReader(ledger.Options{StateDir: cfg.StateDir, StoreURL: cfg.Store.Reveal()})
+	if err != nil {
+		s.note(partLedger, err)
+		return s
+	}
+	defer func() { _ = reader.Close() }()
+	s.note(partLedger, s.readAllowances(ctx, cfg, reader))
+	return s
+}
+
+func newStatus(cfg *config.Config, state string, problems []Problem) *Status {
+	s := &Status{Status: state, Now: time.Now(), Problems: problems, Seats: []SeatStatus{}, Models: append([]string{}, cfg.Names()...)}
+	for _, seat := range cfg.Seats {
+		s.Seats = append(s.Seats, SeatStatus{
+			Name: seat.Name, Provider: seat.Provider, HostTools: seat.HostTools, Private: seat.Private,
+			Priced: seat.Price != nil, MaxConcurrency: seat.MaxConcurrency, Losses: []journal.Loss{},
+		})
+	}
+	return s
+}
+
+// note adds a failure to read a store, unless that store already has a problem to its name.
+func (s *Status) note(part string, err error) {
+	if err == nil || (checkup{problems: s.Problems}).problem(part) != "" {
+		return
+	}
+	s.Problems = append(s.Problems, Problem{part, err.Error()})
+	if s.Status == Healthy {
+		s.Status = Degraded
+	}
+}
+
+func (s *Status) readLosses(ctx context.Context, open func() (*journal.Reader, error)) error {
+	reader, err := open()
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	losses, err := reader.Losses(ctx, s.Now.Add(-lossWindow))
+	if err != nil {
+		return err
+	}
+	bySeat := map[string][]journal.Loss{}
+	for _, loss := range losses {
+		bySeat[loss.Seat] = append(bySeat[loss.Seat], loss)
+	}
+	for i := range s.Seats {
+		if own := bySeat[s.Seats[i].Name]; len(own) > 0 {
+			s.Seats[i].Losses, s.Seats[i].CommonestLoss = own, own[0].Reason
+		}
+	}
+	return nil
+}
+
+func (s *Status) readAllowances(ctx context.Context, cfg *config.Config, b books) (err error) {
+	s.Allowances, err = allowances(ctx, cfg, b)
+	return err
+}
+
+type seatChoice struct {
+	Seat string `json:"seat"`
+}
+
+type cooldownEnded struct {
+	// Ended is false if the seat was not cooling.
+	Ended bool `json:"ended"`
+}
+
+func (c *Console) endCooldown(r *http.Request) (cooldownEnded, error) {
+	var choice seatChoice
+	if err := readJSON(r, &choice); err != nil {
+		return cooldownEnded{}, err
+	}
+	if c.daemon.Config().Seat(choice.Seat) == nil {
+		return cooldownEnded{}, refuse(http.StatusNotFound, "there is no seat named %.100q", choice.Seat)
+	}
+	return cooldownEnded{c.daemon.Seats.EndCooldown(choice.Seat)}, nil
+}

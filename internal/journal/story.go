@@ -1,0 +1,170 @@
+package journal
+
+import (
+	"fmt"
+	"slices"
+
+	"proxyd/internal/route"
+)
+
+// Story is a record, or a plan, in plain words. Like the record, it holds callers' text unescaped.
+type Story struct {
+	Verdict  string `json:"verdict"`
+	Headline string `json:"headline"`
+	// Steps has one entry for each rung.
+	Steps []Step `json:"steps"`
+	// Notes says what a caller might not expect of the answer.
+	Notes []string `json:"notes"`
+	// Remedies says what to change, each thing once.
+	Remedies []string `json:"remedies"`
+}
+
+// Step is what happened at one rung.
+type Step struct {
+	Fate Fate   `json:"fate"`
+	Text string `json:"text"`
+}
+
+// Fate is how a rung ended.
+type Fate string
+
+// The fates.
+const (
+	Skipped   Fate = "skipped"   // a gate kept it from being dialled
+	Lost      Fate = "failed"    // it was dialled, and failed
+	Seated    Fate = "seated"    // it answered, or in a plan would be dialled first
+	Abandoned Fate = "abandoned" // the client left first
+	Reserve   Fate = "reserve"   // in a plan, it would be dialled if those before it failed
+)
+
+// IsPlan reports whether a record says what would happen, rather than what did.
+func IsPlan(rec *route.Record) bool { return rec.ID == "" }
+
+// Tell puts a record into words.
+func Tell(rec *route.Record) Story {
+	s := Story{Verdict: Verdict(rec), Headline: headline(rec), Steps: []Step{}, Notes: notes(rec), Remedies: []string{}}
+	if IsPlan(rec) {
+		s.Verdict = plannedVerdict(rec)
+	}
+	for _, rung := range rec.Rungs {
+		s.Steps = append(s.Steps, step(rec, rung))
+		if rung.Reason == "" {
+			continue
+		}
+		if remedy := rung.Remedy(); remedy != "" && !slices.Contains(s.Remedies, remedy) {
+			s.Remedies = append(s.Remedies, remedy)
+		}
+	}
+	if rec.HostTools {
+		s.Remedies = append(s.Remedies, "To have the caller run its own tools, give its agent `tool_owner: client`.")
+	}
+	return s
+}
+
+// FateOf is how a rung of the record ended.
+func FateOf(rec *route.Record, rung route.Rung) Fate {
+	switch {
+	case rung.Reason != "" && rung.Dialled:
+		return Lost
+	case rung.Reason != "":
+		return Skipped
+	case rung.Seat == rec.Seated:
+		return Seated
+	case IsPlan(rec):
+		return Reserve
+	}
+	return Abandoned
+}
+
+func step(rec *route.Record, rung route.Rung) Step {
+	s := Step{Fate: FateOf(rec, rung)}
+	switch {
+	case s.Fate == Skipped || s.Fate == Lost:
+		s.Text = rung.Explain()
+	case s.Fate == Reserve:
+		s.Text = "It would be tried if those before it failed."
+	case s.Fate == Abandoned:
+		s.Text = "The client left before it answered."
+	case IsPlan(rec):
+		s.Text = "It passes every gate, and would be dialled first."
+	case rec.Outcome == route.Cancelled:
+		s.Text = "It was answering when the client left."
+	case rung.Trimmed:
+		s.Text = "It gave a whole answer to the shortened history."
+	default:
+		s.Text = "It gave a whole answer."
+	}
+	return s
+}
+
+func plannedVerdict(rec *route.Record) string {
+	switch {
+	case rec.Seated == route.None:
+		return string(route.Failed)
+	case rec.Diverted:
+		return Diverted
+	}
+	return string(route.Answered)
+}
+
+func headline(rec *route.Record) string {
+	if IsPlan(rec) {
+		switch {
+		case rec.Seated == route.None:
+			return fmt.Sprintf("No seat would take a request for %s.", rec.Requested)
+		case rec.Diverted:
+			return fmt.Sprintf("A request for %s would be diverted: %s would be seated.", rec.Requested, rec.Seated)
+		}
+		return fmt.Sprintf("For a request for %s, %s would be seated.", rec.Requested, rec.Seated)
+	}
+	who := rec.Agent
+	if who == "" || who == "unknown" {
+		who = "A caller"
+	}
+	asked := who + " asked for " + rec.Requested
+	if rec.Requested == "" {
+		asked = who + " sent a request"
+	}
+	return asked + ending(rec)
+}
+
+func ending(rec *route.Record) string {
+	switch {
+	case rec.Outcome == route.Refused:
+		return ", and was turned away before any seat was tried."
+	case rec.Outcome == route.Failed && !slices.ContainsFunc(rec.Rungs, func(r route.Rung) bool { return r.Dialled }):
+		return ", and no seat could take it. None was dialled."
+	case rec.Outcome == route.Failed:
+		return ", and no seat answered."
+	case rec.Outcome == route.Cut:
+		return fmt.Sprintf(". %s began to answer, then failed.", rec.Seated)
+	case rec.Outcome == route.Cancelled:
+		return ", and left before the answer was complete."
+	case rec.Diverted:
+		return fmt.Sprintf(", and %s answered instead.", rec.Seated)
+	case rec.Seated == rec.Requested:
+		return ", and got it."
+	}
+	return fmt.Sprintf(", and %s answered.", rec.Seated)
+}
+
+func notes(rec *route.Record) []string {
+	list := []string{}
+	if rec.Problem != "" {
+		list = append(list, rec.Problem)
+	}
+	if rec.Outcome == route.Cut {
+		list = append(list, "Part of the answer had been sent, so no other seat could take over. The client got an error, not a normal ending.")
+	}
+	if rec.HostTools {
+		list = append(list, rec.Seated+" runs tools itself: on its own machine and in its own directory, not the caller's.")
+	}
+	if t := rec.Trim; t != nil {
+		list = append(list, fmt.Sprintf("To fit %d tokens, the history is cut from about %d to %d. Messages left out: %d.",
+			t.Cap, t.Before, t.After, t.Messages))
+	}
+	if rec.Usage.Estimated {
+		list = append(list, "A seat did not report its usage, so tokens and cost are estimates.")
+	}
+	return list
+}
