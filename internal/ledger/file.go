@@ -23,7 +23,8 @@ type file struct {
 }
 
 func openFile(path string) (*file, error) {
-	db, err := store.Open(path, migrations())
+	// A commit writes a whole page for one short row, and a checkpoint waits for the disk: keep one small and the other rare.
+	db, err := store.Open(path, migrations(), "page_size(1024)", "wal_autocheckpoint(4000)")
 	if err != nil {
 		return nil, err
 	}

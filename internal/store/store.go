@@ -36,14 +36,16 @@ func (e *NewerError) Error() string {
 //
 // The result has one connection, and its transactions take the write lock as they begin.
 // A commit survives the death of the process; a power cut may lose the last few, but never corrupts.
-func Open(path string, migrations []string) (*sql.DB, error) {
+// Each of tuning is a pragma, such as "page_size(1024)".
+func Open(path string, migrations []string, tuning ...string) (*sql.DB, error) {
 	if err := create(path); err != nil {
 		return nil, err
 	}
 	if err := refuseNewer(path, len(migrations)); err != nil {
 		return nil, err
 	}
-	db, err := connect(path, "mode=rw&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)")
+	params := url.Values{"mode": {"rw"}, "_txlock": {"immediate"}, "_pragma": append([]string{"synchronous(NORMAL)"}, tuning...)}
+	db, err := connect(path, params.Encode())
 	if err != nil {
 		return nil, err
 	}
@@ -119,6 +121,10 @@ func refuseNewer(path string, known int) error {
 }
 
 func migrate(db *sql.DB, path string, migrations []string) error {
+	// Not among the connection's pragmas, because this fixes the page size and so must come after them.
+	if _, err := db.Exec("PRAGMA journal_mode = WAL"); err != nil {
+		return err
+	}
 	tx, err := db.Begin()
 	if err != nil {
 		return err

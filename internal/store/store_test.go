@@ -67,6 +67,16 @@ func TestMigrationKeepsData(t *testing.T) {
 	expect(t, db, "PRAGMA journal_mode", "wal")
 }
 
+func TestTuningPrecedesTheFirstWrite(t *testing.T) {
+	db, err := Open(filepath.Join(t.TempDir(), "a.db"), history(), "page_size(1024)")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = db.Close() }()
+	expect(t, db, "PRAGMA page_size", "1024")
+	expect(t, db, "PRAGMA synchronous", "1")
+}
+
 func TestFailedMigrationChangesNothing(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "a.db")
 	_ = mustOpen(t, path, history()[:1]).Close()
