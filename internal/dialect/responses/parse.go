@@ -1,0 +1,145 @@
+package responses
+
+import (
+	"slices"
+
+	"proxyd/internal/llm"
+	"proxyd/internal/rawjson"
+)
+
+// ParseRequest reads a request to /v1/responses.
+func (Dialect) ParseRequest(r *llm.Request) error {
+	root := r.Root
+	if r.Model = root.Get("model").Text(); r.Model == "" {
+		return llm.Invalid("model is required, and must be a string")
+	}
+	stream := root.Get("stream")
+	if stream.IsSet() && stream.Kind() != rawjson.Bool {
+		return llm.Invalid("stream must be true or false")
+	}
+	r.Stream = stream.True()
+
+	instructions := root.Get("instructions")
+	if instructions.IsSet() && instructions.Kind() != rawjson.String {
+		return llm.Invalid("instructions must be a string")
+	}
+	if text := instructions.Str(); len(text) > 0 {
+		r.System = append(r.NewParts(1), llm.Part{Kind: llm.Text, Text: text, Src: instructions})
+	}
+
+	tools := root.Get("tools")
+	if tools.IsSet() && tools.Kind() != rawjson.Array {
+		return llm.Invalid("tools must be an array")
+	}
+	declareTools(r, tools, nil)
+	parseChoice(r, root.Get("tool_choice"))
+	parseOptions(r)
+	noteRest(r)
+	return parseInput(r, root.Get("input"))
+}
+
+func parseOptions(r *llm.Request) {
+	root := r.Root
+	r.SerialCalls = root.Get("parallel_tool_calls").False()
+	r.MaxTokens = max(number(r, "max_output_tokens").Int(), 0)
+	r.Params[llm.Temperature] = number(r, "temperature").Raw()
+	r.Params[llm.TopP] = number(r, "top_p").Raw()
+	parseConfiguration(r, root)
+
+	for _, field := range []string{"prompt", "conversation", "previous_response_id"} {
+		if v := root.Get(field); v.IsSet() && !v.Is("") {
+			r.Stateful = field
+		}
+	}
+	if root.Get("background").True() {
+		r.Native.Add("background")
+	}
+	if root.Get("moderation").IsSet() {
+		r.Native.Add("moderation")
+	}
+}
+
+// number returns a field of the request if it is a number, and notes one that is something else.
+func number(r *llm.Request, field string) rawjson.Value {
+	v := r.Root.Get(field)
+	if v.Kind() == rawjson.Number {
+		return v
+	}
+	if v.IsSet() {
+		r.Extras.Add(field)
+	}
+	return rawjson.Value{}
+}
+
+// parseConfiguration reads the settings that the request gives and a configuration_update item may replace.
+func parseConfiguration(r *llm.Request, holder rawjson.Value) {
+	parseReasoning(r, holder.Get("reasoning"))
+	text := holder.Get("text")
+	parseFormat(r, text.Get("format"))
+	for key, value := range text.Members() {
+		if value.IsSet() && !key.Is("format") && !value.Is("medium") {
+			r.Extras.Add("text." + key.String())
+		}
+	}
+}
+
+func parseReasoning(r *llm.Request, reasoning rawjson.Value) {
+	for key, value := range reasoning.Members() {
+		switch {
+		case !value.IsSet():
+		case key.Is("effort") && value.Is("none"):
+			r.Reasoning.Mode, r.Reasoning.Effort = llm.ReasoningOff, ""
+		case key.Is("effort") && slices.Contains(llm.Efforts(), value.Text()):
+			r.Reasoning.Mode, r.Reasoning.Effort = llm.ReasoningOn, value.Text()
+		case key.Is("summary"), key.Is("generate_summary"):
+			r.Reasoning.Visible = !value.Is("none")
+		default:
+			r.Extras.Add("reasoning." + key.String())
+		}
+	}
+}
+
+func parseFormat(r *llm.Request, format rawjson.Value) {
+	if !format.IsSet() {
+		return
+	}
+	schema := format.Get("schema")
+	switch kind := format.Get("type"); {
+	case kind.Is("text"):
+		r.Format = llm.Format{}
+	case kind.Is("json_object"):
+		r.Format = llm.Format{Kind: llm.FormatJSON}
+	case kind.Is("json_schema") && schema.Kind() == rawjson.Object:
+		r.Format = llm.Format{Kind: llm.FormatSchema, Strict: format.Get("strict").True(), Name: format.Get("name").Str(), Schema: schema.Raw()}
+		if format.Get("description").IsSet() {
+			r.Extras.Add("text.format.description")
+		}
+	default:
+		r.Native.Add("text.format")
+	}
+}
+
+// noteRest names the fields that the neutral model lacks, unless they ask for nothing.
+func noteRest(r *llm.Request) {
+	for key, value := range r.Root.Members() {
+		idle := !value.IsSet() || value.Kind() >= rawjson.Array && value.Len() == 0
+		switch string(key.Bytes()) {
+		case "model", "stream", "instructions", "input", "tools", "tool_choice", "parallel_tool_calls", "max_output_tokens", "temperature",
+			"top_p", "reasoning", "text", "prompt", "conversation", "previous_response_id", "background", "moderation":
+			continue
+		case "store":
+			idle = !value.True()
+		case "include":
+			idle = idle || value.Len() == 1 && value.First().Is("reasoning.encrypted_content")
+		case "truncation":
+			idle = idle || value.Is("disabled")
+		case "service_tier":
+			idle = idle || value.Is("auto") || value.Is("default")
+		case "top_logprobs":
+			idle = value.Int() == 0
+		}
+		if !idle {
+			r.Extras.Add(key.String())
+		}
+	}
+}

@@ -1,0 +1,182 @@
+package responses
+
+import (
+	"bytes"
+
+	"proxyd/internal/llm"
+	"proxyd/internal/rawjson"
+	"proxyd/internal/sse"
+)
+
+type reader struct {
+	out   *llm.Sequencer
+	doc   rawjson.Doc
+	items itemIndex
+
+	refused   bool // a message held a refusal
+	truncated bool // a message or reasoning was marked incomplete
+}
+
+// NewReader starts reading one reply.
+func (Dialect) NewReader(out *llm.Sequencer, _ *llm.Quirks) llm.Reader { return &reader{out: out} }
+
+// EOF adds nothing: a stream without its terminal event has failed.
+func (r *reader) EOF() error {
+	if r.out.Ended() {
+		return nil
+	}
+	return &llm.Failure{Reason: llm.ReasonStreamError, Cause: llm.Unavailable, Detail: "the stream ended before the response did"}
+}
+
+func (r *reader) Frame(f sse.Frame) error {
+	if r.out.Ended() || string(f.Data) == "[DONE]" {
+		return nil
+	}
+	event, err := r.doc.Parse(f.Data)
+	if err != nil || event.Kind() != rawjson.Object {
+		return llm.BadReply("an event is not a JSON object")
+	}
+	if len(r.items.all) > maxItems {
+		return llm.BadReply("too many output items")
+	}
+	switch string(eventType(f, event)) {
+	case "response.output_text.delta":
+		r.prose(llm.Text, event)
+	case "response.refusal.delta":
+		r.refused = true
+		r.prose(llm.Text, event)
+	case "response.reasoning_text.delta", "response.reasoning_summary_text.delta", "response.reasoning.delta":
+		r.prose(llm.Reasoning, event)
+	case "response.function_call_arguments.delta", "response.custom_tool_call_input.delta":
+		if it := r.items.ofEvent(event, llm.Call); it != nil && r.out.IsOpen(it.key) {
+			r.out.Delta(it.key, event.Get("delta").Str())
+		}
+	case "response.function_call_arguments.done":
+		if it := r.items.ofEvent(event, llm.Call); it != nil {
+			r.completeArgs(it, event.Get("arguments"))
+		}
+	case "response.output_item.added":
+		r.added(event)
+	case "response.output_item.done":
+		v := event.Get("item")
+		r.finish(r.items.ofDone(event), v, v.Get("status").Is("incomplete"))
+	case "response.completed", "response.done":
+		return r.conclude(event.Get("response"), "completed")
+	case "response.incomplete":
+		return r.conclude(event.Get("response"), "incomplete")
+	case "response.failed":
+		return r.conclude(event.Get("response"), "failed")
+	case "error", "response.error":
+		return llm.ErrorInside(event)
+	default:
+		if event.Get("error").IsSet() && !event.Get("item_id").IsSet() { // a hosted tool's failure is not the reply's
+			return llm.ErrorInside(event)
+		}
+	}
+	return nil
+}
+
+func eventType(f sse.Frame, event rawjson.Value) []byte {
+	if kind := event.Get("type").Word(); len(kind) > 0 {
+		return kind
+	}
+	return f.Event
+}
+
+func (r *reader) added(event rawjson.Value) {
+	v := event.Get("item")
+	// llama.cpp, which gives no indexes, closes all its items at the very end. Waiting for that
+	// would hold back the whole answer behind its reasoning.
+	if last := r.items.last(); last != nil && last.kind != llm.Call && !event.Get("output_index").IsSet() {
+		r.out.Close(last.key, nil)
+	}
+	r.open(r.items.add(event, v), v)
+}
+
+func (r *reader) open(it *item, v rawjson.Value) {
+	if it.kind != llm.Call {
+		r.out.Open(it.key, it.kind)
+	} else if head := callHead(v, it.form); len(head.Name) > 0 || it.done { // the name may come only with the finished item
+		r.out.OpenCall(it.key, it.form, head)
+	}
+}
+
+// prose reads a delta of text or reasoning, whose item the seat may not have announced.
+func (r *reader) prose(kind llm.PartKind, event rawjson.Value) {
+	text := event.Get("delta").Str()
+	if len(text) == 0 {
+		return
+	}
+	it := r.items.ofEvent(event, kind)
+	if it == nil {
+		it = r.items.add(event, rawjson.Value{})
+		it.kind = kind
+	}
+	r.out.Open(it.key, kind)
+	if kind == llm.Reasoning {
+		part := event.Get("summary_index").Int() + event.Get("content_index").Int()
+		if it.streamed && part != it.part {
+			r.out.Delta(it.key, rawjson.Str(paragraph))
+		}
+		it.part = part
+	}
+	it.streamed = true
+	r.out.Delta(it.key, text)
+}
+
+// finish reads a finished item, and supplies whatever of it the deltas did not.
+func (r *reader) finish(it *item, v rawjson.Value, cut bool) {
+	if it.done {
+		return
+	}
+	it.done = true
+	if !it.streamed && !r.out.IsOpen(it.key) && (!it.announced || it.kind != llm.Reasoning) {
+		r.open(it, v)
+	}
+	var proof []byte
+	switch it.kind {
+	case llm.Text:
+		r.finishText(it, v.Get("content"))
+	case llm.Reasoning:
+		if !it.streamed && r.out.IsOpen(it.key) {
+			r.out.Delta(it.key, reasoningText(v))
+		}
+		if !cut {
+			proof = proofOf(v)
+		}
+	case llm.Call:
+		r.completeArgs(it, callArgs(v, it.form))
+		if cut {
+			r.out.Abandon(it.key)
+			return
+		}
+	}
+	r.truncated = r.truncated || cut && it.kind != llm.Opaque
+	r.out.Close(it.key, proof)
+}
+
+func (r *reader) finishText(it *item, content rawjson.Value) {
+	if it.streamed {
+		return
+	}
+	r.out.Delta(it.key, content.Str())
+	for part := range content.Items() {
+		refusal := part.Get("refusal").Str()
+		r.refused = r.refused || len(refusal) > 0
+		r.out.Delta(it.key, part.Get("text").Str())
+		r.out.Delta(it.key, refusal)
+	}
+}
+
+// completeArgs adds the part of a call's arguments that has not come as deltas.
+func (r *reader) completeArgs(it *item, args rawjson.Value) {
+	if !r.out.IsOpen(it.key) {
+		return
+	}
+	whole, held := asText(args), r.out.Held(it.key)
+	if rest, ok := bytes.CutPrefix(whole, held); ok {
+		r.out.Delta(it.key, rest)
+	} else if rest, ok := bytes.CutPrefix(whole.Bytes(), held.Bytes()); ok { // the same text, escaped another way
+		r.out.Delta(it.key, rawjson.AppendEscaped(nil, rest))
+	}
+}

@@ -1,0 +1,152 @@
+package responses
+
+import (
+	"cmp"
+
+	"proxyd/internal/llm"
+	"proxyd/internal/rawjson"
+)
+
+// WriteRequest writes a translated request. The seat is asked to store nothing, so reasoning travels encrypted.
+func (Dialect) WriteRequest(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
+	w.Lit(`{"model":`).String(t.Model)
+	if len(r.System) > 0 {
+		llm.WriteText(w.Lit(`"instructions":`), r.System)
+	}
+	w.Lit(`"input":[`)
+	for i := range r.Messages {
+		writeMessage(w, &r.Messages[i], t)
+	}
+	w.Lit(`]`)
+	writeTools(w, r)
+	writeSampling(w, r, t)
+	writeEffort(w, r.Reasoning, t)
+	writeFormat(w, &r.Format)
+	w.Lit(`"store":false,"stream":`).Bool(r.Stream).Lit(`}`)
+}
+
+// writeMessage writes one message as items: one for each run of text and files, and one for every other part.
+func writeMessage(w *rawjson.Writer, m *llm.Message, t *llm.Target) {
+	parts := m.Parts
+	for len(parts) > 0 && parts[len(parts)-1].Kind == llm.Reasoning {
+		t.Dropped.Add("reasoning") // OpenAI refuses reasoning that leads to nothing
+		parts = parts[:len(parts)-1]
+	}
+	for len(parts) > 0 {
+		n := 1
+		switch p := &parts[0]; p.Kind {
+		case llm.Reasoning:
+			writeReasoning(w, p, t)
+		case llm.Call:
+			w.Lit(`{"type":"function_call","call_id":`).Str(p.ID).Lit(`"name":`).Str(p.Name)
+			llm.WriteArgsString(w.Lit(`"arguments":`), p.Args).Lit(`}`)
+		case llm.Result:
+			writeResult(w, p, t)
+		case llm.Media:
+			// Only the user's messages may hold files.
+			if m.Role != llm.User {
+				t.Dropped.Add("file_role(->user)")
+				writeSpoken(w, llm.User, parts[:1])
+				break
+			}
+			fallthrough
+		default:
+			for n < len(parts) && (parts[n].Kind == llm.Text || parts[n].Kind == llm.Media && m.Role == llm.User) {
+				n++
+			}
+			writeSpoken(w, m.Role, parts[:n])
+		}
+		parts = parts[n:]
+	}
+}
+
+func writeSpoken(w *rawjson.Writer, role llm.Role, parts []llm.Part) {
+	textType := `{"type":"input_text","text":`
+	switch role {
+	case llm.User:
+		w.Lit(`{"type":"message","role":"user","content":`)
+	case llm.System:
+		w.Lit(`{"type":"message","role":"system","content":`)
+	case llm.Assistant:
+		w.Lit(`{"type":"message","role":"assistant","content":`)
+		textType = `{"type":"output_text","text":`
+	}
+	writeContent(w, textType, parts)
+	w.Lit(`}`)
+}
+
+func writeContent(w *rawjson.Writer, textType string, parts []llm.Part) {
+	w.Lit(`[`)
+	for i := range parts {
+		if p := &parts[i]; p.Kind == llm.Media {
+			writeFile(w, p.File)
+		} else {
+			w.Lit(textType).Str(p.Text).Lit(`}`)
+		}
+	}
+	w.Lit(`]`)
+}
+
+func writeFile(w *rawjson.Writer, file *llm.File) {
+	switch {
+	case file.Kind.IsImage():
+		w.Lit(`{"type":"input_image","detail":"auto","image_url":`)
+	case len(file.URL) > 0:
+		w.Lit(`{"type":"input_file","file_url":`)
+	default:
+		unnamed := "file" // inline data must have a name
+		if file.Kind == llm.Document {
+			unnamed = "document.pdf"
+		}
+		w.Lit(`{"type":"input_file","filename":`).Str(rawjson.Str(cmp.Or(string(file.Name), unnamed))).Lit(`"file_data":`)
+	}
+	file.WriteURL(w).Lit(`}`)
+}
+
+func writeResult(w *rawjson.Writer, p *llm.Part, t *llm.Target) {
+	if p.IsError {
+		t.Dropped.Add("is_error")
+	}
+	w.Lit(`{"type":"function_call_output","call_id":`).Str(p.ID).Lit(`"output":`)
+	if llm.Has(p.Content, llm.Media) {
+		writeContent(w, `{"type":"input_text","text":`, p.Content)
+	} else {
+		llm.WriteText(w, p.Content)
+	}
+	w.Lit(`}`)
+}
+
+// proofOf keeps what it takes to rebuild a reasoning item. Without encrypted content there is nothing to return.
+func proofOf(item rawjson.Value) []byte {
+	if len(item.Get("encrypted_content").Str()) == 0 {
+		return nil
+	}
+	var w rawjson.Writer
+	writeProofFields(w.Lit(`{`), item)
+	return w.Lit(`}`).Buf
+}
+
+func writeProofFields(w *rawjson.Writer, from rawjson.Value) {
+	if id := from.Get("id").Str(); len(id) > 0 {
+		w.Lit(`"id":`).Str(id)
+	}
+	w.Lit(`"summary":[`)
+	for part := range from.Get("summary").Items() {
+		w.Lit(`{"type":"summary_text","text":`).Str(part.Get("text").Str()).Lit(`}`)
+	}
+	w.Lit(`],"encrypted_content":`).Str(from.Get("encrypted_content").Str())
+}
+
+func writeReasoning(w *rawjson.Writer, p *llm.Part, t *llm.Target) {
+	var doc rawjson.Doc
+	proof, _ := doc.Parse(p.Proof) // no proof reads as an empty one
+	switch {
+	case len(proof.Get("encrypted_content").Str()) > 0:
+		writeProofFields(w.Lit(`{"type":"reasoning"`), proof)
+		w.Lit(`}`)
+	case t.Quirks.ReasoningReplay != "" && len(p.Text) > 0:
+		w.Lit(`{"type":"reasoning","summary":[],"content":[{"type":"reasoning_text","text":`).Str(p.Text).Lit(`}]}`)
+	default:
+		t.Dropped.Add("reasoning")
+	}
+}
