@@ -1,6 +1,9 @@
 package standin
 
-import "cmp"
+import (
+	"bytes"
+	"cmp"
+)
 
 func (geminiCodec) encode(c Conversation) (string, any) {
 	out := geminiRequest{Contents: geminiContents(c.Turns)}
@@ -89,6 +92,10 @@ func (r *Reply) addGeminiPart(p geminiPart) {
 }
 
 func (c geminiCodec) readStream(frames []frame, r *Reply) {
+	for line := range bytes.Lines(r.Raw) {
+		r.expect(bytes.HasPrefix(line, []byte("data:")) || len(bytes.TrimSpace(line)) == 0 || isObject(line),
+			"the Go SDK fails on a line that is not data: %.40q", line)
+	}
 	for _, f := range frames {
 		if !r.readError(Gemini, f.data) {
 			c.readWhole(f.data, r)

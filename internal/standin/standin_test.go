@@ -134,7 +134,7 @@ func TestNoPrefixOfAnAnswerPassesForWhole(t *testing.T) {
 	everyWay(t, func(t *testing.T, d standin.Dialect, conv standin.Conversation) {
 		script := standin.Say(standin.Text("a b"))
 		whole := script.Bytes(d, conv)
-		for n := range len(whole) {
+		for n := range whole {
 			cut := script.Truncate(n).Bytes(d, conv)
 			if !bytes.Equal(cut, whole[:n]) || d.Parse(cut, conv.Stream).Err() == nil {
 				t.Fatalf("cut at %d gave %q, or passed", n, cut)

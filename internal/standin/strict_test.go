@@ -106,6 +106,7 @@ func TestClientsReport(t *testing.T) {
 			{`"c2lnLTE="`, `"sig-1"`, "base64"},
 			{`"finishReason":"STOP",`, ``, "neither an ending"},
 			{`usageMetadata`, `other`, "no usage"},
+			{"\n\n", "\n\n: keep-alive\n\n", "not data"},
 		},
 	} {
 		good := string(busyAnswer().Script().Bytes(d, standin.Conversation{Stream: true}))
