@@ -102,7 +102,9 @@ func (l *Ledger) finish() error {
 	for _, r := range l.book.reservations() {
 		l.book.end(r, r.hold.charge(), l.now())
 	}
-	_ = l.store.tend() // a last chance for a store that has just come back
+	if l.stalled() {
+		_ = l.store.tend() // the last chance for what is in memory
+	}
 	l.warn()
 
 	l.writing.Lock()

@@ -93,7 +93,7 @@ func create(path string) error {
 		return err
 	}
 	// O_EXCL, since closing a second descriptor of an existing file would drop this process's locks on it.
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600) //nolint:gosec // the operator's state_dir
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if errors.Is(err, fs.ErrExist) {
 		return nil
 	}

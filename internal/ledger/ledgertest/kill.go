@@ -47,7 +47,7 @@ func BeVictim() {
 
 // killUnderLoad runs a victim, and returns the agents whose requests it had confirmed.
 func killUnderLoad(t *testing.T, o ledger.Options, after int) (confirmed []string) {
-	victim := exec.CommandContext(t.Context(), os.Args[0], victimFlag, o.StateDir, o.StoreURL) //nolint:gosec // this test binary
+	victim := exec.CommandContext(t.Context(), os.Args[0], victimFlag, o.StateDir, o.StoreURL)
 	victim.Stderr = os.Stderr
 	_, inErr := victim.StdinPipe()
 	out, outErr := victim.StdoutPipe()

@@ -1,0 +1,166 @@
+package ledger_test
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"proxyd/internal/ledger"
+	lt "proxyd/internal/ledger/ledgertest"
+	"proxyd/internal/llm"
+)
+
+// expectClosed checks that capped accounts are refused, and that the node says it is degraded.
+func expectClosed(t *testing.T, n *lt.Node) {
+	t.Helper()
+	_, err := n.Reserve(t.Context(), ledger.Hold{Account: lt.Capped("a", 1000), Seat: "paid", Worst: 300})
+	if !errors.Is(err, ledger.ErrUnavailable) {
+		t.Fatalf("Reserve = %v", err)
+	}
+	lt.Eventually(t, "the node is degraded", func() bool { return n.Err() != nil })
+}
+
+func TestSpendDuringALossIsSettledOnReturn(t *testing.T) {
+	t.Parallel()
+	s := startServer(t, "--appendonly", "yes", "--appendfsync", "always")
+	n := lt.Start(t, s.options())
+	n.Spend(lt.Capped("a", 1000), 1)
+	inFlight := n.Hold(lt.Capped("a", 1000), 500)
+	s.kill()
+
+	expectClosed(t, n)
+	inFlight.Settle(lt.Usage(), 20)
+	for range 1200 { // more than one parcel's worth
+		n.Spend(lt.Capped("uncapped", ledger.NoCap), 3)
+	}
+	n.Count(lt.Capped("a", 1000), "local", lt.Usage())
+	_, first := n.Allow(t.Context(), "a", 1)
+	_, second := n.Allow(t.Context(), "a", 1)
+	lt.Same(t, []bool{first, second}, []bool{true, false})
+	n.Restart()
+	expectClosed(t, n)
+
+	s.start()
+	lt.Eventually(t, "it recovers", func() bool { return n.Err() == nil })
+	peer := n.Peer()
+	lt.Same(t, peer.Totals("a"), ledger.Totals{Spent: 21, Requests: 3, Tokens: 300})
+	lt.Same(t, peer.Totals("uncapped"), ledger.Totals{Spent: 3600, Requests: 1200, Tokens: 120_000})
+}
+
+func TestOpenReservationsReturnToAnEmptyServer(t *testing.T) {
+	t.Parallel()
+	s := startServer(t)
+	n := lt.Start(t, s.options())
+	r := n.Hold(lt.Capped("a", 1000), 500)
+	s.kill()
+	s.start()
+	peer := n.Peer()
+	peer.Await("a", ledger.Totals{Reserved: 500})
+	r.Settle(lt.Usage(), 20)
+	peer.Await("a", ledger.Totals{Spent: 20, Requests: 1, Tokens: 100})
+}
+
+func TestALostReplyChargesOnce(t *testing.T) {
+	t.Parallel()
+	for name, disk := range map[string]bool{"with a disk": true, "without": false} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := startServer(t)
+			relay := startRelay(t, s)
+			o := options(t, relay.url)
+			if !disk {
+				o.StateDir = filepath.Join(o.StateDir, "file")
+				lt.Same(t, os.WriteFile(o.StateDir, nil, 0o600), nil)
+			}
+			n, peer := lt.Start(t, o), lt.Start(t, s.options())
+			lt.Same(t, n.Err() == nil, disk)
+			n.Spend(lt.Capped("b", 1000), 1) // the server now has the script, and runs it at the first asking
+			r := n.Hold(lt.Capped("a", 1000), 500)
+
+			relay.trigger.Store(new(":writer:"))
+			r.Settle(lt.Usage(), 20)
+			expectClosed(t, n)
+			peer.Await("a", ledger.Totals{Spent: 20, Requests: 1, Tokens: 100})
+			n.Spend(lt.Capped("a", ledger.NoCap), 1)
+
+			relay.mend()
+			n.Await("a", ledger.Totals{Spent: 21, Requests: 2, Tokens: 200})
+		})
+	}
+}
+
+func TestAReservationWithALostReplyIsReleased(t *testing.T) {
+	t.Parallel()
+	s := startServer(t)
+	relay := startRelay(t, s)
+	n, peer := lt.Start(t, options(t, relay.url)), lt.Start(t, s.options())
+	n.Spend(lt.Capped("b", 1000), 1)
+
+	relay.trigger.Store(new("paid"))
+	expectClosed(t, n)
+	peer.Await("a", ledger.Totals{Reserved: 300})
+	relay.mend()
+	peer.Await("a", ledger.Totals{})
+}
+
+func TestASilentServerStartsDegraded(t *testing.T) {
+	t.Parallel()
+	relay := startRelay(t, startServer(t))
+	relay.deaf.Store(true)
+	n := lt.Start(t, options(t, relay.url))
+	expectClosed(t, n)
+	n.Spend(lt.Capped("a", ledger.NoCap), 1)
+	lt.Same(t, n.Close(), nil)
+
+	relay.mend()
+	n.Restart()
+	lt.Same(t, n.Totals("a").Spent, 1)
+}
+
+func TestRepeatedLossesUnderLoadChargeOnce(t *testing.T) {
+	s := startServer(t)
+	n := lt.Start(t, s.options())
+	var settled atomic.Int64
+	var stop atomic.Bool
+	var wg sync.WaitGroup
+	for _, limit := range []llm.Micros{ledger.NoCap, ledger.NoCap, 1e12, 1e12, 1e12, 1e12} {
+		wg.Go(func() {
+			for !stop.Load() {
+				r, err := n.Reserve(t.Context(), ledger.Hold{Account: lt.Capped("a", limit), Seat: "paid", Worst: 50, Input: 7})
+				if err != nil {
+					time.Sleep(time.Millisecond)
+					continue
+				}
+				r.Settle(lt.Usage(), 1)
+				settled.Add(1)
+			}
+		})
+	}
+	for range 8 {
+		lt.Eventually(t, "a loss is noticed", func() bool {
+			s.do("CLIENT", "KILL", "TYPE", "normal")
+			return n.Err() != nil
+		})
+		lt.Eventually(t, "the node recovers", func() bool { return n.Err() == nil })
+	}
+	stop.Store(true)
+	wg.Wait()
+	total := settled.Load()
+	n.Peer().Await("a", ledger.Totals{Spent: llm.Micros(total), Requests: total, Tokens: 100 * total})
+}
+
+func TestAFullServerIsALostOne(t *testing.T) {
+	t.Parallel()
+	s := startServer(t)
+	n := lt.Start(t, s.options())
+	r := n.Hold(lt.Capped("a", 1000), 500)
+	s.do("CONFIG", "SET", "maxmemory", "1")
+	r.Settle(lt.Usage(), 20)
+	expectClosed(t, n)
+	s.do("CONFIG", "SET", "maxmemory", "0")
+	n.Await("a", ledger.Totals{Spent: 20, Requests: 1, Tokens: 100})
+}
