@@ -48,12 +48,15 @@ func patchHistory(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
 	orphaned := false
 	for i := range r.Messages {
 		m := &r.Messages[i]
-		if m.Role != llm.Assistant || len(m.Parts) == 0 {
-			orphaned = orphaned && m.Role == llm.Assistant
+		if m.Role != llm.Assistant {
+			orphaned = false
 			continue
 		}
-		id := m.Src.Get("id")
-		switch p := &m.Parts[0]; {
+		id, p := m.Src.Get("id"), &llm.Part{Kind: llm.Text}
+		if len(m.Parts) > 0 {
+			p = &m.Parts[0]
+		}
+		switch {
 		case p.Kind == llm.Reasoning:
 			// A client may replay an item of ours without its seal, and the id alone still tells.
 			if orphaned = t.Disowns(p) || isMinted(id); orphaned {
