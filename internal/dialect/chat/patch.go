@@ -2,6 +2,7 @@ package chat
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 
 	"proxyd/internal/llm"
@@ -86,19 +87,23 @@ func removeRefused(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
 	remove(llm.RefusesUsageRequest)
 }
 
+// patchChoice holds a seat that ignores a named choice to that tool, by offering no other.
 func patchChoice(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
 	choice := r.Root.Get("tool_choice")
-	if !choice.IsSet() || soleTool(r, t.Quirks) < 0 {
+	if !choice.IsSet() || r.Choice.Mode != llm.ChoiceNamed || !t.Quirks.Refused(llm.RefusesNamedTool) {
 		return
 	}
 	name := r.Choice.Name.String()
+	if !slices.ContainsFunc(r.Tools, func(tool llm.Tool) bool { return tool.Name.Is(name) }) {
+		return // the caller's mistake, for the seat to refuse
+	}
 	for tool := range r.Root.Get("tools").Items() {
 		if !toolName(tool).Is(name) {
 			edit.Remove(tool)
 		}
 	}
 	edit.Replace(choice, []byte(`"required"`))
-	t.Dropped.Add(noteNamedTool)
+	t.Dropped.Add("tool_choice(named->required)")
 }
 
 // patchEffort leaves a request for reasoning in the client's words if the seat takes them, and otherwise rewrites it.
@@ -109,13 +114,8 @@ func patchEffort(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
 	rewrite := !takes(effort, llm.ThinkingEffort) || !takes(object, llm.ThinkingObject) || !takes(toggle, llm.ThinkingToggle) ||
 		effort.Is("none") && q.Thinks(llm.ThinkingToggle) || toolsForbidEffort(r, q) && !effort.Is("none")
 	if !rewrite {
-		for _, v := range [...]rawjson.Value{effort, object.Get("effort")} {
-			if level := t.Effort(v.Text()); level == "" {
-				edit.Remove(v)
-			} else if !v.Is(level) {
-				edit.Replace(v, quoted(level))
-			}
-		}
+		patchLevel(edit, effort, t)
+		patchLevel(edit, object.Get("effort"), t)
 		return
 	}
 	edit.Remove(effort)
@@ -124,6 +124,17 @@ func patchEffort(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
 	var w rawjson.Writer
 	if writeReasoning(&w, r, t); len(w.Buf) > 0 {
 		edit.Append(r.Root, w.Buf)
+	}
+}
+
+func patchLevel(edit *rawjson.Splice, effort rawjson.Value, t *llm.Target) {
+	asked := effort.Text()
+	switch level := t.Effort(asked); level {
+	case asked:
+	case "":
+		edit.Remove(effort)
+	default:
+		edit.Replace(effort, quoted(level))
 	}
 }
 
@@ -145,7 +156,7 @@ func patchAssistant(edit *rawjson.Splice, m *llm.Message, t *llm.Target) {
 		}
 		return
 	}
-	t.Dropped.Add("reasoning_history")
+	t.Dropped.Add("reasoning")
 	if disowned == len(m.Parts) {
 		edit.Remove(m.Src)
 		return

@@ -156,27 +156,28 @@ func (r *reader) watchOther(index int64, content rawjson.Value, finished bool) e
 
 // stop ends the first choice. The sequence is the stop sequence met, which vLLM names.
 func (r *reader) stop(finish rawjson.Value, sequence rawjson.Str) error {
-	stop := llm.StopEnd
-	switch string(finish.Word()) {
-	case "length", "max_tokens", "model_length", "model_context_window_exceeded":
-		stop = llm.StopLength
-	case "content_filter", "refusal":
-		stop = llm.StopRefusal
-	}
-	switch {
-	case stop != llm.StopEnd || len(r.calls) > 0:
-		sequence = nil
-		if stop == llm.StopEnd && r.hasNamelessCall() {
-			return llm.BadReply("a tool call has no name")
-		}
-	case r.refused:
-		stop, sequence = llm.StopRefusal, nil
-	case len(sequence) > 0:
-		stop = llm.StopSequence
-	}
 	r.closeReasoning()
 	r.stopped = true
-	r.out.Stop(stop, sequence)
+	switch string(finish.Word()) {
+	case "length", "max_tokens", "model_length", "model_context_window_exceeded":
+		r.out.Stop(llm.StopLength, nil)
+		return nil
+	case "content_filter", "refusal":
+		r.out.Stop(llm.StopRefusal, nil)
+		return nil
+	}
+	switch {
+	case r.hasNamelessCall():
+		return llm.BadReply("a tool call has no name")
+	case len(r.calls) > 0:
+		r.out.Stop(llm.StopCalls, nil)
+	case r.refused:
+		r.out.Stop(llm.StopRefusal, nil)
+	case len(sequence) > 0:
+		r.out.Stop(llm.StopSequence, sequence)
+	default:
+		r.out.Stop(llm.StopEnd, nil)
+	}
 	return nil
 }
 

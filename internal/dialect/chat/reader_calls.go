@@ -67,6 +67,8 @@ func (r *reader) addToCall(p callPiece) error {
 		r.heldByCalls += len(p.id)
 	}
 	switch {
+	case len(c.name) == 0 && len(p.name) == 0 && r.stopped:
+		return llm.BadReply("a tool call has no name")
 	case len(c.name) == 0 && len(p.name) == 0:
 		c.early = append(c.early, p.args...)
 		r.heldByCalls += len(p.args)

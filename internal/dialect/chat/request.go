@@ -1,9 +1,7 @@
 package chat
 
 import (
-	"bytes"
 	"cmp"
-	"slices"
 
 	"proxyd/internal/llm"
 	"proxyd/internal/rawjson"
@@ -15,7 +13,7 @@ const maxStops = 4
 func (Dialect) WriteRequest(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
 	w.Lit(`{"model":`).String(t.Model)
 	writeMessages(w, r, t)
-	writeTools(w, r, t)
+	writeTools(w, r)
 	if limit := cmp.Or(t.MaxTokens, r.MaxTokens, t.Quirks.DefaultMaxTokens); limit > 0 {
 		w.Key(limitField(t.Quirks)).Int(limit)
 	}
@@ -38,18 +36,13 @@ func (Dialect) WriteRequest(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
 
 func limitField(q *llm.Quirks) string { return cmp.Or(q.MaxTokensField, "max_tokens") }
 
-func writeTools(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
+func writeTools(w *rawjson.Writer, r *llm.Request) {
 	if len(r.Tools) == 0 {
 		return
 	}
-	tools, mode := r.Tools, r.Choice.Mode
-	if i := soleTool(r, t.Quirks); i >= 0 {
-		tools, mode = tools[i:i+1], llm.ChoiceRequired
-		t.Dropped.Add(noteNamedTool)
-	}
 	w.Lit(`"tools":[`)
-	for i := range tools {
-		tool := &tools[i]
+	for i := range r.Tools {
+		tool := &r.Tools[i]
 		w.Lit(`{"type":"function","function":{"name":`).Str(tool.Name)
 		if len(tool.Description) > 0 {
 			w.Lit(`"description":`).Str(tool.Description)
@@ -61,7 +54,7 @@ func writeTools(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
 		w.Lit(`}}`)
 	}
 	w.Lit(`]`)
-	switch mode {
+	switch r.Choice.Mode {
 	case llm.ChoiceAuto:
 		w.Lit(`"tool_choice":"auto"`)
 	case llm.ChoiceNone:
@@ -74,16 +67,6 @@ func writeTools(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
 	if r.SerialCalls {
 		w.Lit(`"parallel_tool_calls":false`)
 	}
-}
-
-const noteNamedTool = "tool_choice(named->required)"
-
-// soleTool returns the index of the chosen tool if the seat can be held to it only by being offered no other, or else -1.
-func soleTool(r *llm.Request, q *llm.Quirks) int {
-	if r.Choice.Mode != llm.ChoiceNamed || !q.Refused(llm.RefusesNamedTool) {
-		return -1
-	}
-	return slices.IndexFunc(r.Tools, func(tool llm.Tool) bool { return bytes.Equal(tool.Name, r.Choice.Name) })
 }
 
 func writeStop(w *rawjson.Writer, stops []rawjson.Str, t *llm.Target) {

@@ -79,11 +79,11 @@ func writeResult(w *rawjson.Writer, result *llm.Part) {
 
 // writePieces adds the text of the parts of one kind to the open string, with a blank line between them.
 func writePieces(w *rawjson.Writer, parts []llm.Part, kind llm.PartKind) {
-	var gap rawjson.Str
+	gap := ""
 	for i := range parts {
 		if p := &parts[i]; p.Kind == kind && len(p.Text) > 0 {
-			w.Piece(gap).Piece(p.Text)
-			gap = rawjson.Str(`\n\n`)
+			w.Piece(rawjson.Str(gap)).Piece(p.Text)
+			gap = `\n\n`
 		}
 	}
 }

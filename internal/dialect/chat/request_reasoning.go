@@ -25,7 +25,7 @@ func writeReasoning(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
 	case q.Thinks(llm.ThinkingEffort):
 		writeEffort(w, want, t)
 	case level != "none":
-		t.Dropped.Add("reasoning")
+		t.Dropped.Add("thinking")
 	}
 }
 
@@ -43,7 +43,7 @@ func writeNoEffort(w *rawjson.Writer, want llm.ReasoningRequest, t *llm.Target) 
 		w.Lit(`"reasoning_effort":"none"`)
 	}
 	if level := want.Level(); level != "none" && (level != "" || want.Mode == llm.ReasoningOn) {
-		t.Dropped.Add("reasoning(with tools)")
+		t.Dropped.Add("thinking(with tools)")
 	}
 }
 
@@ -58,7 +58,7 @@ func writeEffort(w *rawjson.Writer, want llm.ReasoningRequest, t *llm.Target) {
 		}
 		w.Lit(`"reasoning_effort":`).String(level)
 		if want.Budget > 0 {
-			t.Dropped.Add("reasoning_budget")
+			t.Dropped.Add("thinking_budget")
 		}
 	}
 }
@@ -70,7 +70,7 @@ func writeReasoningObject(w *rawjson.Writer, want llm.ReasoningRequest, t *llm.T
 	} else if effort := t.Effort(want.Effort); effort != "" {
 		w.Lit(`"effort":`).String(effort)
 		if want.Budget > 0 {
-			t.Dropped.Add("reasoning_budget") // OpenRouter takes one or the other
+			t.Dropped.Add("thinking_budget") // OpenRouter takes one or the other
 		}
 	} else if want.Budget > 0 {
 		w.Lit(`"max_tokens":`).Int(want.Budget)
