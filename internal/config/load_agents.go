@@ -1,0 +1,92 @@
+package config
+
+import (
+	"crypto/sha256"
+	"slices"
+
+	"proxyd/internal/llm"
+)
+
+func (l *loader) agentKeysAndLimits(entries table[agentFile]) {
+	c := l.config
+	c.Agents = make(map[string]*Agent, len(entries))
+	owners := map[Secret]string{}
+	for _, e := range entries {
+		l.checkName("an agent", e.name, e.line)
+		a := l.agent(e.name, &e.value)
+		c.Agents[e.name] = a
+		key, keyed := l.agentKey(&e.value)
+		if !keyed {
+			continue
+		}
+		if owner, taken := owners[key]; taken && key != "" {
+			l.fail(e.line, "agents %s and %s have the same key", quote(owner), quote(e.name))
+		}
+		a.Key, owners[key] = key, e.name
+		c.keys = append(c.keys, agentKey{sha256.Sum256([]byte(key)), a})
+	}
+	if c.unlisted = c.Agents[DefaultAgent]; c.unlisted == nil {
+		c.unlisted = l.agent(DefaultAgent, &agentFile{})
+	}
+}
+
+func (l *loader) agent(name string, f *agentFile) *Agent {
+	return &Agent{
+		Name:              name,
+		Admin:             f.Admin.value,
+		ClientOwnsTools:   l.oneOf(f.ToolOwner, "tool_owner", "client") != "",
+		Private:           f.Private.value,
+		Banner:            l.config.Banner && f.Banner.or(true),
+		DailyCap:          llm.Micros(f.DailyCap.or(dollars(NoCap))),
+		MonthlyCap:        llm.Micros(f.MonthlyCap.or(dollars(NoCap))),
+		RequestsPerMinute: int(f.RequestsPerMinute.value),
+	}
+}
+
+// agentKey fails on a key that cannot be read: going on without it could turn authentication off.
+func (l *loader) agentKey(f *agentFile) (key Secret, keyed bool) {
+	keyed = l.atMostOne("key, key_env and key_file", f.Key, f.KeyEnv, f.KeyFile)
+	if name := l.variableName(f.KeyEnv, "key_env"); name != "" {
+		if key = l.keyFromVariable(name, f.KeyEnv.line); key == "" {
+			l.fail(f.KeyEnv.line, "key_env: $%s is not set", name)
+		}
+		return key, keyed
+	}
+	if path := l.watchedPath(f.KeyFile); path != "" {
+		key, err := ReadKeyFile(path)
+		if err != nil {
+			l.fail(f.KeyFile.line, "key_file cannot be read: %v", err)
+		}
+		return key, keyed
+	}
+	return l.literalKey(f.Key, "key"), keyed
+}
+
+// agentReach reads each agent's models, once the seats and pools are known.
+func (l *loader) agentReach(entries table[agentFile]) {
+	c := l.config
+	for _, e := range entries {
+		models := e.value.Models
+		if !models.valid {
+			continue
+		}
+		a := c.Agents[e.name]
+		a.Models, a.pooled = texts[Glob](models.value), map[string]bool{}
+		if len(a.Models) == 0 {
+			l.warn(models.line, "agent %s may reach no seat: its models list is empty", quote(e.name))
+		}
+		for _, m := range models.value {
+			members, isPool := c.routes.pools[m.value]
+			for _, member := range members {
+				a.pooled[member.Seat.Name] = true
+			}
+			switch {
+			case isPool || c.seats[m.value] != nil:
+			case !isGlob(m.value):
+				l.fail(m.line, "models of agent %s: no seat or pool is named %s%s", quote(e.name), quote(m.value), l.suggest(m.value, c.routes.seatsAndPools))
+			case !slices.ContainsFunc(c.Seats, func(s *Seat) bool { return Glob(m.value).Match(s.Name) }):
+				l.warn(m.line, "models of agent %s: %s matches no seat's name", quote(e.name), quote(m.value))
+			}
+		}
+	}
+}

@@ -1,0 +1,202 @@
+package config
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"proxyd/internal/llm"
+)
+
+const defaultReadTimeout = seconds(300 * time.Second)
+
+func (l *loader) seats(entries opt[list[seatFile]]) {
+	c := l.config
+	c.seats = make(map[string]*Seat, len(entries.value))
+	if len(entries.value) == 0 && entries.valid == entries.written() {
+		l.fail(max(entries.line, 1), "there are no seats: list at least one under models")
+	}
+	presets, catalogue := providers(), modelRules()
+	for i := range entries.value {
+		f, line := &entries.value[i].value, entries.value[i].line
+		if !f.Name.written() {
+			l.fail(line, "this seat needs a name")
+		}
+		s := l.seat(f)
+		s.catalogue = catalogue
+		if s.preset = l.preset(f, line, presets); s.preset != nil {
+			l.connect(s, f, line)
+		}
+		if !f.Name.valid {
+			continue
+		}
+		l.checkName("a seat", s.Name, f.Name.line)
+		if c.seats[s.Name] != nil {
+			l.fail(line, "two seats are named %s: to spread one name over several seats, use pools", quote(s.Name))
+			continue
+		}
+		c.Seats, c.seats[s.Name] = append(c.Seats, s), s
+	}
+}
+
+// checkName refuses names that could not be shown in a header or on a line of a log.
+func (l *loader) checkName(of, name string, line int) {
+	const longest = 200
+	if name == "" || len(name) > longest || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) || strings.ContainsRune("“”‘’\ufffd", r) }) {
+		l.fail(line, "the name of %s must be 1 to %d bytes of printable UTF-8, with no curly quotes", of, longest)
+	}
+}
+
+// seat reads the keys that do not depend on the provider.
+func (l *loader) seat(f *seatFile) *Seat {
+	s := &Seat{
+		Name:           f.Name.value,
+		Model:          f.APIModel.value,
+		Headers:        l.headers(f.Headers),
+		Private:        f.Private.value,
+		Vision:         f.Vision.or(true),
+		TrimHistory:    f.TrimHistory.value,
+		MTLS:           f.MTLS.value,
+		ContextWindow:  int64(f.ContextWindow.value),
+		MaxTokens:      int64(f.MaxTokens.value),
+		MaxConcurrency: int(f.MaxConcurrency.value),
+		TTFBTimeout:    time.Duration(f.TTFBTimeout.value),
+		ReadTimeout:    time.Duration(f.ReadTimeout.or(defaultReadTimeout)),
+		Price:          price(&f.Price.value),
+		dialect:        l.oneOf(f.Dialect, "dialect", Dialects()...),
+	}
+	if f.APIModel.valid {
+		l.checkName("a model", s.Model, f.APIModel.line)
+	}
+	if isGlob(s.Model) {
+		l.fail(f.APIModel.line, "api_model cannot hold *: leave it out, and a seat with * in its name is asked for the id that the caller sent")
+	}
+	if s.Model == "" && !isGlob(s.Name) {
+		s.Model = s.Name
+	}
+	if f.Quirks.valid {
+		s.quirks = &f.Quirks.value
+		s.server = l.checkQuirks(s.quirks)
+	}
+	l.seatKey(s, f)
+	return s
+}
+
+func price(f *priceFile) *Price {
+	input := f.Input.value
+	p := Price{llm.Micros(input), llm.Micros(f.Output.value), llm.Micros(f.CacheRead.or(input)), llm.Micros(f.CacheWrite.or(input))}
+	if p == (Price{}) {
+		return nil
+	}
+	return &p
+}
+
+func (l *loader) headers(entries table[string]) http.Header {
+	headers := http.Header{}
+	for _, e := range entries {
+		switch name := http.CanonicalHeaderKey(e.name); {
+		case !isHeaderName(name):
+			l.fail(e.line, "a header's name may hold only letters, digits, - and _, and needs a space after its colon")
+		case slices.Contains([]string{"Host", "Connection", "Content-Length", "Transfer-Encoding", "Accept-Encoding"}, name):
+			l.fail(e.line, "the header %s cannot be set", name)
+		case strings.ContainsFunc(e.value, unicode.IsControl):
+			l.fail(e.line, "a header's value must be one line of text")
+		case refersToVariable(e.value):
+			l.fail(e.line, "headers are sent as they are written: to read a key from a variable, use api_key_env, with quirks: {key_header: NAME}")
+		default:
+			headers.Add(name, e.value)
+		}
+	}
+	return headers
+}
+
+func isHeaderName(name string) bool { return madeOf(name, "-_.") }
+
+func (l *loader) seatKey(s *Seat, f *seatFile) {
+	s.NeedsKey = l.atMostOne("api_key, api_key_env, api_key_file and api_key_cmd", f.APIKey, f.APIKeyEnv, f.APIKeyFile, f.APIKeyCmd)
+	s.Key = KeySource{
+		Value: l.literalKey(f.APIKey, "api_key"),
+		Env:   l.variableName(f.APIKeyEnv, "api_key_env"),
+		File:  l.watchedPath(f.APIKeyFile),
+		Cmd:   f.APIKeyCmd.value,
+	}
+	if s.Key.Env != "" {
+		s.Key.Value = l.keyFromVariable(s.Key.Env, f.APIKeyEnv.line)
+	}
+}
+
+func (l *loader) preset(f *seatFile, line int, presets []provider) *provider {
+	names := make([]string, len(presets))
+	for i := range presets {
+		names[i] = presets[i].name
+	}
+	if !f.Provider.written() {
+		l.fail(line, "this seat needs a provider: one of %s", strings.Join(names, ", "))
+	}
+	if i := slices.Index(names, l.oneOf(f.Provider, "provider", names...)); i >= 0 {
+		return &presets[i]
+	}
+	return nil
+}
+
+// connect works out where the seat is and how to speak to it.
+func (l *loader) connect(s *Seat, f *seatFile, line int) {
+	p := s.preset
+	s.Provider, s.Bills = p.name, p.bills
+	if p.truncates && !f.ContextWindow.written() {
+		l.fail(line, "provider %s needs context_window, since it silently drops what does not fit: give the size that the server runs with", p.name)
+	}
+	if p.origin == "" && !f.APIBase.written() {
+		l.fail(line, "provider %s needs api_base, such as %s", p.name, p.example)
+	}
+	base := f.APIBase.or(p.origin)
+	if base == "" {
+		return
+	}
+	var err error
+	if s.address, err = parseAddress(base, p); err != nil {
+		l.fail(f.APIBase.line, "api_base %v", err)
+		return
+	}
+	s.BaseURL = s.address.base
+	if s.address.chatOnly {
+		s.dialect = cmp.Or(s.dialect, Chat)
+	}
+	s.prepare()
+	if named := s.address.endpointOf; named != "" && !s.maySpeak(named) {
+		l.fail(f.APIBase.line, "api_base ends in an endpoint of the %s dialect, which this seat does not speak: set dialect: %s", named, named)
+	}
+	if s.MTLS && (l.config.MTLSCert == "" || s.BaseURL.Scheme != "https") {
+		l.fail(f.MTLS.line, "mtls: true needs an https api_base, and mtls_cert and mtls_key at the top level")
+	}
+
+	bridgePort := s.address.port == 3456 || s.address.port == 6543
+	s.HostTools, s.HostToolsByPort = f.HostTools.or(bridgePort), bridgePort && !f.HostTools.written()
+	l.credential(s, f, line)
+}
+
+// credential decides whose key the seat gets when the config does not say. Neither the provider's
+// variable nor a caller's credential goes unasked to any host but the provider's own.
+func (l *loader) credential(s *Seat, f *seatFile, line int) {
+	if !s.NeedsKey && s.address.own && !s.HasKeyHeader() {
+		s.NeedsKey = true
+		s.Key.Env = KeyVariable(s.Provider)
+		s.Key.Value = l.keyFromVariable(s.Key.Env, line)
+		if !s.Key.IsSet() {
+			s.forwardFor = s.preset.ownDialects
+		}
+	}
+	if f.ForwardAuth.valid {
+		if s.forwardFor = nil; f.ForwardAuth.value {
+			s.forwardFor = Dialects()
+		}
+	}
+}
+
+// HasKeyHeader reports whether the seat's headers hold a credential.
+func (s *Seat) HasKeyHeader() bool {
+	return slices.ContainsFunc([]string{bearerHeader, "X-Api-Key", "X-Goog-Api-Key", "Api-Key"}, func(name string) bool { return s.Headers.Get(name) != "" })
+}

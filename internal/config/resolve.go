@@ -1,0 +1,114 @@
+package config
+
+import "strings"
+
+// Ladder is the seats that a name leads to. It is shared and read-only.
+type Ladder struct {
+	Name string // the resolved seat or pool
+	// Steps starts with the resolved seat or pool, and its fallbacks follow. A step is one seat, or a
+	// pool's members in the config's order. No step is empty, and no target comes twice.
+	Steps [][]Target
+}
+
+// Target is a seat and the upstream id to ask it for.
+type Target struct {
+	Seat  *Seat
+	Model string
+}
+
+// routes is every name that a caller may ask for.
+type routes struct {
+	exact         map[string]*Ladder
+	globs         []globRoute // the most specific first
+	pools         map[string][]Target
+	seatsAndPools []string
+	names         []string
+}
+
+type globRoute struct {
+	glob Glob
+	outline
+	ready *Ladder // set if the ladder is the same whatever id is asked for
+}
+
+// outline is a ladder that may hold * seats, as targets with no Model.
+type outline struct {
+	name  string
+	model string // the id for its * seats, if the config names one
+	steps [][]Target
+}
+
+// Resolve finds the ladder for a model name: an exact seat, pool or alias; the same without a suffix
+// such as [1m]; then the most specific glob. It allocates only where the ladder has a * seat.
+func (c *Config) Resolve(model string) (*Ladder, bool) {
+	if ladder, ok := c.routes.exact[model]; ok {
+		return ladder, true
+	}
+	bare := withoutSuffix(model)
+	if ladder, ok := c.routes.exact[bare]; ok || bare == "" {
+		return ladder, ok
+	}
+	for i := range c.routes.globs {
+		g := &c.routes.globs[i]
+		if !g.glob.Match(bare) && (bare == model || !g.glob.Match(model)) {
+			continue
+		}
+		if g.ready != nil {
+			return g.ready, true
+		}
+		if ladder := g.ladder(bare); ladder != nil {
+			return ladder, true
+		}
+	}
+	return nil, false
+}
+
+// Names lists the seats, pools and aliases in the config's order. Those with a * are patterns.
+func (c *Config) Names() []string { return c.routes.names }
+
+func withoutSuffix(model string) string {
+	if at := strings.LastIndexByte(model, '['); at > 0 && strings.HasSuffix(model, "]") {
+		return model[:at]
+	}
+	return model
+}
+
+// ladder gives the * seats the id asked for, and leaves out repeats and the * seats that do not match it.
+// It returns nil if nothing is left of the first step.
+func (o *outline) ladder(asked string) *Ladder {
+	if o.model != "" {
+		asked = o.model
+	}
+	ladder := &Ladder{Name: o.name, Steps: make([][]Target, 0, len(o.steps))}
+	seen := map[Target]bool{}
+	for _, step := range o.steps {
+		targets := make([]Target, 0, len(step))
+		for _, t := range step {
+			if t.Model == "" && Glob(t.Seat.Name).Match(asked) {
+				t.Model = asked
+			}
+			if t.Model != "" && !seen[t] {
+				seen[t] = true
+				targets = append(targets, t)
+			}
+		}
+		if len(targets) > 0 {
+			ladder.Steps = append(ladder.Steps, targets)
+		} else if len(ladder.Steps) == 0 {
+			return nil
+		}
+	}
+	return ladder
+}
+
+// isFixed reports whether the ladder is the same whatever id is asked for.
+func (o *outline) isFixed() bool {
+	for _, step := range o.steps {
+		for _, t := range step {
+			if t.Model == "" && o.model == "" {
+				return false
+			}
+		}
+	}
+	return true
+}

@@ -1,0 +1,129 @@
+package config
+
+import (
+	"net/netip"
+	"slices"
+	"strings"
+)
+
+// review looks over a config for what is legal but likely wrong.
+func (l *loader) review(f *configFile) {
+	c := l.config
+	var capped []*Agent
+	for _, e := range f.Agents {
+		a := c.Agents[e.name]
+		if a.Capped() {
+			capped = append(capped, a)
+		}
+		if c.HasKeys() && c.TLSClientCA == "" && a.Key == "" {
+			l.warn(e.line, "agent %s has no key, and others do, so no caller can be it", quote(e.name))
+		}
+	}
+	lines := map[string]int{}
+	for i := range f.Models.value {
+		entry := &f.Models.value[i]
+		if s := c.seats[entry.value.Name.value]; s != nil && s.BaseURL != nil && lines[s.Name] == 0 {
+			lines[s.Name] = entry.line
+			l.reviewPrice(s, entry.value.Price, entry.line, capped)
+			l.reviewKey(s, entry.line)
+			l.reviewSeat(s, entry.line)
+		}
+	}
+	l.reviewLadders(f, lines)
+}
+
+// reviewPrice makes no exception for a seat that uses the caller's credential: proxyd cannot know
+// that it is a subscription and not a metered key, and a cap that counted it as free would be a lie.
+func (l *loader) reviewPrice(s *Seat, price opt[priceFile], line int, capped []*Agent) {
+	if price.value.Input.written() && price.value.Output.written() || price.written() != price.valid {
+		return
+	}
+	lack := "has no price"
+	if price.written() {
+		lack, line = "has a price without both input and output", price.line
+	}
+	const remedy = "add price: {input: N, output: N} in USD per million tokens, with 0 for what is free or under a subscription"
+	reaching := slices.IndexFunc(capped, func(a *Agent) bool { return a.MayReach(s.Name) && (s.Private || !a.Private) })
+	switch {
+	case s.Bills && reaching >= 0:
+		l.fail(line, "seat %s %s, and %s bills, so the cap of agent %s would not hold: %s", quote(s.Name), lack, s.Provider, quote(capped[reaching].Name), remedy)
+	case s.Bills || price.written():
+		l.warn(line, "seat %s %s, so spend is undercounted: %s", quote(s.Name), lack, remedy)
+	}
+}
+
+func (l *loader) reviewKey(s *Seat, line int) {
+	name, forwards := quote(s.Name), len(s.forwardFor) > 0
+	switch {
+	case s.Key.File != "":
+		if _, err := ReadKeyFile(s.Key.File); err != nil {
+			l.warn(line, "seat %s has no key, and is skipped (no_key) until api_key_file can be read: %v", name, err)
+		}
+	case s.Key.IsSet() || forwards || s.HasKeyHeader():
+	case s.NeedsKey:
+		l.warn(line, "seat %s has no key, and is skipped (no_key): $%s is not set", name, s.Key.Env)
+	case s.Bills && !s.MTLS:
+		l.warn(line, "seat %s is sent no key: $%s goes only to the provider's own hosts, so name it with api_key_env if it is meant for this one", name, KeyVariable(s.Provider))
+	}
+	if (s.Key.IsSet() || forwards || s.HasKeyHeader()) && s.BaseURL.Scheme == "http" && !isNearby(s.BaseURL.Hostname()) {
+		l.warn(line, "seat %s is sent a credential over plain http: use https", name)
+	}
+}
+
+func (l *loader) reviewSeat(s *Seat, line int) {
+	c, name, host := l.config, quote(s.Name), s.BaseURL.Hostname()
+	if s.address.port == c.Port && (strings.EqualFold(host, c.Host) || isThisMachine(host) && isThisMachine(c.Host)) {
+		l.warn(line, "seat %s points back at proxyd itself, so its requests would loop: check the port of api_base", name)
+	}
+	if s.Private && s.address.own {
+		l.warn(line, "seat %s is private, but its prompts go to %s", name, host)
+	}
+	if s.TrimHistory && s.ContextWindow == 0 {
+		l.warn(line, "seat %s has trim_history but no context_window to trim to", name)
+	}
+	if Glob("bedrock-runtime.*").Match(host) && s.maySpeak(Messages) {
+		l.warn(line, "seat %s names bedrock-runtime, whose protocol proxyd does not speak: use https://bedrock-mantle.REGION.api.aws", name)
+	}
+}
+
+func isThisMachine(host string) bool {
+	addr, err := netip.ParseAddr(host)
+	return isLoopback(host) || err == nil && addr.IsUnspecified()
+}
+
+// reviewLadders passes over a seat with no fallbacks that serves in another's ladder or in a pool.
+func (l *loader) reviewLadders(f *configFile, lines map[string]int) {
+	c := l.config
+	serves, heads := map[string]bool{}, map[string]bool{}
+	for _, e := range slices.Concat(f.Pools, f.Fallbacks) {
+		lines[e.name] = e.line
+		for _, o := range e.value {
+			serves[o.value] = true
+		}
+	}
+	for _, e := range f.Fallbacks {
+		heads[e.name] = true
+	}
+	review := func(name string, steps [][]Target) {
+		if serves[name] && !heads[name] || lines[name] == 0 || len(steps[0]) == 0 {
+			return
+		}
+		all := slices.Concat(steps...)
+		if !slices.ContainsFunc(all, func(t Target) bool { return !t.Seat.HostTools }) {
+			l.warn(lines[name], "the ladder of %s has only host-tools seats, so a request with the caller's own tools fails: add a fallback that returns tool calls", quote(name))
+		}
+		if all[0].Seat.Private && !slices.ContainsFunc(all[1:], func(t Target) bool { return t.Seat.Private }) {
+			l.warn(lines[name], "%s is private and has no private fallback, so its requests fail while it is down", quote(name))
+		}
+	}
+	for _, name := range c.routes.seatsAndPools {
+		if ladder := c.routes.exact[name]; ladder != nil {
+			review(name, ladder.Steps)
+		}
+	}
+	for _, g := range c.routes.globs {
+		if string(g.glob) == g.name {
+			review(g.name, g.steps)
+		}
+	}
+}

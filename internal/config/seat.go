@@ -1,0 +1,59 @@
+package config
+
+import (
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+)
+
+// The dialects, as the config names them.
+const (
+	Messages  = "messages"
+	Chat      = "chat"
+	Responses = "responses"
+	Gemini    = "gemini"
+)
+
+// Dialects lists them all.
+func Dialects() []string { return []string{Messages, Chat, Responses, Gemini} }
+
+// Seat is one backend model: an entry of models.
+type Seat struct {
+	Name, Provider string
+	// Model is the upstream id. It is empty for a * seat, which is asked for the id that the caller sent.
+	Model string
+	// BaseURL is api_base without any endpoint or query, so it is safe to show. To dial, use URL.
+	BaseURL *url.URL
+	Headers http.Header
+	Key     KeySource
+	// NeedsKey is set when the seat is not worth dialling with neither its own credential nor the caller's.
+	NeedsKey bool
+
+	HostTools, Private, Vision, TrimHistory, MTLS bool
+	// HostToolsByPort is set when only the port says that the seat is host-tools.
+	HostToolsByPort bool
+
+	ContextWindow, MaxTokens int64         // 0 if unset
+	MaxConcurrency           int           // 0 if unset
+	TTFBTimeout              time.Duration // 0 if unset, since the default depends on the request
+	ReadTimeout              time.Duration
+
+	Price *Price // nil if the seat is free
+	Bills bool   // the provider charges for use
+
+	preset     *provider
+	catalogue  []modelRule
+	dialect    string      // "" leaves it to the provider
+	quirks     *quirksFile // nil if the seat has none of its own
+	server     []layer
+	forwardFor []string // client dialects
+	address    address
+	fixed      wiring                   // for Model
+	urls       map[string]*endpointURLs // for Model, by dialect
+}
+
+// ForwardsAuth reports whether a caller of the dialect has its own credential sent to the seat.
+func (s *Seat) ForwardsAuth(clientDialect string) bool {
+	return slices.Contains(s.forwardFor, clientDialect)
+}

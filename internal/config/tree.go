@@ -1,0 +1,193 @@
+package config
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
+	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
+)
+
+// node is a YAML value with anchors and merges resolved. A scalar keeps the text that was written,
+// so the key decides its type: a model named 4.10 is not the number 4.1.
+type node struct {
+	kind    nodeKind
+	line    int
+	text    string
+	items   []*node
+	members []member
+}
+
+type nodeKind int
+
+const (
+	nullNode nodeKind = iota
+	scalarNode
+	listNode
+	mapNode
+)
+
+type member struct {
+	key   string
+	line  int
+	value *node
+}
+
+const quoteStars = "a name that starts with * needs quotes"
+
+// parseTree reads the one document in text. It returns nil if the YAML itself is at fault.
+func (l *loader) parseTree(text string) *node {
+	tokens := lexer.Tokenize(text)
+	if !l.checkNesting(tokens) {
+		return nil
+	}
+	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
+	if err != nil {
+		l.syntaxError(err, text)
+		return nil
+	}
+	root := &node{}
+	for _, doc := range file.Docs {
+		if _, directive := doc.Body.(*ast.DirectiveNode); directive || doc.Body == nil {
+			continue
+		}
+		if root.kind != nullNode {
+			l.fail(lineOf(doc.Body), "a second YAML document starts here: remove the --- above it")
+			break
+		}
+		root = l.tree(doc.Body)
+	}
+	return root
+}
+
+// checkNesting refuses depths at which the parser takes quadratic time and memory.
+func (l *loader) checkNesting(tokens token.Tokens) bool {
+	const deepest, widestIndent = 32, 256
+	depth := 0
+	for _, t := range tokens {
+		switch t.Type {
+		case token.SequenceStartType, token.MappingStartType:
+			depth++
+		case token.SequenceEndType, token.MappingEndType:
+			depth = max(depth-1, 0)
+		}
+		nests := t.Type == token.SequenceEntryType || t.Type == token.MappingKeyType || t.Type == token.MappingValueType
+		if depth > deepest || depth == 0 && nests && t.Position.Column > widestIndent {
+			l.fail(t.Position.Line, "this is nested too deeply")
+			return false
+		}
+	}
+	return true
+}
+
+// syntaxError never repeats the file's text, as the parser's own rendering does: it may hold a key.
+func (l *loader) syntaxError(err error, text string) {
+	var syntax yaml.Error
+	if !errors.As(err, &syntax) || syntax.GetToken() == nil {
+		l.fail(0, "this is not valid YAML")
+		return
+	}
+	line, lines := syntax.GetToken().Position.Line, strings.Split(text, "\n")
+	for i := max(line-1, 0); i < min(line+1, len(lines)); i++ {
+		content := strings.TrimLeft(lines[i], " \t\u00a0")
+		if indent := lines[i][:len(lines[i])-len(content)]; strings.Contains(indent, "\t") {
+			l.fail(i+1, "this line is indented with a tab: YAML takes only spaces")
+			return
+		} else if strings.Contains(indent, "\u00a0") {
+			l.fail(i+1, "this line is indented with non-breaking spaces: type plain ones")
+			return
+		}
+	}
+	message := syntax.GetMessage()
+	if line >= 1 && line <= len(lines) && strings.Contains(lines[line-1], "*") {
+		message += " (" + quoteStars + ")"
+	}
+	l.fail(line, "this is not valid YAML: %s", message)
+}
+
+func lineOf(n ast.Node) int {
+	if t := n.GetToken(); t != nil && t.Position != nil {
+		return max(t.Position.Line, 1)
+	}
+	return 1
+}
+
+func (l *loader) tree(n ast.Node) *node {
+	if n == nil {
+		return &node{}
+	}
+	out := &node{line: lineOf(n)}
+	switch n := n.(type) {
+	case *ast.NullNode:
+	case *ast.MappingNode:
+		out.kind, out.members = mapNode, l.members(n.Values)
+	case *ast.MappingValueNode:
+		out.kind, out.members = mapNode, l.members([]*ast.MappingValueNode{n})
+	case *ast.SequenceNode:
+		out.kind = listNode
+		for _, item := range n.Values {
+			out.items = append(out.items, l.tree(item))
+		}
+	case *ast.AnchorNode:
+		out = l.tree(n.Value)
+		l.anchors[n.Name.GetToken().Value] = out
+	case *ast.AliasNode:
+		if anchored, ok := l.anchors[n.Value.GetToken().Value]; ok {
+			return anchored
+		}
+		l.fail(out.line, "no anchor of this name comes before it (%s)", quoteStars)
+	case *ast.TagNode:
+		if !strings.HasPrefix(n.Start.Value, "!!") {
+			l.fail(out.line, "YAML tags are not supported: a value that starts with ! needs quotes")
+		}
+		return l.tree(n.Value)
+	case *ast.MappingKeyNode:
+		return l.tree(n.Value)
+	case *ast.LiteralNode:
+		out.kind, out.text = scalarNode, n.Value.Value
+	default:
+		out.kind, out.text = scalarNode, n.GetToken().Value
+	}
+	return out
+}
+
+// members lists a mapping's own keys, then those that << brings in and it does not override.
+func (l *loader) members(pairs []*ast.MappingValueNode) []member {
+	var own []member
+	var merged []*node
+	lines := make(map[string]int, len(pairs))
+	for _, pair := range pairs {
+		key, value := l.tree(pair.Key), l.tree(pair.Value)
+		switch first, repeated := lines[key.text]; {
+		case pair.Key.IsMergeKey() && value.kind == listNode:
+			merged = append(merged, value.items...)
+		case pair.Key.IsMergeKey():
+			merged = append(merged, value)
+		case key.kind != scalarNode:
+			l.fail(key.line, "a key must be text")
+		case repeated:
+			l.fail(key.line, "%s is given twice, first on line %d", quote(key.text), first)
+		default:
+			lines[key.text] = key.line
+			own = append(own, member{key.text, key.line, value})
+		}
+	}
+	for _, from := range merged {
+		if from.kind != mapNode {
+			l.fail(from.line, "<< merges only mappings")
+		}
+		for _, m := range from.members {
+			if !l.spend() {
+				return own
+			}
+			if _, overridden := lines[m.key]; !overridden {
+				lines[m.key] = m.line
+				own = append(own, m)
+			}
+		}
+	}
+	return own
+}
