@@ -1,0 +1,251 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"proxyd/internal/ledger"
+	"proxyd/internal/llm"
+	"proxyd/internal/route"
+)
+
+type spendFlags struct {
+	by          []string
+	from, to    string
+	days        int
+	agent, seat string
+	json, csv   bool
+}
+
+func newSpendCommand(g *globals) *cobra.Command {
+	var f spendFlags
+	cmd := &cobra.Command{
+		Use:   "spend",
+		Short: "Show what was spent, by day, agent and seat",
+		Long:  "Show what was spent, by day, agent and seat. Days are UTC. The daemon need not be running.",
+		Example: `  proxyd spend --days 1
+  proxyd spend --by agent --from 2026-03-01 --to 2026-03-31 --csv`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd, g) },
+	}
+	flags := cmd.Flags()
+	flags.StringSliceVar(&f.by, "by", []string{"day", "agent", "seat"}, "columns to group by")
+	flags.IntVar(&f.days, "days", 30, "how many days to cover, ending with --to")
+	flags.StringVar(&f.from, "from", "", "first day, as YYYY-MM-DD")
+	flags.StringVar(&f.to, "to", "", "last day, as YYYY-MM-DD (default today)")
+	flags.StringVar(&f.agent, "agent", "", "only this agent")
+	flags.StringVar(&f.seat, "seat", "", "only this seat")
+	flags.BoolVar(&f.json, "json", false, "print JSON")
+	flags.BoolVar(&f.csv, "csv", false, "print CSV")
+	cmd.MarkFlagsMutuallyExclusive("json", "csv")
+	cmd.MarkFlagsMutuallyExclusive("days", "from")
+	return cmd
+}
+
+func (f spendFlags) run(cmd *cobra.Command, g *globals) error {
+	from, to, err := f.period(time.Now())
+	if err != nil {
+		return err
+	}
+	for _, column := range f.by {
+		if !slices.Contains([]string{"day", "agent", "seat"}, column) {
+			return fmt.Errorf("--by takes day, agent and seat, not %q", column)
+		}
+	}
+	cfg, err := g.load()
+	if err != nil {
+		return err
+	}
+	reader, err := ledger.OpenReader(ledger.Options{StateDir: cfg.StateDir, StoreURL: cfg.Store.Reveal()})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = reader.Close() }()
+	rows, err := reader.Rows(cmd.Context(), from, to)
+	if err != nil {
+		return err
+	}
+
+	report := f.group(rows)
+	report.from, report.to = from.Format(time.DateOnly), to.Format(time.DateOnly)
+	switch out := cmd.OutOrStdout(); {
+	case f.json:
+		return report.writeJSON(out)
+	case f.csv:
+		return report.writeCSV(out)
+	default:
+		report.writeTable(newTerminal(out))
+		return nil
+	}
+}
+
+func (f spendFlags) period(now time.Time) (from, to time.Time, err error) {
+	if to, err = time.Parse(time.DateOnly, cmp.Or(f.to, now.UTC().Format(time.DateOnly))); err != nil {
+		return from, to, fmt.Errorf("--to %q is not a day like 2026-03-31", f.to)
+	}
+	if f.days < 1 || f.days > 100_000 {
+		return from, to, errors.New("--days must be from 1 to 100000")
+	}
+	if f.from == "" {
+		return to.AddDate(0, 0, 1-f.days), to, nil
+	}
+	if from, err = time.Parse(time.DateOnly, f.from); err != nil {
+		return from, to, fmt.Errorf("--from %q is not a day like 2026-03-01", f.from)
+	}
+	if from.After(to) {
+		return from, to, fmt.Errorf("--from %s is after the last day, %s", f.from, to.Format(time.DateOnly))
+	}
+	return from, to, nil
+}
+
+// spendReport is rows summed over every column but those in by, which the rows leave empty.
+type spendReport struct {
+	from, to string
+	by       []string
+	rows     []ledger.Row
+	total    ledger.Row
+}
+
+func (f spendFlags) group(rows []ledger.Row) spendReport {
+	report := spendReport{by: f.by}
+	sums := map[ledger.Row]ledger.Tally{}
+	for _, row := range rows {
+		if f.agent != "" && row.Agent != f.agent || f.seat != "" && row.Seat != f.seat {
+			continue
+		}
+		var key ledger.Row
+		for _, column := range f.by {
+			*spendColumn(&key, column) = *spendColumn(&row, column)
+		}
+		sums[key] = sums[key].Plus(row.Tally)
+		report.total.Tally = report.total.Plus(row.Tally)
+	}
+	for row, sum := range sums {
+		row.Tally = sum
+		report.rows = append(report.rows, row)
+	}
+	slices.SortFunc(report.rows, func(a, b ledger.Row) int {
+		return slices.Compare(report.names(a), report.names(b))
+	})
+	return report
+}
+
+func spendColumn(row *ledger.Row, name string) *string {
+	switch name {
+	case "day":
+		return &row.Day
+	case "agent":
+		return &row.Agent
+	default:
+		return &row.Seat
+	}
+}
+
+func (r spendReport) names(row ledger.Row) []string {
+	names := make([]string, len(r.by))
+	for i, column := range r.by {
+		names[i] = *spendColumn(&row, column)
+	}
+	return names
+}
+
+func spendFigures(t ledger.Tally) []string {
+	var cells []string
+	for _, n := range []int64{t.Requests, t.Estimated, t.Input, t.CacheRead, t.CacheWrite, t.Output} {
+		cells = append(cells, strconv.FormatInt(n, 10))
+	}
+	return cells
+}
+
+// exactUSD has every digit, where Micros.String rounds.
+func exactUSD(m llm.Micros) string { return fmt.Sprintf("%d.%06d", m/1e6, m%1e6) }
+
+// spreadsheetName keeps a terminal from acting on a name, and a spreadsheet from reading it as a formula,
+// even one that splits cells at semicolons. Callers choose agents' names.
+func spreadsheetName(name string) string {
+	parts := strings.Split(route.Printable(name), ";")
+	for i, part := range parts {
+		if start := strings.TrimLeft(part, " \""); start != "" && strings.ContainsRune("=+-@", rune(start[0])) {
+			parts[i] = "'" + part
+		}
+	}
+	return strings.Join(parts, ";")
+}
+
+func (r spendReport) writeTable(t terminal) {
+	if len(r.rows) == 0 {
+		t.line(phrase{text: fmt.Sprintf("Nothing was recorded from %s to %s (UTC).", r.from, r.to)})
+		return
+	}
+	var rows [][]phrase
+	add := func(style ink, names []string, sum ledger.Tally) {
+		var cells []phrase
+		for _, text := range slices.Concat(names, spendFigures(sum), []string{sum.Cost.String()}) {
+			cells = append(cells, phrase{style, text})
+		}
+		rows = append(rows, cells)
+	}
+	for _, row := range r.rows {
+		add(inkPlain, r.names(row), row.Tally)
+	}
+	if len(r.rows) > 1 {
+		label := make([]string, len(r.by))
+		label[0] = "total"
+		add(inkBold, label, r.total.Tally)
+	}
+	header := strings.Fields(strings.ToUpper(strings.Join(r.by, " ")))
+	t.table(append(header, "REQUESTS", "ESTIMATED", "INPUT", "CACHE READ", "CACHE WRITE", "OUTPUT", "COST"), rows)
+}
+
+func (r spendReport) writeCSV(out io.Writer) error {
+	records := [][]string{slices.Concat(r.by, []string{
+		"requests", "estimated_requests", "input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens", "spent_usd",
+	})}
+	for _, row := range r.rows {
+		names := r.names(row)
+		for i, name := range names {
+			names[i] = spreadsheetName(name)
+		}
+		records = append(records, slices.Concat(names, spendFigures(row.Tally), []string{exactUSD(row.Cost)}))
+	}
+	return csv.NewWriter(out).WriteAll(records)
+}
+
+type spendRowJSON struct {
+	Day        string  `json:"day,omitempty"`
+	Agent      string  `json:"agent,omitempty"`
+	Seat       string  `json:"seat,omitempty"`
+	Requests   int64   `json:"requests"`
+	Estimated  int64   `json:"estimated_requests"`
+	Input      int64   `json:"input_tokens"`
+	CacheRead  int64   `json:"cache_read_tokens"`
+	CacheWrite int64   `json:"cache_write_tokens"`
+	Output     int64   `json:"output_tokens"`
+	Spent      float64 `json:"spent_usd"`
+}
+
+func newSpendRowJSON(r ledger.Row) spendRowJSON {
+	return spendRowJSON{r.Day, r.Agent, r.Seat, r.Requests, r.Estimated, r.Input, r.CacheRead, r.CacheWrite, r.Output, r.Cost.USD()}
+}
+
+func (r spendReport) writeJSON(out io.Writer) error {
+	doc := struct {
+		From  string         `json:"from"`
+		To    string         `json:"to"`
+		Rows  []spendRowJSON `json:"rows"`
+		Total spendRowJSON   `json:"total"`
+	}{From: r.from, To: r.to, Rows: []spendRowJSON{}, Total: newSpendRowJSON(r.total)}
+	for _, row := range r.rows {
+		doc.Rows = append(doc.Rows, newSpendRowJSON(row))
+	}
+	return newTerminal(out).json(doc)
+}
