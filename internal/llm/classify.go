@@ -30,7 +30,8 @@ func signs() []sign {
 		{BadSignature, []int{400, 404, 422}, []string{"`signature`", ".signature", "thinking signature", "thought signature", "thought_signature",
 			"encrypted_content", "encrypted content", "bound to a different conversation", "redacted_thinking", "item with id 'rs_"}},
 		{Moderated, []int{400, 403}, []string{"moderation", "was flagged", "content_policy", "content_filter", "content management policy"}},
-		{Unsupported, invalid, []string{"unsupported", "not supported", "does not support", "doesn't support", "enable-auto-tool-choice"}},
+		{Unsupported, invalid, []string{"unsupported", "not supported", "does not support", "doesn't support", "enable-auto-tool-choice",
+			"previous_response_not_found"}},
 		// llama.cpp answers 500 to what it cannot do.
 		{Unsupported, []int{500}, []string{"image input is not supported", "unsupported tool type", "failed to parse tool call arguments", "failed to parse tools"}},
 	}

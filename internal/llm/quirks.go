@@ -39,10 +39,11 @@ const (
 	RefusesStop         = "stop"
 	RefusesSerialCalls  = "parallel_tool_calls"
 	RefusesUsageRequest = "stream_options"
-	RefusesPrefill      = "prefill"     // a history that ends on the assistant's turn
-	RefusesForcedTool   = "forced_tool" // any tool choice that demands a call
-	RefusesNamedTool    = "named_tool"  // a named choice, which becomes a required call of the only tool offered
-	RefusesToolEffort   = "tool_effort" // in Chat, any effort but none beside tools
+	RefusesPrefill      = "prefill"      // a history that ends on the assistant's turn
+	RefusesForcedTool   = "forced_tool"  // any tool choice that demands a call
+	RefusesNamedTool    = "named_tool"   // a named choice, which becomes a required call of the only tool offered
+	RefusesToolEffort   = "tool_effort"  // in Chat, any effort but none beside tools
+	RefusesBillingLine  = "billing_line" // in Messages, the line that Claude Code changes in each request, which defeats a prefix cache
 )
 
 // What Quirks.Thinking may list.

@@ -31,6 +31,7 @@ type Reader struct {
 	next    int  // the next frame starts here
 	scanned int  // the line being read starts here; no blank line lies between next and it
 	looked  int  // no line feed lies between scanned and this
+	found   bool // the next frame ends at scanned
 	holding bool // keep stays put
 	plenty  bool // the last read filled the buffer
 	joined  []byte
@@ -43,7 +44,7 @@ func NewReader(src io.Reader) *Reader {
 }
 
 // Rewind makes Next start again from the first frame, and ends the holding. Call it once.
-func (r *Reader) Rewind() { r.next, r.scanned, r.looked, r.holding = 0, 0, 0, false }
+func (r *Reader) Rewind() { r.next, r.scanned, r.looked, r.found, r.holding = 0, 0, 0, false, false }
 
 // Close returns borrowed memory. It does not close the source.
 func (r *Reader) Close() {
@@ -56,32 +57,46 @@ func (r *Reader) Rest() []byte { return r.buf[r.next:] }
 
 // Next returns the next whole frame that is already buffered. Lines end in LF or CRLF.
 func (r *Reader) Next() (Frame, bool) {
-	for {
-		i := bytes.IndexByte(r.buf[r.looked:], '\n')
-		if i < 0 {
-			r.looked = len(r.buf)
-			return Frame{}, false
-		}
-		line := r.buf[r.scanned : r.looked+i]
-		r.looked += i + 1
-		r.scanned = r.looked
-		if len(line) == 0 || len(line) == 1 && line[0] == '\r' {
-			return r.take(), true
-		}
+	if !r.Ready() {
+		return Frame{}, false
+	}
+	return r.take(), true
+}
+
+// End is for a stream that has closed. Some servers omit the last blank line, so if what is left holds
+// data, End completes it as a frame; whether that data is whole is for its parser to say.
+func (r *Reader) End() {
+	rest := r.buf[r.next:]
+	switch {
+	case !bytes.HasPrefix(rest, []byte("data:")) && !bytes.Contains(rest, []byte("\ndata:")):
+	case rest[len(rest)-1] == '\n':
+		r.buf = append(r.buf, '\n')
+	default:
+		r.buf = append(r.buf, '\n', '\n')
 	}
 }
 
-// Last returns what a finished stream left after its last blank line, as a frame. Some servers omit
-// the final blank line; whether the data is whole is for its parser to say.
-func (r *Reader) Last() (Frame, bool) {
-	r.scanned, r.looked = len(r.buf), len(r.buf)
-	frame := r.take()
-	return frame, len(frame.Data) > 0
+// Ready reports whether Next has a frame to give.
+func (r *Reader) Ready() bool {
+	for !r.found {
+		i := bytes.IndexByte(r.buf[r.looked:], '\n')
+		if i < 0 {
+			r.looked = len(r.buf)
+			return false
+		}
+		line := r.buf[r.scanned : r.looked+i]
+		r.looked += i + 1
+		r.scanned, r.found = r.looked, len(line) == 0 || len(line) == 1 && line[0] == '\r'
+	}
+	return true
 }
+
+// Finished reports whether the source has already given its end or an error, so that Fill would not wait.
+func (r *Reader) Finished() bool { return r.err != nil }
 
 func (r *Reader) take() Frame {
 	frame := Frame{Raw: r.buf[r.next:r.scanned:r.scanned]}
-	r.next = r.scanned
+	r.next, r.found = r.scanned, false
 	if !r.holding {
 		r.keep = r.next
 	}

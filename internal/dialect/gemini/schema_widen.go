@@ -20,7 +20,9 @@ func (p *parser) widen(w *rawjson.Writer, schema rawjson.Value) {
 		if !key.Is(name) && schema.Lookup(name).Kind() != rawjson.Absent {
 			p.refuse("a schema gives %s twice, in two spellings", name)
 		}
-		if value.IsSet() || name == "default" {
+		if key.Is("example") {
+			w.Lit(`"examples":[`).Raw(value.Raw()).Lit(`]`)
+		} else if value.IsSet() || name == "default" {
 			p.widenMember(w, name, value, kind, nullable)
 		}
 	}
@@ -69,7 +71,7 @@ func (p *parser) widenMember(w *rawjson.Writer, name string, value rawjson.Value
 			w.Lit(`{"type":"null"}`)
 		}
 		w.Lit(`]`)
-	case "enum", "required", "examples":
+	case "enum", "required":
 		widenList(w.Key(name), value, name == "enum" && (kind == "integer" || kind == "number"), name == "enum" && nullable)
 	case "minItems", "maxItems", "minLength", "maxLength", "minProperties", "maxProperties", "minimum", "maximum":
 		writeUnquoted(w.Key(name), value)

@@ -1,0 +1,101 @@
+package translate
+
+import (
+	"slices"
+
+	"proxyd/internal/llm"
+	"proxyd/internal/rawjson"
+)
+
+const (
+	noArguments = `{"type":"object","properties":{}}`
+	// A Custom tool becomes a function of one string.
+	customField  = "input"
+	customSchema = `{"type":"object","properties":{"input":{"type":"string","description":"The tool's whole input, as raw text."}},"required":["input"],"additionalProperties":false}`
+)
+
+// copyTools makes every tool that the seat is to see a plain function.
+func (j *Job) copyTools(plain *llm.Request, names *namer) {
+	r, choice := j.Request, j.Request.Choice
+	if choice.Mode == llm.ChoiceNamed && j.Target.Quirks.Refused(llm.RefusesNamedTool) {
+		choice = llm.Choice{Mode: llm.ChoiceRequired, Allowed: []rawjson.Str{choice.Name}}
+	}
+	allowed := make(map[fingerprint]bool, len(choice.Allowed))
+	for _, name := range choice.Allowed {
+		allowed[fingerprintOf(name)] = true
+	}
+	places := make(map[fingerprint]int, len(r.Tools))
+	for i := range r.Tools {
+		tool := &r.Tools[i]
+		if tool.Kind >= llm.Typed {
+			j.Target.Dropped.Add("tool(" + tool.Label().String() + ")")
+			continue
+		}
+		if len(allowed) > 0 && !allowed[fingerprintOf(tool.Label())] {
+			continue
+		}
+		if tool.Deferred {
+			j.Target.Dropped.Add("defer_loading")
+		}
+		function := asFunction(tool, names.declare(tool))
+		if place, again := places[fingerprintOf(function.Name)]; again {
+			plain.Tools[place] = function // a later definition replaces an earlier one
+			continue
+		}
+		places[fingerprintOf(function.Name)] = len(plain.Tools)
+		plain.Tools = append(plain.Tools, function)
+	}
+	if len(plain.Tools) == 0 {
+		plain.SerialCalls = false
+		return
+	}
+	plain.Choice.Mode = choice.Mode
+	if choice.Mode == llm.ChoiceNamed {
+		plain.Choice.Name = choice.Name
+		if tool := chosen(r); tool != nil {
+			plain.Choice.Name = names.tool(tool.Namespace, tool.Label())
+		}
+	}
+}
+
+func asFunction(tool *llm.Tool, name rawjson.Str) llm.Tool {
+	function := llm.Tool{Name: name, Description: tool.Description, Schema: tool.Schema, Strict: tool.Strict}
+	switch {
+	case tool.Kind == llm.Custom:
+		function.Schema = []byte(customSchema)
+		if len(tool.Grammar) > 0 {
+			function.Description = slices.Concat(tool.Description, rawjson.Str(`\n\nThe input must follow this grammar:\n`), tool.Grammar)
+		}
+	case len(tool.Schema) <= len("{}"):
+		function.Schema = []byte(noArguments)
+	}
+	return function
+}
+
+// chosen returns the tool that a named choice forces, or nil.
+func chosen(r *llm.Request) *llm.Tool {
+	for i := range r.Tools {
+		tool, choice := &r.Tools[i], &r.Choice
+		inNamespace := len(choice.Namespace) == 0 || tool.Namespace.Is(choice.Namespace.String())
+		if choice.Mode == llm.ChoiceNamed && inNamespace && fingerprintOf(tool.Label()) == fingerprintOf(choice.Name) {
+			return tool
+		}
+	}
+	return nil
+}
+
+// declaredNames lists, sorted, the names that a reply may call. It is empty when they cannot be known.
+func declaredNames(r *llm.Request) []fingerprint {
+	if r.Stateful != "" {
+		return nil
+	}
+	names := make([]fingerprint, len(r.Tools))
+	for i := range r.Tools {
+		if r.Tools[i].Kind == llm.Typed {
+			return nil // a toolset's calls carry the names of its members
+		}
+		names[i] = fingerprintOf(r.Tools[i].Label())
+	}
+	slices.Sort(names)
+	return names
+}

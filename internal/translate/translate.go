@@ -1,0 +1,64 @@
+// Package translate fits a request to a seat, and the seat's reply to the client, without knowing
+// any wire format. It keeps no state between requests, and is deterministic so that prompt caches hit.
+package translate
+
+import (
+	"sync"
+
+	"proxyd/internal/llm"
+	"proxyd/internal/rawjson"
+)
+
+// Job is one request on its way to one seat. The request is only read, so each attempt starts from the original.
+type Job struct {
+	Request *llm.Request
+	Seat    llm.Dialect
+	Target  *llm.Target
+	Issuer  llm.Issuer
+	Cut     Cut
+	// Nonce is unique to the request. Ids for calls that come without a usable one derive from it.
+	Nonce string
+}
+
+var plainRequests = sync.Pool{New: func() any { return new(llm.Request) }}
+
+// Rewrite writes the request in the seat's dialect. Obstacle must have found nothing in the way.
+func (j *Job) Rewrite(w *rawjson.Writer) *Restorer {
+	r, plain := j.Request, plainRequests.Get().(*llm.Request)
+	defer func() {
+		plain.Reset()
+		plainRequests.Put(plain)
+	}()
+	for _, extra := range r.Extras {
+		j.Target.Dropped.Add(extra)
+	}
+	plain.Model, plain.Stream, plain.MaxTokens = r.Model, r.Stream, r.MaxTokens
+	plain.Reasoning, plain.Format = r.Reasoning, r.Format
+	j.copySampling(plain)
+
+	names := newNamer(j.Seat.Naming(), r)
+	j.copyTools(plain, names)
+	(&historian{Job: j, out: plain, names: names}).copyHistory()
+	j.Seat.WriteRequest(w, plain, j.Target)
+	return &Restorer{declared: declaredNames(plain), translated: true, issuer: j.Issuer, nonce: j.Nonce, renamed: names.renamed, usedIDs: names.usedIDs}
+}
+
+func (j *Job) copySampling(plain *llm.Request) {
+	r := j.Request
+	takes := func(name string, given bool) bool {
+		refused := given && j.Target.Quirks.Refused(name)
+		if refused {
+			j.Target.Dropped.Add(name)
+		}
+		return given && !refused
+	}
+	for param, value := range r.Params {
+		if takes(llm.Param(param).String(), value != nil) {
+			plain.Params[param] = value
+		}
+	}
+	if takes(llm.RefusesStop, len(r.Stop) > 0) {
+		plain.Stop = r.Stop
+	}
+	plain.SerialCalls = takes(llm.RefusesSerialCalls, r.SerialCalls && len(r.Tools) > 0)
+}
