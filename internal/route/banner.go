@@ -1,0 +1,71 @@
+package route
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"proxyd/internal/llm"
+	"proxyd/internal/translate"
+)
+
+// Banner is the text that opens the seated answer, or "". A side request is one that the client
+// makes for its own purposes, whose answer no person reads as it stands.
+func (p *Plan) Banner(side bool) string {
+	r, rec := p.facts.Request, p.Record
+	if r.Format.Kind != llm.FormatText || r.Choice.Forced() || p.facts.Dialect == Embeddings {
+		return ""
+	}
+	var banner string
+	if rec.Diverted && !p.caller.NoBanner && !side && isFreshPrompt(r) {
+		last := len(rec.Rungs) - 1
+		seated := rec.Rungs[last]
+		banner = fmt.Sprintf("%s%s → %s (%s · %s) · via %s\n\n", translate.RouteBanner,
+			Printable(rec.Requested), Printable(seated.Seat), seated.Provider, Printable(seated.Model), losses(rec.Rungs[:last]))
+	}
+	if trim := rec.Trim; trim != nil {
+		banner += fmt.Sprintf("%s· %d→%d tok (cap %d) · actions=[cut %d middle messages] · double-check facts\n\n",
+			translate.DegradedBanner, trim.Before, trim.After, trim.Cap, trim.Messages)
+	}
+	return banner
+}
+
+// isFreshPrompt reports whether the request ends on something that a person has just typed.
+func isFreshPrompt(r *llm.Request) bool {
+	onlyVendorTools := len(r.Tools) > 0 && !slices.ContainsFunc(r.Tools, func(t llm.Tool) bool { return t.Kind != llm.Vendor })
+	if onlyVendorTools || r.MaxTokens == 1 { // Claude Code's web search, and its test of a model
+		return false
+	}
+	for _, message := range slices.Backward(r.Messages) {
+		if message.Role != llm.System {
+			return message.Role == llm.User && !llm.Has(message.Parts, llm.Result) && isTypedByPerson(message.Parts)
+		}
+	}
+	return false
+}
+
+// isTypedByPerson tells a prompt from what Claude Code writes in the user's name: its order to
+// compact, the summary that follows, and notices.
+func isTypedByPerson(parts []llm.Part) bool {
+	for _, part := range slices.Backward(parts) {
+		if part.Kind != llm.Text {
+			return true
+		}
+		text := strings.TrimSpace(string(withoutReminders(part.Text.Bytes())))
+		if text != "" {
+			return !strings.HasPrefix(text, "CRITICAL: Respond with TEXT ONLY") && !strings.HasPrefix(text, "This session is being continued")
+		}
+	}
+	return false
+}
+
+func withoutReminders(text []byte) []byte {
+	for {
+		rest, found := bytes.CutPrefix(bytes.TrimSpace(text), []byte("<system-reminder>"))
+		if !found {
+			return text
+		}
+		_, text, _ = bytes.Cut(rest, []byte("</system-reminder>"))
+	}
+}

@@ -1,0 +1,101 @@
+package route
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"proxyd/internal/config"
+	"proxyd/internal/llm"
+	"proxyd/internal/rawjson"
+	"proxyd/internal/translate"
+)
+
+// shape is all that the rules see of a tool.
+type shape struct {
+	name, kind string
+	vendor     bool
+	listed     []config.Glob // the config's foreign_tools
+}
+
+// toolRules class a tool by the first that fits. They go by shape and never list Claude Code's
+// tools: such a list goes stale at its next release, and then silently diverts every request.
+var toolRules = [...]struct {
+	name, class string
+	fits        func(shape) bool
+}{
+	{"interpreter", Foreign, func(t shape) bool { return isInterpreter(t.name) || isInterpreter(t.kind) }},
+	{"foreign_tools", Foreign, func(t shape) bool {
+		return slices.ContainsFunc(t.listed, func(g config.Glob) bool { return g.Match(t.name) || t.kind != "" && g.Match(t.kind) })
+	}},
+	{"workbench", Safe, func(t shape) bool {
+		return translate.IsWorkbenchTool(t.name) || translate.IsWorkbenchTool(t.kind)
+	}},
+	{"editor", Safe, func(t shape) bool { return t.name == "str_replace_editor" || t.name == "str_replace_based_edit_tool" }},
+	{"mcp", Safe, func(t shape) bool { return strings.HasPrefix(t.name, "mcp__") }},
+	{"pascal_case", Safe, func(t shape) bool { return isPascalCase(t.name) }},
+	{"vendor_run", Safe, func(t shape) bool { return t.vendor }},
+	{"other", Foreign, func(shape) bool { return true }},
+}
+
+func isInterpreter(name string) bool {
+	return name == "ipython" || name == "python_repl" || name == "code_interpreter"
+}
+
+func isPascalCase(name string) bool {
+	return name != "" && name[0]-'A' < 26 && !strings.ContainsFunc(name, func(r rune) bool {
+		return (r < 'A' || r > 'Z') && (r < 'a' || r > 'z') && (r < '0' || r > '9')
+	})
+}
+
+func classOf(tool *llm.Tool, listed []config.Glob) ToolClass {
+	t := shape{name: tool.Name.String(), kind: tool.Type.String(), vendor: tool.Kind == llm.Vendor, listed: listed}
+	label := t.name
+	if label == "" {
+		label = t.kind
+	}
+	rule := toolRules[0]
+	for _, rule = range toolRules {
+		if rule.fits(t) {
+			break
+		}
+	}
+	if label == "" {
+		label = "nameless"
+	}
+	return ToolClass{Name: Clip(label, maxName), Class: rule.class, Rule: rule.name}
+}
+
+// classify returns the tools as a Record lists them, and the foreign ones as a Rung names them.
+func classify(tools []llm.Tool, listed []config.Glob) (classes []ToolClass, foreign string) {
+	const named = 5
+	classes = make([]ToolClass, 0, len(tools))
+	var names []string
+	count := 0
+	for i := range tools {
+		class := classOf(&tools[i], listed)
+		classes = append(classes, class)
+		if class.Class == Foreign {
+			if count++; count <= named {
+				names = append(names, class.Name)
+			}
+		}
+	}
+	if count > named {
+		names = append(names, "+"+strconv.Itoa(count-named))
+	}
+	if len(classes) > MaxListedTools {
+		slices.SortStableFunc(classes, func(a, b ToolClass) int { return strings.Compare(a.Class, b.Class) })
+		classes = slices.Clone(classes[:MaxListedTools])
+	}
+	return classes, strings.Join(names, ",")
+}
+
+// RequestFor makes up a request with tools of the given names, for a plan that has no real one.
+func RequestFor(model string, tools []string) *llm.Request {
+	r := &llm.Request{Model: model, Messages: []llm.Message{{Parts: []llm.Part{{Text: rawjson.Str("Hello.")}}}}}
+	for _, name := range tools {
+		r.Tools = append(r.Tools, llm.Tool{Name: rawjson.Quote(name)})
+	}
+	return r
+}

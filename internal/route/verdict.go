@@ -1,0 +1,98 @@
+package route
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"time"
+
+	"proxyd/internal/llm"
+)
+
+// Verdict is the error for a request that no seat answered.
+type Verdict struct {
+	llm.Error
+	// RetryAt is the earliest known recovery of a rate-limited ladder.
+	RetryAt time.Time
+	// Relay is set when the only seat's own HTTP error is the best answer, and should be passed on as it came.
+	Relay bool
+}
+
+// Verdict judges a plan that has been walked to its end. Said is a seat's own complaint about the request, if there was one.
+func (p *Plan) Verdict(said string) Verdict {
+	rec := p.Record
+	story := "requested=" + Printable(rec.Requested) + " · " + losses(rec.Rungs)
+	failed := "ALL SEATS FAILED " + story
+	if said != "" {
+		said = " · the seat said: " + said
+	}
+	contenders := slices.DeleteFunc(slices.Clone(rec.Rungs), isIneligible)
+	switch {
+	case p.caller.NoFallback:
+		return Verdict{Error: llm.Error{Status: http.StatusServiceUnavailable, Message: "ROUTE FAILED " + story + said}}
+	case len(contenders) > 0 && all(contenders, isTooLong):
+		return Verdict{Error: llm.Error{Status: http.StatusBadRequest, Message: failed, Overflow: p.overflow()}, Relay: p.isLoneSeat()}
+	case all(contenders, isRefusal):
+		return Verdict{Error: llm.Error{Status: http.StatusBadRequest, Message: failed + remedies(rec.Rungs) + said}, Relay: p.isLoneSeat()}
+	}
+	verdict := Verdict{Error: llm.Error{Status: http.StatusBadGateway, Message: failed + said}, Relay: p.isLoneSeat()}
+	if contenders = slices.DeleteFunc(contenders, isRefusal); all(contenders, isRateLimit) {
+		verdict.Status, verdict.RetryAt = http.StatusTooManyRequests, earliest(contenders)
+	}
+	return verdict
+}
+
+func (p *Plan) isLoneSeat() bool { return len(p.Record.Rungs) == 1 && !p.steps[0].Rewrite }
+
+func all(rungs []Rung, is func(Rung) bool) bool {
+	return !slices.ContainsFunc(rungs, func(r Rung) bool { return !is(r) })
+}
+
+// isIneligible reports whether the seat could not have served this request at any length or any time today.
+func isIneligible(r Rung) bool {
+	return !r.Dialled && r.Reason != Context && r.Reason != Cooling && r.Reason != Busy
+}
+
+func isTooLong(r Rung) bool { return r.Reason == Context || r.Cause == llm.TooLong }
+
+// isRefusal reports whether the same request would lose the same way again.
+func isRefusal(r Rung) bool {
+	return isTooLong(r) || slices.Contains([]llm.Cause{llm.BadRequest, llm.Unsupported, llm.BadSignature, llm.Moderated}, r.Cause)
+}
+
+func isRateLimit(r Rung) bool {
+	return r.Cause == llm.RateLimited || r.Status == http.StatusTooManyRequests || r.Reason == Busy
+}
+
+func earliest(rungs []Rung) (first time.Time) {
+	for _, r := range rungs {
+		if !r.Until.IsZero() && (first.IsZero() || r.Until.Before(first)) {
+			first = r.Until
+		}
+	}
+	return first
+}
+
+func remedies(rungs []Rung) string {
+	var text string
+	var given []string
+	for _, r := range rungs {
+		if remedy := r.Remedy(); remedy != "" && !slices.Contains(given, remedy) {
+			given, text = append(given, remedy), text+" · "+remedy
+		}
+	}
+	return text
+}
+
+// overflow gives sizes that a client can act on, even where a seat refused a prompt that the estimate thought would fit.
+func (p *Plan) overflow() *llm.Overflow {
+	var limit int64
+	for i := range p.steps {
+		if step := &p.steps[i]; isTooLong(step.lost) && step.Seat.ContextWindow > 0 {
+			limit = max(limit, step.Seat.ContextWindow)
+		}
+	}
+	tokens := p.facts.Survey.Tokens
+	limit = cmp.Or(limit, tokens-margin(tokens))
+	return &llm.Overflow{Tokens: max(tokens, limit+1), Limit: limit}
+}
