@@ -1,0 +1,71 @@
+package seat
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+	"sync"
+)
+
+// Body lends a request's bytes to the transport, which may go on reading them after the seat has
+// answered. Once Recall has returned, the memory is the lender's again.
+type Body struct {
+	mu       sync.Mutex
+	pieces   [][]byte
+	recalled bool
+}
+
+// Lend makes a Body of the pieces, in order.
+func Lend(pieces [][]byte) *Body { return &Body{pieces: pieces} }
+
+// Recall ends the loan.
+func (b *Body) Recall() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.pieces, b.recalled = nil, true
+}
+
+func (b *Body) attachTo(req *http.Request) {
+	for _, piece := range b.pieces {
+		req.ContentLength += int64(len(piece))
+	}
+	size := req.ContentLength
+	req.GetBody = func() (io.ReadCloser, error) { return &bodyReader{body: b, left: size}, nil }
+	// The transport sends a body of a type that it knows in the same packet as the headers, which is worth a small copy.
+	const smallBody = 3 << 10
+	if size <= smallBody {
+		whole := bytes.Join(b.pieces, nil)
+		req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(whole)), nil }
+	}
+	req.Body, _ = req.GetBody() // neither fails
+}
+
+type bodyReader struct {
+	body          *Body
+	piece, offset int
+	left          int64
+}
+
+func (r *bodyReader) Read(p []byte) (int, error) {
+	if r.left == 0 {
+		return 0, io.EOF
+	}
+	r.body.mu.Lock()
+	defer r.body.mu.Unlock()
+	if r.body.recalled {
+		return 0, errors.New("the attempt is over")
+	}
+	n := 0
+	for pieces := r.body.pieces; n < len(p) && r.piece < len(pieces); {
+		copied := copy(p[n:], pieces[r.piece][r.offset:])
+		n += copied
+		if r.offset += copied; r.offset == len(pieces[r.piece]) {
+			r.piece, r.offset = r.piece+1, 0
+		}
+	}
+	r.left -= int64(n)
+	return n, nil
+}
+
+func (*bodyReader) Close() error { return nil }

@@ -1,0 +1,63 @@
+package seat
+
+import (
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"proxyd/internal/config"
+)
+
+// headers builds a seat's request headers afresh: nothing of the caller's goes unless it is named here.
+func (p *Permit) headers(call *Call) http.Header {
+	seat := p.target.Seat
+	h := make(http.Header, 8)
+	h["Content-Type"], h["User-Agent"] = []string{"application/json"}, []string{"proxyd"}
+	if call.Wire.Dialect == config.Messages {
+		h["Anthropic-Version"] = []string{"2023-06-01"}
+	}
+	if call.From != nil {
+		for name, values := range call.From.Header {
+			if isTrace(name) || call.Forwarded && (describesRequest(name) || p.Forwarded() && belongsToLogin(name)) {
+				h[name] = values
+			}
+		}
+	}
+	if call.Via != "" && seat.Provider == "local" { // only such a seat can be another proxyd
+		h["Via"] = append(slices.Clip(call.From.Header["Via"]), call.Via)
+	}
+	p.credential.present(h, call.Wire)
+	maps.Copy(h, seat.Headers)
+	if !seat.HostTools {
+		// Never sent. It lets the transport redial when a kept connection turns out to be dead, which a
+		// seat that runs tools cannot risk.
+		h["Idempotency-Key"] = nil
+	}
+	return h
+}
+
+func isTrace(name string) bool { return name == "Traceparent" || name == "Tracestate" }
+
+// describesRequest picks the headers that a seat of the caller's dialect reads together with the body.
+func describesRequest(name string) bool {
+	return hasPrefix(name, "Anthropic-", "Openai-Beta", "User-Agent", "X-App", "X-Claude-Code-", "X-Codex-", "Session-Id", "Originator")
+}
+
+// belongsToLogin picks the headers that name the caller's account or SDK, and so go only with its credential.
+func belongsToLogin(name string) bool {
+	return hasPrefix(name, "Openai-Organization", "Openai-Project", "Chatgpt-Account-Id", "X-Goog-User-Project", "X-Goog-Api-Client", "X-Stainless-")
+}
+
+// PassHeaders copies those of a seat's response headers that a client of its dialect acts on.
+func PassHeaders(to, from http.Header) {
+	for name, values := range from {
+		if hasPrefix(name, "Anthropic-", "Openai-", "X-Ratelimit-", "Retry-After", "X-Should-Retry", "Request-Id", "X-Request-Id", "X-Codex-") {
+			to[name] = values
+		}
+	}
+}
+
+func hasPrefix(name string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}

@@ -1,0 +1,111 @@
+package seat
+
+import (
+	"math/bits"
+	"sync"
+	"time"
+
+	"proxyd/internal/config"
+	"proxyd/internal/llm"
+	"proxyd/internal/route"
+)
+
+// Health is how a seat has fared in real traffic since proxyd started.
+type Health struct {
+	Name string
+	// Healthy is false while the seat is cooling, for any model or caller.
+	Healthy bool
+	// ErrorRatePct is over the last 64 attempts.
+	ErrorRatePct  float64
+	CoolingUntil  time.Time
+	Cause         llm.Cause
+	InFlight      int
+	Attempts      int64
+	CommonestLoss string // a reason code
+	KeyProblem    string
+}
+
+// tally counts a seat's attempts and losses.
+type tally struct {
+	mu       sync.Mutex
+	attempts int64
+	failed   uint64 // a bit for each recent attempt
+	losses   map[string]int64
+}
+
+func (t *tally) attempt(failed bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.attempts++
+	if t.failed <<= 1; failed {
+		t.failed |= 1
+	}
+}
+
+func (t *tally) lose(reason string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.losses == nil {
+		t.losses = map[string]int64{}
+	}
+	t.losses[reason]++
+}
+
+func (t *tally) fill(h *Health) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if h.Attempts = t.attempts; t.attempts > 0 {
+		h.ErrorRatePct = float64(1000*int64(bits.OnesCount64(t.failed))/min(t.attempts, 64)) / 10
+	}
+	for reason, count := range t.losses {
+		if most := t.losses[h.CommonestLoss]; count > most || count == most && reason < h.CommonestLoss {
+			h.CommonestLoss = reason
+		}
+	}
+}
+
+// CountLosses notes why each of a finished request's rungs lost.
+func (r *Roster) CountLosses(rec *route.Record) {
+	for i := range rec.Rungs {
+		if rung := &rec.Rungs[i]; rung.Reason != "" {
+			r.state(rung.Seat).tally.lose(rung.Reason)
+		}
+	}
+}
+
+// Health reports on the config's seats, in its order.
+func (r *Roster) Health(cfg *config.Config) []Health {
+	now := r.now()
+	cooling := r.cooldowns.bySeat(now)
+	report := make([]Health, len(cfg.Seats))
+	for i, seat := range cfg.Seats {
+		s, own := r.state(seat.Name), r.Snapshot(ownTarget(seat), Login{})
+		h := Health{Name: seat.Name, InFlight: s.slots.inUse(), CoolingUntil: own.CoolingUntil, Cause: own.CoolingCause}
+		if b := cooling[seat.Name]; b.until.After(h.CoolingUntil) {
+			h.CoolingUntil, h.Cause = b.until, b.cause
+		}
+		if !seat.ForwardsAuth(seat.Wire(seat.Model, "", false).Dialect) { // else callers bring their own
+			h.KeyProblem = own.KeyProblem
+		}
+		h.Healthy = h.CoolingUntil.IsZero()
+		s.tally.fill(&h)
+		report[i] = h
+	}
+	return report
+}
+
+// ownTarget is the seat with its own model. For a seat that serves many, it matches no real request.
+func ownTarget(seat *config.Seat) config.Target { return config.Target{Seat: seat, Model: seat.Model} }
+
+// EndCooldown makes a seat eligible again at once, and reports whether there is such a seat.
+func (r *Roster) EndCooldown(name string) bool {
+	r.mu.RLock()
+	seat := r.config.Seat(name)
+	r.mu.RUnlock()
+	if seat == nil {
+		return false
+	}
+	credential, _ := r.state(name).credential(seat, Login{}, r.now())
+	r.cooldowns.end(keysOf(ownTarget(seat), credential))
+	return true
+}

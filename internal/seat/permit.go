@@ -1,0 +1,128 @@
+package seat
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"strings"
+	"time"
+
+	"proxyd/internal/config"
+	"proxyd/internal/llm"
+	"proxyd/internal/route"
+)
+
+// longestWait bounds the wait for a full seat.
+const longestWait = 10 * time.Minute
+
+// Permit is leave to make one attempt on a seat. It must be ended by Succeed, Fail or Release;
+// calls after the first do nothing.
+type Permit struct {
+	roster     *Roster
+	state      *state
+	target     config.Target
+	credential credential
+	keys       cooldownKeys
+	trial      bool
+	ended      bool
+}
+
+// Admit takes a slot on the step's seat and readies its credential, or returns why it cannot.
+// The plan has asked the same of a snapshot, which may since have changed.
+func (r *Roster) Admit(ctx context.Context, step *route.Step, caller Login) (*Permit, route.Rung) {
+	s := r.state(step.Seat.Name)
+	if !s.slots.take() && (!step.Last || !awaitSlot(ctx, s)) {
+		return nil, route.Rung{Reason: route.Busy}
+	}
+	p, problem := r.Borrow(ctx, step.Target, caller)
+	if p == nil {
+		s.slots.giveBack()
+		return nil, route.Rung{Reason: route.NoKey, Detail: problem}
+	}
+	p.state, p.ended = s, false
+	until, cause, trial := r.cooldowns.admit(p.keys, r.now())
+	if !until.IsZero() && !step.Trial && !step.Last {
+		p.Release()
+		return nil, route.Rung{Reason: route.Cooling, Until: until, Cause: cmp.Or(cause, llm.Unavailable)}
+	}
+	p.trial = trial
+	return p, route.Rung{}
+}
+
+// Borrow readies only a seat's credential, or says why there is none. It is for a call outside the
+// ladder, such as a count or a probe, which takes no slot and has no bearing on health.
+func (r *Roster) Borrow(ctx context.Context, t config.Target, caller Login) (*Permit, string) {
+	s := r.state(t.Seat.Name)
+	credential, problem := s.credential(t.Seat, caller, r.now())
+	if t.Seat.Key.Cmd != "" && !credential.forwarded() {
+		s.key.run(ctx, t.Seat, r.now)
+		credential, problem = s.credential(t.Seat, caller, r.now())
+	}
+	if problem != "" {
+		return nil, problem
+	}
+	return &Permit{roster: r, state: s, target: t, credential: credential, keys: keysOf(t, credential), ended: true}, ""
+}
+
+func awaitSlot(ctx context.Context, s *state) bool {
+	ctx, cancel := context.WithTimeout(ctx, longestWait)
+	defer cancel()
+	return s.slots.await(ctx)
+}
+
+// Forwarded reports whether the attempt uses the caller's own credential.
+func (p *Permit) Forwarded() bool { return p.credential.forwarded() }
+
+// Redact takes the seat's key out of what the seat said, since some servers quote a key that they refuse.
+func (p *Permit) Redact(said string) string {
+	const shortestKey = 6 // anything shorter is a placeholder, and would match ordinary words
+	if key := p.credential.key.Reveal(); len(key) >= shortestKey {
+		return strings.ReplaceAll(said, key, "[redacted]")
+	}
+	return said
+}
+
+// Commit notes that the seat has begun a real answer, which ends its trial.
+func (p *Permit) Commit() {
+	if p.trial {
+		p.roster.cooldowns.reopen(p.keys)
+		p.roster.log.Info("seat is back", "seat", p.target.Seat.Name)
+	}
+}
+
+// Release ends an attempt that says nothing of the seat's health.
+func (p *Permit) Release() {
+	if !p.ended {
+		p.ended = true
+		p.state.slots.giveBack()
+	}
+}
+
+// Succeed ends an attempt that gave a whole answer.
+func (p *Permit) Succeed() {
+	if !p.ended {
+		p.state.tally.attempt(false)
+		p.roster.cooldowns.succeed(p.keys)
+		p.Release()
+	}
+}
+
+// Fail ends an attempt that did not. The caller's own mistakes count against no seat, and a seat
+// that merely cannot serve this one request does not cool.
+func (p *Permit) Fail(f *llm.Failure) {
+	defer p.Release()
+	if p.ended || f.Cause == llm.BadRequest || f.Cause == llm.Moderated || f.Cause == llm.BadKey && p.Forwarded() {
+		return
+	}
+	p.state.tally.attempt(true)
+	switch f.Cause {
+	case llm.TooLong, llm.BadSignature, llm.Unsupported, llm.Fumbled:
+		return
+	}
+	if f.Status == http.StatusUnauthorized {
+		p.state.key.expire() // its file or command may have a newer one
+	}
+	if length := p.roster.cooldowns.fail(p.keys, f, p.trial, p.roster.now()); length > 0 {
+		p.roster.log.Warn("seat is cooling", "seat", p.target.Seat.Name, "for", length, "reason", f.Reason, "cause", f.Cause)
+	}
+}

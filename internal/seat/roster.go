@@ -1,0 +1,104 @@
+// Package seat reaches the backends, and knows what the config cannot: their keys as they are now,
+// their health and how busy they are. All of it is kept by seat name, so a reload resets nothing.
+package seat
+
+import (
+	"log/slog"
+	"sync"
+	"time"
+
+	"proxyd/internal/config"
+	"proxyd/internal/route"
+)
+
+// SharedCooldowns spreads cooldowns over a fleet. Both methods return at once.
+type SharedCooldowns interface {
+	ShareCooldown(key string, until time.Time)
+	SharedCooldown(key string) time.Time
+}
+
+// Options are all optional.
+type Options struct {
+	Shared SharedCooldowns
+	Log    *slog.Logger
+	Now    func() time.Time
+}
+
+// Roster holds the state of every seat. It is safe for concurrent use.
+type Roster struct {
+	log       *slog.Logger
+	now       func() time.Time
+	cooldowns cooldowns
+
+	mu         sync.RWMutex
+	config     *config.Config
+	seats      map[string]*state
+	transports *transports
+}
+
+// state is one seat's share of the Roster.
+type state struct {
+	key   keyCache
+	slots slots
+	tally tally
+}
+
+// NewRoster returns a roster that is ready once it has been given a config by Apply.
+func NewRoster(o Options) *Roster {
+	r := &Roster{log: o.Log, now: o.Now, seats: map[string]*state{}}
+	if r.log == nil {
+		r.log = slog.New(slog.DiscardHandler)
+	}
+	if r.now == nil {
+		r.now = time.Now
+	}
+	r.cooldowns = cooldowns{shared: o.Shared, byKey: map[string]*breaker{}}
+	return r
+}
+
+// Apply takes on a new config: its certificates, and its seats' keys. If it fails, nothing has changed.
+func (r *Roster) Apply(cfg *config.Config) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	transports, err := r.transports.renew(cfg)
+	if err != nil {
+		return err
+	}
+	seats := make(map[string]*state, len(cfg.Seats))
+	for _, seat := range cfg.Seats {
+		if seats[seat.Name] = r.seats[seat.Name]; seats[seat.Name] == nil {
+			seats[seat.Name] = new(state)
+		}
+		seats[seat.Name].slots.setLimit(seat.MaxConcurrency)
+		if seat.Key.File != "" {
+			seats[seat.Name].key.expire()
+		}
+	}
+	r.config, r.seats, r.transports = cfg, seats, transports
+	return nil
+}
+
+// Close drops idle connections.
+func (r *Roster) Close() {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	r.transports.closeIdle()
+}
+
+// state returns a seat's state. A request that began before its seat was removed gets a fresh one, which nothing keeps.
+func (r *Roster) state(name string) *state {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	if s := r.seats[name]; s != nil {
+		return s
+	}
+	return new(state)
+}
+
+// Snapshot says how a seat stands for a caller. It runs no key command, and takes nothing.
+func (r *Roster) Snapshot(t config.Target, caller Login) route.SeatState {
+	s, now := r.state(t.Seat.Name), r.now()
+	credential, problem := s.credential(t.Seat, caller, now)
+	until, cause := r.cooldowns.check(keysOf(t, credential), now)
+	return route.SeatState{KeyProblem: problem, CoolingUntil: until, CoolingCause: cause, Full: s.slots.full()}
+}

@@ -1,0 +1,84 @@
+package seat
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+
+	"proxyd/internal/config"
+	"proxyd/internal/llm"
+)
+
+// Call is one HTTP request to a seat.
+type Call struct {
+	Wire     *config.Wire
+	Endpoint config.Endpoint
+	Body     *Body
+	// From is the caller's request, if there is one. Only a few of its headers are passed on, and more
+	// of them, with its query, when Forwarded says that the body is the caller's own.
+	From      *http.Request
+	Forwarded bool
+	// Via names this proxyd, so that it can tell a request that has come round to it again.
+	Via string
+}
+
+// Send makes the call and returns the seat's response, whatever its status. It follows no redirect,
+// which would carry the key to another host.
+func (p *Permit) Send(ctx context.Context, call *Call) (*http.Response, error) {
+	seat := p.target.Seat
+	req := http.Request{Method: http.MethodPost, URL: seat.URL(call.Wire.Dialect, call.Endpoint, p.target.Model), Header: p.headers(call)}
+	if query := passedQuery(call); query != "" {
+		url := *req.URL
+		url.RawQuery = strings.TrimPrefix(url.RawQuery+"&"+query, "&")
+		req.URL = &url
+	}
+	req.Host = req.Header.Get("Host")
+	call.Body.attachTo(&req)
+
+	p.roster.mu.RLock()
+	transport := p.roster.transports.of(seat)
+	p.roster.mu.RUnlock()
+	return transport.RoundTrip(req.WithContext(ctx))
+}
+
+// passedQuery is the caller's query, less Gemini's parameters for the key and the stream's format.
+func passedQuery(call *Call) string {
+	if !call.Forwarded || call.From.URL.RawQuery == "" {
+		return ""
+	}
+	return strings.Join(slices.DeleteFunc(strings.Split(call.From.URL.RawQuery, "&"), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return name == "key" || name == "alt" || strings.ContainsAny(name, "%$") // which could spell either
+	}), "&")
+}
+
+// Unreachable words a failure of the connection. The error's own text is not used, since it may quote the seat.
+func Unreachable(err error) *llm.Failure {
+	detail := "it did not answer in HTTP"
+	system, isSystem := errors.AsType[*os.SyscallError](err)
+	_, isDNS := errors.AsType[*net.DNSError](err)
+	certificate, isCertificate := errors.AsType[*tls.CertificateVerificationError](err)
+	_, isNotTLS := errors.AsType[tls.RecordHeaderError](err)
+	operation, isOperation := errors.AsType[*net.OpError](err)
+	switch {
+	case isDNS:
+		detail = "its host name could not be resolved"
+	case isSystem:
+		detail = system.Err.Error()
+	case isCertificate:
+		detail = certificate.Err.Error()
+	case isNotTLS:
+		detail = "it does not speak TLS"
+	case isOperation:
+		detail = operation.Err.Error()
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		detail = "it closed the connection"
+	}
+	return &llm.Failure{Reason: llm.ReasonConnect, Cause: llm.Unavailable, Detail: detail}
+}

@@ -1,0 +1,110 @@
+package seat
+
+import (
+	"bytes"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"slices"
+	"time"
+
+	"proxyd/internal/config"
+)
+
+// transports are the connection pools. A private seat's never go through HTTPS_PROXY, which may be another's machine.
+type transports struct {
+	plain, mutual pair
+	identity      []byte // the files that mutual was made from
+}
+
+type pair struct{ proxied, direct *http.Transport }
+
+func newPair(tlsConfig *tls.Config) pair {
+	direct := &http.Transport{
+		DialContext:            (&net.Dialer{Timeout: 10 * time.Second, KeepAlive: 30 * time.Second}).DialContext,
+		TLSClientConfig:        tlsConfig,
+		TLSHandshakeTimeout:    10 * time.Second,
+		ForceAttemptHTTP2:      true,
+		HTTP2:                  &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
+		MaxIdleConns:           1024,
+		MaxIdleConnsPerHost:    256,
+		IdleConnTimeout:        90 * time.Second,
+		MaxResponseHeaderBytes: 64 << 10,
+		DisableCompression:     true, // a stream must not wait on a compressor, and nothing can inflate
+	}
+	proxied := direct.Clone()
+	proxied.Proxy = http.ProxyFromEnvironment
+	return pair{proxied, direct}
+}
+
+func (p pair) closeIdle() {
+	p.proxied.CloseIdleConnections()
+	p.direct.CloseIdleConnections()
+}
+
+func (t *transports) closeIdle() {
+	if t != nil {
+		t.plain.closeIdle()
+		t.mutual.closeIdle()
+	}
+}
+
+func (t *transports) of(seat *config.Seat) *http.Transport {
+	pair := t.plain
+	if seat.MTLS {
+		pair = t.mutual
+	}
+	if seat.Private {
+		return pair.direct
+	}
+	return pair.proxied
+}
+
+// renew returns the transports for a config, keeping each pool whose certificates have not changed. t may be nil.
+func (t *transports) renew(cfg *config.Config) (*transports, error) {
+	tlsConfig, identity, err := loadIdentity(cfg)
+	switch {
+	case err != nil:
+		return nil, err
+	case t == nil:
+		return &transports{newPair(nil), newPair(tlsConfig), identity}, nil
+	case bytes.Equal(identity, t.identity):
+		return t, nil
+	}
+	t.mutual.closeIdle()
+	return &transports{t.plain, newPair(tlsConfig), identity}, nil
+}
+
+func loadIdentity(cfg *config.Config) (*tls.Config, []byte, error) {
+	var cert, key, ca []byte
+	for _, file := range []struct {
+		path string
+		text *[]byte
+	}{{cfg.MTLSCert, &cert}, {cfg.MTLSKey, &key}, {cfg.MTLSCA, &ca}} {
+		if file.path == "" {
+			continue
+		}
+		var err error
+		if *file.text, err = os.ReadFile(file.path); err != nil {
+			return nil, nil, fmt.Errorf("the certificates for seats: %w", err)
+		}
+	}
+	tlsConfig := &tls.Config{MinVersion: tls.VersionTLS12}
+	if cfg.MTLSCert != "" {
+		identity, err := tls.X509KeyPair(cert, key)
+		if err != nil {
+			return nil, nil, fmt.Errorf("mtls_cert and mtls_key: %w", err)
+		}
+		tlsConfig.Certificates = []tls.Certificate{identity}
+	}
+	if cfg.MTLSCA != "" {
+		if tlsConfig.RootCAs = x509.NewCertPool(); !tlsConfig.RootCAs.AppendCertsFromPEM(ca) {
+			return nil, nil, errors.New("mtls_ca holds no PEM certificate")
+		}
+	}
+	return tlsConfig, slices.Concat(cert, key, ca), nil
+}
