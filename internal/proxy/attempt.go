@@ -1,0 +1,199 @@
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"time"
+
+	"proxyd/internal/config"
+	"proxyd/internal/dialect"
+	"proxyd/internal/llm"
+	"proxyd/internal/route"
+	"proxyd/internal/seat"
+	"proxyd/internal/translate"
+)
+
+// How long a seat may take over its first content. The longer time is for an answer that comes all
+// at once, or when there is no other seat to turn to.
+const (
+	firstContentTime        = 2 * time.Minute
+	patientFirstContentTime = 10 * time.Minute
+)
+
+// attempt is one try at one seat. It cannot write to the client, so until a relay takes it over,
+// failing costs nothing but time.
+type attempt struct {
+	step    route.Step
+	dialect llm.Dialect // the seat's
+	call    seat.Call
+	target  llm.Target
+	nonce   string
+	permit  *seat.Permit
+	meter   meter
+	began   time.Time
+
+	*answer
+
+	failure *llm.Failure
+	refusal []byte // the body of an HTTP error
+	whole   bool   // the answer has come to its end
+	closed  bool
+	rung    route.Rung
+}
+
+// seatDialect is the dialect of a seat that takes this exchange's body as it is.
+func (x *exchange) seatDialect() string {
+	if x.record.Dialect == route.Embeddings {
+		return config.Chat
+	}
+	return x.record.Dialect
+}
+
+func (x *exchange) newAttempt(plan *route.Plan, step *route.Step, permit *seat.Permit) *attempt {
+	a := &attempt{step: *step, dialect: x.endpoint.dialect, nonce: x.record.ID, permit: permit, began: time.Now()}
+	if step.Rewrite {
+		a.dialect = dialect.Named(step.Wire.Dialect)
+	}
+	a.call = seat.Call{Wire: &a.step.Wire, From: x.from, Forwarded: step.Wire.Dialect == x.seatDialect(), Via: x.via}
+	switch {
+	case x.endpoint.counts:
+		a.call.Endpoint = config.CountTokens
+	case x.record.Dialect == route.Embeddings:
+		a.call.Endpoint = config.Embeddings
+	case x.record.Stream:
+		a.call.Endpoint = config.GenerateStream
+	}
+	a.target = llm.Target{
+		Model: step.Model, Quirks: step.Wire.Quirks, MaxTokens: step.MaxTokens, Verbatim: plan.Verbatim(step),
+		NeedsUsage: step.Seat.Price != nil || step.Seat.Bills, Dropped: plan.Changes(step),
+	}
+	a.meter = meter{ledger: x.ledger, account: accountOf(&x.who.Caller), seat: step.Seat, prompt: step.Prompt}
+	a.answer = &answer{maxBytes: x.limits.BodyBytes}
+	return a
+}
+
+// open dials the seat and reads until its answer is real, or sets a.failure.
+func (a *attempt) open(ctx context.Context, r *request) {
+	a.failure = a.try(ctx, r)
+	if a.failure != nil && a.failure.Cause == llm.BadSignature && ctx.Err() == nil {
+		// Some reasoning in the history is another seat's, and its signature does not say whose.
+		a.hangUp()
+		a.answer, a.refusal, a.target.NoReasoning = &answer{maxBytes: a.maxBytes}, nil, true
+		a.failure = a.try(ctx, r)
+	}
+	if a.failure != nil {
+		a.failure.Said = a.permit.Redact(a.failure.Said)
+	}
+}
+
+func (a *attempt) try(ctx context.Context, r *request) *llm.Failure {
+	wait := firstContentTime
+	if !r.Stream || a.step.Seat.HostTools || a.step.Last {
+		wait = patientFirstContentTime
+	}
+	a.call.Body = a.encode(r)
+	defer a.call.Body.Recall()
+	response, err := a.permit.Send(a.watch.start(ctx, cmp.Or(a.step.Seat.TTFBTimeout, wait)), &a.call)
+	if err != nil {
+		a.meter.reached = ctx.Err() != nil || a.watch.expired() != nil
+		return cmp.Or(a.watch.expired(), seat.Unreachable(err))
+	}
+	a.body, a.header, a.status = response.Body, response.Header, response.StatusCode
+	if a.status != http.StatusOK {
+		return a.readRefusal()
+	}
+	a.meter.reached = true
+	a.reader = a.dialect.NewReader(&a.sequencer, a.step.Wire.Quirks)
+	return a.awaitContent(response.ContentLength, r.Stream, demandOf(&r.Request))
+}
+
+// encode makes the seat's body from the client's original.
+func (a *attempt) encode(r *request) *seat.Body {
+	job := translate.Job{Request: &r.Request, Seat: a.dialect, Target: &a.target, Issuer: llm.IssuerOf(a.step.Seat.Name), Cut: a.step.Cut, Nonce: a.nonce}
+	var pieces [][]byte
+	if a.step.Rewrite {
+		r.rewritten.Buf = slices.Grow(r.rewritten.Buf[:0], len(r.body)+len(r.body)/8)
+		a.restorer = job.Rewrite(&r.rewritten)
+		pieces = [][]byte{r.rewritten.Buf}
+	} else {
+		pieces, a.restorer = job.Forward()
+	}
+	return seat.Lend(pieces)
+}
+
+func (a *attempt) readRefusal() *llm.Failure {
+	const longestRefusal, refusalTime = 1 << 20, 5 * time.Second
+	a.watch.hurry(refusalTime)
+	body, err := io.ReadAll(io.LimitReader(a.body, longestRefusal))
+	failure := llm.Classify(a.status, a.header, body, time.Now())
+	switch {
+	case a.status < http.StatusBadRequest:
+		failure.Detail = "proxyd follows no redirect and takes no other success than 200"
+	case err == nil && len(body) < longestRefusal:
+		a.refusal = body
+	}
+	return failure
+}
+
+// isCallersFault reports whether the failure should go back to the caller, and the ladder stop: an
+// invalid request that proxyd did not rewrite, a refusal of its content, or of the caller's own login.
+func (a *attempt) isCallersFault() bool {
+	switch a.failure.Cause {
+	case llm.BadRequest:
+		return !a.step.Rewrite && a.step.Trim == nil
+	case llm.BadKey:
+		return a.permit.Forwarded() && a.failure.Status != http.StatusForbidden
+	}
+	return a.failure.Cause == llm.Moderated
+}
+
+// complaint is what the seat said was wrong with the request, which only the caller may see.
+func (a *attempt) complaint() string {
+	const longest = 400
+	if cause := a.failure.Cause; cause == llm.BadRequest || cause == llm.Unsupported || cause == llm.BadSignature {
+		return route.Printable(route.Clip(a.failure.Said, longest))
+	}
+	return ""
+}
+
+// cutShort is the error that ends a committed answer.
+func (a *attempt) cutShort(rung route.Rung) *llm.Error {
+	status := http.StatusBadGateway
+	if a.failure.Status == llm.StatusOverloaded || a.failure.Status == http.StatusTooManyRequests {
+		status = a.failure.Status // clients pace their retries by these
+	}
+	message := fmt.Sprintf("the answer from %s was cut short (%s). %s", rung.Seat, rung.Reason, rung.Explain())
+	if a.failure.Said != "" {
+		message += " The seat said: " + a.permit.Redact(a.failure.Said)
+	}
+	return &llm.Error{Status: status, Message: message}
+}
+
+// close hangs up, settles, tells the seat's health how it went, and returns the attempt's rung. Later calls only return that.
+func (a *attempt) close() route.Rung {
+	if a.closed {
+		return a.rung
+	}
+	a.closed = true
+	a.hangUp()
+	a.rung = a.step.Rung()
+	a.rung.Usage, a.rung.Cost = a.meter.settle(&a.sequencer, a.failure)
+	a.rung.Dialled, a.rung.Status, a.rung.DurationMS = true, a.status, millisecondsSince(a.began)
+	switch f := a.failure; {
+	case f != nil:
+		a.permit.Fail(f)
+		a.rung.Reason, a.rung.Detail, a.rung.Cause = f.Reason, f.Detail, f.Cause
+		if f.RetryAfter > 0 {
+			a.rung.Until = time.Now().Add(f.RetryAfter)
+		}
+	case a.whole:
+		a.permit.Succeed()
+	default:
+		a.permit.Release()
+	}
+	return a.rung
+}

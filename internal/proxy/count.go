@@ -1,0 +1,56 @@
+package proxy
+
+import (
+	"cmp"
+	"io"
+	"net/http"
+	"time"
+
+	"proxyd/internal/llm"
+	"proxyd/internal/rawjson"
+	"proxyd/internal/route"
+)
+
+// countTokens asks the resolved seat, if it may see the prompt and can count, and otherwise estimates.
+// It never walks the ladder: another vendor's count would be wrong, and the prompt would travel for nothing.
+func (x *exchange) countTokens(plan *route.Plan) {
+	x.unrecorded = true
+	reply := route.Record{ID: x.record.ID, Requested: x.record.Requested, Seated: route.None}
+	var body rawjson.Writer
+	if step := plan.Home(); step != nil && !step.Rewrite && step.Wire.Quirks.CountsTokens {
+		if body.Buf = x.askForCount(plan, step); body.Buf != nil {
+			reply.Seated = step.Seat.Name
+		}
+	}
+	if body.Buf == nil {
+		x.client.w.Header().Set("X-Sanctum-Estimated", "1")
+		x.endpoint.dialect.(llm.TokenCounter).WriteCount(&body, plan.Tokens())
+	}
+	x.client.sendWhole(&reply, http.StatusOK, body.Buf)
+}
+
+// askForCount returns the seat's own answer, or nil. Counting is free, and a failure to count says nothing of a seat's health.
+func (x *exchange) askForCount(plan *route.Plan, step *route.Step) []byte {
+	const countTime, longestCount = 30 * time.Second, 64 << 10
+	permit, _ := x.seats.Borrow(x.ctx, step.Target, x.who.login)
+	if permit == nil {
+		return nil
+	}
+	a := x.newAttempt(plan, step, permit)
+	defer a.hangUp()
+	a.target.MaxTokens = 0
+	a.call.Body = a.encode(x.request)
+	defer a.call.Body.Recall()
+	response, err := permit.Send(a.watch.start(x.ctx, min(cmp.Or(step.Seat.TTFBTimeout, countTime), countTime)), &a.call)
+	if err != nil {
+		return nil
+	}
+	a.body = response.Body
+	body, err := io.ReadAll(io.LimitReader(response.Body, longestCount))
+	var doc rawjson.Doc
+	count, _ := doc.Parse(body)
+	if err != nil || response.StatusCode != http.StatusOK || cmp.Or(count.Get("input_tokens"), count.Get("totalTokens")).Kind() != rawjson.Number {
+		return nil
+	}
+	return body
+}

@@ -1,0 +1,168 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"proxyd/internal/llm"
+	"proxyd/internal/route"
+)
+
+// statusClientLeft is the status recorded for a client that hung up.
+const statusClientLeft = 499
+
+// exchange is one request, from its first byte to its record.
+type exchange struct {
+	*Proxy
+	ctx      context.Context
+	from     *http.Request
+	endpoint endpoint
+	who      visitor
+	record   *route.Record
+	client   client
+
+	request *request // nil after commit
+	attempt *attempt // the one that is open, if any
+	// unrecorded is set for a dry run or a count that went well, which is no request for an answer.
+	unrecorded bool
+}
+
+func (p *Proxy) serve(w http.ResponseWriter, r *http.Request, e endpoint) {
+	ctx, cancel := context.WithCancelCause(r.Context())
+	defer cancel(nil)
+	stop := context.AfterFunc(p.aborted, func() { cancel(errShuttingDown) })
+	defer stop()
+
+	x := &exchange{Proxy: p, ctx: ctx, from: r, endpoint: e, request: requests.Get().(*request)}
+	x.record = &route.Record{ID: p.newID(), Time: time.Now(), Agent: "unknown", Dialect: e.dialect.Name(), Seated: route.None}
+	x.client = client{w: w, dialect: e.dialect, limits: &p.limits, leave: cancel}
+	defer x.finish()
+
+	plan, refusal := x.admit()
+	switch {
+	case refusal != nil:
+		x.refuse(refusal)
+	case isOn(r.Header, "X-Sanctum-Dry-Run"):
+		x.dryRun(plan)
+	case e.counts:
+		x.countTokens(plan)
+	default:
+		if answer := x.climb(plan); answer != nil {
+			x.letGo()
+			x.deliver(answer)
+		}
+	}
+}
+
+// admit does all that comes before the ladder. It dials nothing.
+func (x *exchange) admit() (*route.Plan, *llm.Error) {
+	x.boundTimes(x.client.w)
+	var refusal *llm.Error
+	if x.who, refusal = identify(x.config(), x.from); refusal != nil {
+		return nil, refusal
+	}
+	x.record.Agent, x.who.login.Dialect = x.who.Name, x.seatDialect()
+	if slices.ContainsFunc(x.from.Header["Via"], func(via string) bool { return strings.Contains(via+",", x.via+",") }) {
+		return nil, &llm.Error{Status: http.StatusLoopDetected, Message: "this request has been through this proxyd already: a seat's api_base leads back to it"}
+	}
+	if refusal = x.read(x.request, x.from); refusal != nil {
+		return nil, refusal
+	}
+	_ = http.NewResponseController(x.client.w).SetReadDeadline(time.Time{}) // or it would end a long answer
+	if refusal = x.request.parse(&x.endpoint); refusal != nil {
+		return nil, refusal
+	}
+	r := &x.request.Request
+	x.record.Stream = r.Stream
+	plan, refusal := route.NewPlan(x.who.cfg, route.FactsOf(r, x.record.Dialect, sessionOf(x.from.Header)), x.who.Caller, stateOf(x.seats, x.who.login), x.record)
+	if refusal != nil {
+		return nil, refusal
+	}
+	return plan, x.checkRate()
+}
+
+// checkRate counts requests for an answer. Claude Code counts tokens thirty at a time, and a dry run dials nothing.
+func (x *exchange) checkRate() *llm.Error {
+	agent := x.who.Agent
+	if agent.RequestsPerMinute == 0 || x.endpoint.counts || isOn(x.from.Header, "X-Sanctum-Dry-Run") {
+		return nil
+	}
+	wait, ok := x.ledger.Allow(x.ctx, agent.Name, agent.RequestsPerMinute)
+	if ok {
+		return nil
+	}
+	setRetryAfter(x.client.w.Header(), wait)
+	return &llm.Error{Status: http.StatusTooManyRequests,
+		Message: fmt.Sprintf("proxyd allows the agent %s %d requests a minute (requests_per_minute)", agent.Name, agent.RequestsPerMinute)}
+}
+
+// refuse turns a request away before its ladder.
+func (x *exchange) refuse(refusal *llm.Error) {
+	const longestProblem = 300
+	x.record.Outcome, x.record.Problem = route.Refused, route.Clip(refusal.Message, longestProblem)
+	if refusal.Status == http.StatusServiceUnavailable {
+		setRetryAfter(x.client.w.Header(), time.Second)
+	}
+	x.fail(refusal, nil)
+}
+
+// fail ends the exchange with an error, and any further headers if it is not too late for those.
+func (x *exchange) fail(failure *llm.Error, headers http.Header) {
+	x.record.Status = x.client.fail(x.record, headers, failure)
+}
+
+// interrupted ends an exchange whose context has ended: the client has left, or proxyd is stopping.
+func (x *exchange) interrupted() {
+	x.record.Outcome, x.record.Status = route.Cancelled, statusClientLeft
+	if errors.Is(context.Cause(x.ctx), errShuttingDown) {
+		x.record.Problem = errShuttingDown.Error()
+		x.fail(&llm.Error{Status: http.StatusServiceUnavailable, Message: "proxyd is shutting down: try again in a moment"}, nil)
+	}
+}
+
+// letGo gives up the request's body. Nothing may then use the plan, which points into it.
+func (x *exchange) letGo() {
+	if x.request != nil {
+		x.release(x.request)
+		x.request = nil
+	}
+}
+
+// finish runs last, whatever happened. A panic costs this request and no more.
+func (x *exchange) finish() {
+	if cause := recover(); cause != nil {
+		x.log.Error("a request panicked", "id", x.record.ID, "panic", fmt.Sprint(cause), "stack", string(debug.Stack()))
+		x.record.Outcome, x.record.Problem, x.unrecorded = route.Failed, "a bug in proxyd", false
+		x.fail(&llm.Error{Status: http.StatusInternalServerError, Message: "a bug in proxyd ended this request; its log has the details"}, nil)
+	}
+	if x.attempt != nil {
+		x.attempt.close()
+	}
+	x.client.close()
+	x.letGo()
+	if !x.unrecorded {
+		x.complete()
+		x.seats.CountLosses(x.record)
+		x.observe(x.record)
+	}
+}
+
+// complete fills in what only the end of a request knows.
+func (x *exchange) complete() {
+	rec := x.record
+	rec.DurationMS = millisecondsSince(rec.Time)
+	if rec.Rungs == nil {
+		rec.Rungs, rec.Tools = []route.Rung{}, []route.ToolClass{}
+	}
+	for i := range rec.Rungs {
+		rec.Usage, rec.Cost = rec.Usage.Plus(rec.Rungs[i].Usage), rec.Cost+rec.Rungs[i].Cost
+	}
+}
+
+func millisecondsSince(t time.Time) float64 { return float64(time.Since(t).Microseconds()) / 1000 }

@@ -1,0 +1,98 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"proxyd/internal/config"
+	"proxyd/internal/ledger"
+	"proxyd/internal/llm"
+	"proxyd/internal/route"
+	"proxyd/internal/translate"
+)
+
+// meter is the money side of one attempt: it reserves the worst case, and settles what was used.
+type meter struct {
+	ledger  *ledger.Ledger
+	account ledger.Account
+	seat    *config.Seat
+	prompt  int64 // estimated tokens
+
+	reservation *ledger.Reservation
+	// reached is set once the seat may have begun work: it sent a 200, or was still at it when proxyd hung up.
+	reached bool
+
+	settled bool
+	usage   llm.Usage
+	cost    llm.Micros
+}
+
+func accountOf(caller *route.Caller) ledger.Account {
+	agent := caller.Agent
+	return ledger.Account{Agent: caller.Name, Allowance: agent.Name, Caps: ledger.Caps{Daily: agent.DailyCap, Monthly: agent.MonthlyCap}}
+}
+
+func isPriced(seat *config.Seat) bool { return seat.Price != nil && *seat.Price != config.Price{} }
+
+func (m *meter) reserve(ctx context.Context, outputLimit int64) error {
+	if !isPriced(m.seat) {
+		return nil
+	}
+	var err error
+	m.reservation, err = m.ledger.Reserve(ctx, ledger.Hold{
+		Account: m.account, Seat: m.seat.Name, InputTokens: m.prompt,
+		Input: m.seat.Price.Cost(llm.Usage{Input: m.prompt}),
+		Worst: m.seat.Price.Cost(llm.Usage{Input: m.prompt, Output: outputLimit}),
+	})
+	return err
+}
+
+// overBudget is the skip for the ledger's refusal.
+func overBudget(err error) route.Rung {
+	if over, ok := errors.AsType[*ledger.CapError](err); ok {
+		return route.Rung{Reason: route.Budget, Until: over.Resets, Detail: fmt.Sprintf("the agent's %s cap of %s is spent or reserved", over.Period, over.Cap)}
+	}
+	return route.Rung{Reason: route.Budget, Detail: "the spend store cannot say what the agent has spent"}
+}
+
+// settle charges the attempt, the first time that it is called, and returns the charge. It is stored when settle returns.
+func (m *meter) settle(reply *llm.Sequencer, failure *llm.Failure) (llm.Usage, llm.Micros) {
+	if m.settled {
+		return m.usage, m.cost
+	}
+	m.settled = true
+	// A seat that fails at once, with nothing to show, has done no work that it would bill.
+	idle := failure != nil && failure.Reason != llm.ReasonTimeout && reply.OutputBytes() == 0 && !reply.HasOutput
+	if !m.reached || idle {
+		m.reservation.Release()
+		return m.usage, m.cost
+	}
+	m.usage = m.completed(reply)
+	if m.cost = m.seat.Price.Cost(m.usage); m.usage.HasBill {
+		m.cost = m.usage.Billed
+	}
+	if m.reservation == nil && m.cost > 0 {
+		// A seat with no price has sent a bill. The money is gone, so no cap may refuse to record it.
+		account := m.account
+		account.Caps = ledger.Caps{Daily: ledger.NoCap, Monthly: ledger.NoCap}
+		m.reservation, _ = m.ledger.Reserve(context.Background(), ledger.Hold{Account: account, Seat: m.seat.Name})
+	}
+	if m.reservation == nil {
+		m.ledger.Count(m.account, m.seat.Name, m.usage)
+	}
+	m.reservation.Settle(m.usage, m.cost)
+	return m.usage, m.cost
+}
+
+// completed is the reply's usage, with an estimate for each half that the seat did not give.
+func (m *meter) completed(reply *llm.Sequencer) llm.Usage {
+	usage := reply.Usage
+	if !reply.HasInput {
+		usage.Input, usage.Estimated = m.prompt, true
+	}
+	if !reply.HasOutput {
+		usage.Output, usage.Estimated = max(usage.Output, translate.TokensIn(reply.OutputBytes())), true
+	}
+	return usage
+}

@@ -1,0 +1,97 @@
+// Package proxy serves the model routes: it admits a caller, walks the ladder, and relays the answer.
+//
+// The commit point is a boundary between types. An attempt opens a seat and has no way to write to
+// the client; a relay writes to the client and has no ladder. The exchange between them owns both.
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"proxyd/internal/config"
+	"proxyd/internal/ledger"
+	"proxyd/internal/route"
+	"proxyd/internal/seat"
+)
+
+// Options are what a Proxy works with. Log, Observe and Limits may be left out.
+type Options struct {
+	// Config returns the current config. A request asks once, and keeps the answer.
+	Config func() *config.Config
+	Seats  *seat.Roster
+	Ledger *ledger.Ledger
+	// Node starts every request id.
+	Node string
+	Log  *slog.Logger
+	// Observe gets each finished request's record, which nothing changes afterwards.
+	Observe func(*route.Record)
+	Limits  Limits
+}
+
+// Limits bound what a request may hold and for how long. A zero field takes its default.
+type Limits struct {
+	BodyBytes    int64         // of one request, and of one unstreamed reply
+	HeldBytes    int64         // of all the request bodies in memory
+	BodyTime     time.Duration // to send a request's body
+	WriteTime    time.Duration // for a client to take what is written to it
+	HeadersAfter time.Duration // a stream that has not committed gets its headers, since clients give up at 300 s
+	KeepAlive    time.Duration // the silence after which a stream gets one
+}
+
+func (l Limits) orDefaults() Limits {
+	return Limits{
+		BodyBytes:    cmp.Or(l.BodyBytes, 64<<20),
+		HeldBytes:    cmp.Or(l.HeldBytes, 512<<20),
+		BodyTime:     cmp.Or(l.BodyTime, 2*time.Minute),
+		WriteTime:    cmp.Or(l.WriteTime, 2*time.Minute),
+		HeadersAfter: cmp.Or(l.HeadersAfter, 240*time.Second),
+		KeepAlive:    cmp.Or(l.KeepAlive, 10*time.Second),
+	}
+}
+
+// Proxy is the handler of the model routes.
+type Proxy struct {
+	config  func() *config.Config
+	seats   *seat.Roster
+	ledger  *ledger.Ledger
+	log     *slog.Logger
+	observe func(*route.Record)
+	limits  Limits
+
+	node, via string
+	serial    atomic.Int64
+	held      atomic.Int64 // bytes of request bodies
+
+	aborted context.Context
+	abort   context.CancelFunc
+}
+
+// New returns a Proxy.
+func New(o Options) *Proxy {
+	p := &Proxy{
+		config: o.Config, seats: o.Seats, ledger: o.Ledger, log: o.Log, observe: o.Observe, limits: o.Limits.orDefaults(),
+		node: o.Node, via: "1.1 proxyd-" + o.Node,
+	}
+	if p.log == nil {
+		p.log = slog.New(slog.DiscardHandler)
+	}
+	if p.observe == nil {
+		p.observe = func(*route.Record) {}
+	}
+	// Counting from the clock keeps ids unique across restarts, at up to a million requests a second.
+	p.serial.Store(time.Now().UnixMicro())
+	p.aborted, p.abort = context.WithCancel(context.Background())
+	return p
+}
+
+var errShuttingDown = errors.New("proxyd is shutting down")
+
+// Abort ends every open request with an error, and each settles what it owes as it goes.
+func (p *Proxy) Abort() { p.abort() }
+
+func (p *Proxy) newID() string { return p.node + "-" + strconv.FormatInt(p.serial.Add(1), 36) }

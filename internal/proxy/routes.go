@@ -1,0 +1,107 @@
+package proxy
+
+import (
+	"net/http"
+	"strings"
+
+	"proxyd/internal/dialect/chat"
+	"proxyd/internal/dialect/gemini"
+	"proxyd/internal/dialect/messages"
+	"proxyd/internal/dialect/responses"
+	"proxyd/internal/llm"
+	"proxyd/internal/rawjson"
+)
+
+// endpoint is what a request's URL says of it.
+type endpoint struct {
+	dialect llm.Dialect
+	counts  bool // it asks only for the number of tokens
+
+	// Gemini's URLs say the rest.
+	model   string
+	stream  bool
+	inArray bool // a stream without alt=sse, whose chunks are a JSON array
+}
+
+// Register adds the model routes, and an answer for every path that has no route.
+func (p *Proxy) Register(mux *http.ServeMux) {
+	for path, e := range map[string]endpoint{
+		"/v1/messages":              {dialect: messages.Dialect{}},
+		"/v1/messages/count_tokens": {dialect: messages.Dialect{}, counts: true},
+		"/v1/chat/completions":      {dialect: chat.Dialect{}},
+		"/v1/responses":             {dialect: responses.Dialect{}},
+		"/v1/embeddings":            {dialect: chat.Embeddings{}},
+	} {
+		mux.HandleFunc("POST "+path, func(w http.ResponseWriter, r *http.Request) { p.serve(w, r, e) })
+		mux.HandleFunc(path, p.admitted(wrongMethod))
+	}
+	mux.HandleFunc("POST /v1beta/models/{call...}", p.serveGemini)
+	mux.HandleFunc("GET /v1/models", p.admitted(listModels))
+	mux.HandleFunc("GET /v1/models/{model...}", p.admitted(showModel))
+	mux.HandleFunc("GET /v1beta/models", p.admitted(listGeminiModels))
+	mux.HandleFunc("/", p.admitted(noRoute))
+}
+
+func (p *Proxy) serveGemini(w http.ResponseWriter, r *http.Request) {
+	call := r.PathValue("call")
+	colon := strings.LastIndexByte(call, ':')
+	e := endpoint{dialect: gemini.Dialect{}, model: call[:max(colon, 0)]}
+	switch call[colon+1:] {
+	case "generateContent":
+	case "streamGenerateContent":
+		e.stream = r.URL.Query().Get("alt") == "sse"
+		e.inArray = !e.stream
+	case "countTokens":
+		e.counts = true
+	default:
+		e.model = ""
+	}
+	if e.model == "" {
+		p.admitted(noRoute)(w, r)
+		return
+	}
+	p.serve(w, r, e)
+}
+
+func wrongMethod(w http.ResponseWriter, r *http.Request, _ *visitor) *llm.Error {
+	if strings.EqualFold(r.Header.Get("Upgrade"), "websocket") { // on this status Codex falls back to HTTP at once
+		return &llm.Error{Status: http.StatusUpgradeRequired, Message: "proxyd does not serve WebSockets: POST the request over HTTP"}
+	}
+	w.Header().Set("Allow", http.MethodPost)
+	return &llm.Error{Status: http.StatusMethodNotAllowed, Message: "this route takes only POST"}
+}
+
+func noRoute(http.ResponseWriter, *http.Request, *visitor) *llm.Error {
+	return &llm.Error{Status: http.StatusNotFound, Message: "no such route. proxyd serves POST /v1/messages, /v1/chat/completions, " +
+		"/v1/responses, /v1/embeddings and /v1beta/models/MODEL:generateContent, and GET /v1/models, /health and /ui"}
+}
+
+// admitted makes a handler of a route that needs no ladder.
+func (p *Proxy) admitted(serve func(http.ResponseWriter, *http.Request, *visitor) *llm.Error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		p.boundTimes(w)
+		who, refusal := identify(p.config(), r)
+		if refusal == nil {
+			refusal = serve(w, r, &who)
+		}
+		if refusal != nil {
+			Refuse(w, r, refusal)
+		}
+	}
+}
+
+// Refuse answers with an error in the shape that the request's route suggests.
+func Refuse(w http.ResponseWriter, r *http.Request, refusal *llm.Error) {
+	var dialect llm.ClientSide = chat.Dialect{} // OpenAI's routes share one shape
+	switch {
+	case strings.HasPrefix(r.URL.Path, "/v1beta/"):
+		dialect = gemini.Dialect{}
+	case strings.HasPrefix(r.URL.Path, "/v1/messages"), r.Header.Get("Anthropic-Version") != "":
+		dialect = messages.Dialect{}
+	}
+	var body rawjson.Writer
+	dialect.WriteError(&body, refusal)
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(refusal.Status)
+	_, _ = w.Write(body.Buf) // a client that has left needs no answer
+}
