@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -27,31 +26,6 @@ type stored struct {
 
 // fields is a record without its methods.
 type fields route.Record
-
-// encoder turns records into rows, reusing its memory.
-type encoder struct {
-	batch batch
-	body  bytes.Buffer
-}
-
-// encode returns a row's tags, and its body, which is valid until the next call.
-func (e *encoder) encode(records []*route.Record) (tags string, body []byte, err error) {
-	b := &e.batch
-	b.ToolLists, b.Records = b.ToolLists[:0], slices.Grow(b.Records[:0], len(records))
-	for _, rec := range records {
-		list := slices.IndexFunc(b.ToolLists, func(l []route.ToolClass) bool { return slices.Equal(l, rec.Tools) })
-		if list < 0 {
-			list = len(b.ToolLists)
-			b.ToolLists = append(b.ToolLists, rec.Tools)
-		}
-		b.Records = append(b.Records, stored{fields(*rec), list})
-	}
-	e.body.Reset()
-	if err := json.NewEncoder(&e.body).Encode(b); err != nil {
-		return "", nil, err
-	}
-	return tagsOf(records), e.body.Bytes(), nil
-}
 
 func decode(body []byte) ([]*route.Record, error) {
 	var b batch
@@ -95,7 +69,7 @@ func (t tag) String() string { return "\n" + string(t.kind) + t.value + "\n" }
 
 func tagsOf(records []*route.Record) string {
 	var b strings.Builder
-	b.Grow(32 * len(records))
+	b.Grow(48 * len(records))
 	b.WriteByte('\n')
 	var seen []tag
 	once := func(t tag) {

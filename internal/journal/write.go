@@ -81,10 +81,7 @@ func shelve(tx *sql.Tx, s shelf, records []*route.Record, now time.Time, room in
 	}
 	var enc encoder
 	for chunk := range slices.Chunk(records, maxBatch) {
-		tags, body, err := enc.encode(chunk)
-		if err != nil {
-			return err
-		}
+		tags, body := tagsOf(chunk), enc.encode(chunk)
 		upto += int64(len(tags) + len(body) + rowOverhead)
 		const insert = "INSERT INTO batches (shelf, written, upto, tags, body) VALUES (?, ?, ?, ?, ?)"
 		if _, err := tx.Exec(insert, s, now.Unix(), upto, tags, body); err != nil {

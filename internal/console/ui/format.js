@@ -1,0 +1,43 @@
+// Numbers and times, as people read them.
+
+export const count = (n) => n.toLocaleString("en-US");
+
+export const compact = (n) => n.toLocaleString("en-US", { notation: "compact", maximumFractionDigits: 1 });
+
+export const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
+
+export const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
+
+/** Prints micro-dollars as dollars and cents, with more digits only for amounts that need them. */
+export function money(micros) {
+  let digits = micros >= 1_000 ? 4 : 6;
+  if (micros % 10_000 === 0 || micros >= 1_000_000) digits = 2;
+  return `$${(micros / 1e6).toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits })}`;
+}
+
+export function span(ms) {
+  if (ms < 10) return `${ms.toFixed(1)} ms`;
+  if (ms < 1_000) return `${ms.toFixed(0)} ms`;
+  if (ms < 60_000) return `${(ms / 1_000).toFixed(1)} s`;
+  return seconds(ms / 1_000);
+}
+
+export function seconds(secs) {
+  const whole = Math.round(secs);
+  if (whole < 60) return `${whole} s`;
+  if (whole < 3_600) return `${Math.floor(whole / 60)} min ${whole % 60} s`;
+  return `${Math.floor(whole / 3_600)} h ${Math.floor((whole % 3_600) / 60)} min`;
+}
+
+export const day = (time, timeZone) => new Date(time).toLocaleDateString([], { month: "short", day: "numeric", timeZone });
+
+export const minute = (time) => new Date(time).toLocaleTimeString([], { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
+
+/** Prints a time of day, with its date unless that is today. */
+export function moment(time) {
+  const date = new Date(time);
+  const clock = date.toLocaleTimeString([], { hourCycle: "h23" });
+  return date.toDateString() === new Date().toDateString() ? clock : `${day(date)}, ${clock}`;
+}
+
+export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
