@@ -1,0 +1,166 @@
+package cli
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/json"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"proxyd/internal/config"
+	"proxyd/internal/console"
+	"proxyd/internal/route"
+)
+
+const (
+	// statusKeyVariable holds the key, which in a flag would show in the list of processes.
+	statusKeyVariable = "PROXYD_KEY"
+	statusWait        = 10 * time.Second
+	maxStatusBytes    = 16 << 20
+)
+
+var errNoDaemon = errors.New("no daemon answers")
+
+// statusClient asks a daemon for its status.
+type statusClient struct{ url, caFile, certFile, keyFile string }
+
+// statusURL is where this machine reaches the daemon of a config.
+func statusURL(cfg *config.Config) string {
+	scheme, host := "http", cfg.Host
+	if cfg.TLSCert != "" {
+		scheme = "https"
+	}
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	return scheme + "://" + net.JoinHostPort(host, strconv.Itoa(cfg.Port))
+}
+
+func (c *statusClient) ask(ctx context.Context, cfg *config.Config) (*console.Status, error) {
+	if !strings.HasPrefix(c.url, "http://") && !strings.HasPrefix(c.url, "https://") {
+		return nil, fmt.Errorf("--url %q must start with http:// or https://", c.url)
+	}
+	ctx, cancel := context.WithTimeout(ctx, statusWait)
+	defer cancel()
+	c.url = strings.TrimSuffix(strings.TrimRight(c.url, "/"), "/ui")
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.url+console.StatusPath, nil)
+	if err != nil {
+		return nil, err
+	}
+	if key := statusKey(cfg); key != "" {
+		req.Header.Set("X-Sanctum-Key", key)
+	}
+	tlsConfig, err := c.tls(cfg, req.URL.Hostname())
+	if err != nil {
+		return nil, err
+	}
+	// A bare transport follows no redirect, which would carry the key elsewhere.
+	resp, err := (&http.Transport{TLSClientConfig: tlsConfig, DisableKeepAlives: true}).RoundTrip(req)
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
+		return nil, fmt.Errorf("%w at %s: %w", errNoDaemon, c.url, op.Err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("ask %s: %w%s", c.url, err, tlsHint(req.URL.Scheme))
+	}
+	defer func() { _ = resp.Body.Close() }()
+	return c.read(resp)
+}
+
+func tlsHint(scheme string) string {
+	if scheme == "https" {
+		return " (see --ca, --cert and --cert-key)"
+	}
+	return ""
+}
+
+func (c *statusClient) read(resp *http.Response) (*console.Status, error) {
+	var body struct {
+		console.Status
+		console.Refusal
+	}
+	err := json.NewDecoder(io.LimitReader(resp.Body, maxStatusBytes)).Decode(&body)
+	said := route.Printable(body.Error.Message)
+	switch {
+	case err == nil && resp.StatusCode == http.StatusOK && body.Seats != nil:
+		return &body.Status, nil
+	case resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden:
+		return nil, fmt.Errorf("%s refused (%s): put the key of an agent with `admin: true` in $%s", c.url, said, statusKeyVariable)
+	}
+	return nil, fmt.Errorf("what listens at %s does not answer like proxyd: %s", c.url, dotted(fmt.Sprintf("HTTP %d", resp.StatusCode), said))
+}
+
+func statusKey(cfg *config.Config) string {
+	if key := strings.TrimSpace(os.Getenv(statusKeyVariable)); key != "" {
+		return key
+	}
+	for _, name := range slices.Sorted(maps.Keys(cfg.Agents)) {
+		if agent := cfg.Agents[name]; agent.Admin && agent.Key != "" {
+			return agent.Key.Reveal()
+		}
+	}
+	return ""
+}
+
+// tls trusts --ca, else the very certificate that the config gives the daemon, else the system's authorities.
+func (c *statusClient) tls(cfg *config.Config, host string) (*tls.Config, error) {
+	conf := &tls.Config{MinVersion: tls.VersionTLS12}
+	if cfg.TLSCert != "" {
+		own, err := readStatusCertificates(cfg.TLSCert)
+		if err != nil {
+			return nil, err
+		}
+		conf.RootCAs = x509.NewCertPool()
+		conf.RootCAs.AddCert(own[0])
+		// A certificate for the daemon's public name seldom covers the address that it listens on.
+		if own[0].VerifyHostname(host) != nil && len(own[0].DNSNames) > 0 {
+			conf.ServerName = strings.Replace(own[0].DNSNames[0], "*", "proxyd", 1)
+		}
+	}
+	if c.caFile != "" {
+		authorities, err := readStatusCertificates(c.caFile)
+		if err != nil {
+			return nil, err
+		}
+		conf.RootCAs = x509.NewCertPool()
+		for _, ca := range authorities {
+			conf.RootCAs.AddCert(ca)
+		}
+	}
+	if c.certFile != "" {
+		pair, err := tls.LoadX509KeyPair(c.certFile, c.keyFile)
+		if err != nil {
+			return nil, fmt.Errorf("client certificate: %w", err)
+		}
+		conf.Certificates = []tls.Certificate{pair}
+	}
+	return conf, nil
+}
+
+// readStatusCertificates returns the certificates in a PEM file: at least one.
+func readStatusCertificates(path string) ([]*x509.Certificate, error) {
+	text, err := os.ReadFile(path) //nolint:gosec // the operator's own file
+	if err != nil {
+		return nil, err
+	}
+	var certs []*x509.Certificate
+	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
+		if cert, err := x509.ParseCertificate(block.Bytes); err == nil {
+			certs = append(certs, cert)
+		}
+	}
+	if len(certs) == 0 {
+		return nil, fmt.Errorf("%s holds no PEM certificate", path)
+	}
+	return certs, nil
+}

@@ -1,0 +1,199 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"proxyd/internal/journal"
+	"proxyd/internal/route"
+)
+
+const storyTime = "2006-01-02 15:04:05 MST"
+
+// writeStory tells a record, or a plan, in plain words, ending with what to change.
+func writeStory(w io.Writer, rec *route.Record) { tellStory(newTerminal(w), rec) }
+
+func tellStory(t terminal, rec *route.Record) {
+	story := journal.Tell(rec)
+	if journal.IsPlan(rec) {
+		t.hang(phrase{verdictInk(story.Verdict), "PLAN  "}, phrase{inkBold, story.Headline})
+		t.line(phrase{inkDim, dotted(labelled("as agent", rec.Agent), resolution(rec), "nothing was dialled")})
+	} else {
+		t.hang(phrase{verdictInk(story.Verdict), strings.ToUpper(story.Verdict) + "  "}, phrase{inkBold, story.Headline})
+		t.line(phrase{inkDim, circumstances(rec)})
+	}
+	tellLadder(t, rec, story.Steps)
+	tellTools(t, rec)
+	tellList(t, "Dropped or changed in translation", rec.Dropped)
+	tellUsage(t, rec)
+	tellList(t, "Note", story.Notes)
+	tellList(t, "What to change", story.Remedies)
+}
+
+func verdictInk(verdict string) ink {
+	switch verdict {
+	case string(route.Answered):
+		return inkGreen
+	case journal.Diverted, string(route.Cancelled):
+		return inkYellow
+	}
+	return inkRed
+}
+
+func circumstances(rec *route.Record) string {
+	dialect := rec.Dialect
+	if rec.Stream {
+		dialect += ", streamed"
+	}
+	return dotted(rec.ID, rec.Time.Local().Format(storyTime), dialect, resolution(rec), fmt.Sprintf("HTTP %d", rec.Status))
+}
+
+func resolution(rec *route.Record) string {
+	if rec.Resolved == rec.Requested {
+		return ""
+	}
+	return labelled("resolves to", rec.Resolved)
+}
+
+func labelled(label, value string) string {
+	if value == "" {
+		return ""
+	}
+	return label + " " + value
+}
+
+func tellLadder(t terminal, rec *route.Record, steps []journal.Step) {
+	if len(rec.Rungs) == 0 {
+		return
+	}
+	t.heading("Ladder")
+	widest := 0
+	for _, rung := range rec.Rungs {
+		widest = max(widest, phrase{text: rung.Seat}.columns())
+	}
+	for i, rung := range rec.Rungs {
+		mark, seat := fateMark(steps[i].Fate), phrase{inkBold, rung.Seat}
+		fate := string(steps[i].Fate)
+		switch {
+		case rung.Reason != "":
+			fate += ": " + rung.Reason
+		case steps[i].Fate == journal.Seated && journal.IsPlan(rec):
+			fate = "would be seated"
+		}
+		gap := phrase{text: strings.Repeat(" ", widest-seat.columns()+2)}
+		t.line(mark, seat, gap, phrase{mark.ink, fate}, phrase{text: "  "}, phrase{inkDim, rungFacts(rung)})
+		t.hang(phrase{text: "    "}, phrase{text: steps[i].Text})
+	}
+}
+
+func fateMark(fate journal.Fate) phrase {
+	switch fate {
+	case journal.Seated:
+		return phrase{inkGreen, "  ✓ "}
+	case journal.Lost:
+		return phrase{inkRed, "  ✗ "}
+	case journal.Skipped:
+		return phrase{inkYellow, "  ↷ "}
+	default:
+		return phrase{inkDim, "  · "}
+	}
+}
+
+func rungFacts(rung route.Rung) string {
+	facts := []string{rung.Provider}
+	if rung.Model != rung.Seat {
+		facts = append(facts, rung.Model)
+	}
+	if rung.Status != 0 {
+		facts = append(facts, fmt.Sprintf("HTTP %d", rung.Status))
+	}
+	facts = append(facts, string(rung.Cause))
+	if rung.Trimmed {
+		facts = append(facts, "history trimmed")
+	}
+	if rung.Dialled {
+		facts = append(facts, spanOfMS(rung.DurationMS))
+	}
+	if rung.Cost > 0 {
+		facts = append(facts, rung.Cost.String())
+	}
+	if !rung.Until.IsZero() {
+		facts = append(facts, "until "+rung.Until.Local().Format(storyTime))
+	}
+	return dotted(facts...)
+}
+
+// tellTools groups the tools by the rule that classed them, foreign ones first.
+func tellTools(t terminal, rec *route.Record) {
+	if len(rec.Tools) == 0 {
+		return
+	}
+	t.heading("Tools")
+	for _, class := range []phrase{{inkYellow, route.Foreign}, {inkGreen, route.Safe}} {
+		var rules []string
+		names := map[string][]string{}
+		for _, tool := range rec.Tools {
+			if tool.Class != class.text {
+				continue
+			}
+			if !slices.Contains(rules, tool.Rule) {
+				rules = append(rules, tool.Rule)
+			}
+			if tool.Name == "" {
+				tool.Name = "(no name)"
+			}
+			names[tool.Rule] = append(names[tool.Rule], tool.Name)
+		}
+		for _, rule := range rules {
+			t.hang(phrase{class.ink, fmt.Sprintf("  %-9s", class.text)}, phrase{text: strings.Join(names[rule], ", ")})
+			t.hang(phrase{text: fmt.Sprintf("%11s", "")}, phrase{inkDim, "rule: " + rule})
+		}
+	}
+	if more := rec.ToolCount - len(rec.Tools); more > 0 {
+		t.line(phrase{inkDim, fmt.Sprintf("  and %d more", more)})
+	}
+}
+
+func tellUsage(t terminal, rec *route.Record) {
+	if !slices.ContainsFunc(rec.Rungs, func(r route.Rung) bool { return r.Dialled }) {
+		return
+	}
+	t.heading("Usage")
+	if u := rec.Usage; u.Total() > 0 {
+		in := fmt.Sprintf("%d tokens in", u.Prompt())
+		if u.Prompt() > u.Input {
+			in += fmt.Sprintf(" (%d read from cache, %d written)", u.CacheRead, u.CacheWrite)
+		}
+		t.line(phrase{text: "  " + dotted(in, fmt.Sprintf("%d out", u.Output), rec.Cost.String())})
+	}
+	var first string
+	if rec.FirstContentMS > 0 {
+		first = "first content after " + spanOfMS(rec.FirstContentMS)
+	}
+	t.line(phrase{text: "  " + dotted(first, spanOfMS(rec.DurationMS)+" in all")})
+}
+
+func tellList(t terminal, title string, items []string) {
+	if len(items) == 0 {
+		return
+	}
+	t.heading(title)
+	for _, item := range items {
+		t.hang(phrase{text: "  - "}, phrase{text: item})
+	}
+}
+
+func spanOfMS(ms float64) string {
+	switch {
+	case ms < 10:
+		return fmt.Sprintf("%.1f ms", ms)
+	case ms < 1000:
+		return fmt.Sprintf("%.0f ms", ms)
+	case ms < 60_000:
+		return fmt.Sprintf("%.1f s", ms/1000)
+	}
+	return (time.Duration(ms) * time.Millisecond).Round(time.Second).String()
+}

@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"proxyd/internal/journal"
+	"proxyd/internal/route"
+)
+
+// whyPatience is how long `why` gives a busy daemon to write the record that it was asked for.
+const whyPatience = time.Second
+
+func newWhyCommand(g *globals) *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "why [ID]",
+		Short: "Tell what happened to a request, and what to change",
+		Long: "Tell what happened to a request, rung by rung, and what to change.\n\n" +
+			"ID is a reply's x-sanctum-request-id header. Without it, the request is the last that was\n" +
+			"diverted or failed. The daemon need not be running.",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			cfg, err := g.load()
+			if err != nil {
+				return err
+			}
+			rec, err := recall(cmd.Context(), cfg.StateDir, args)
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return newTerminal(cmd.OutOrStdout()).json(rec)
+			}
+			writeStory(cmd.OutOrStdout(), rec)
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the record as JSON")
+	return cmd
+}
+
+// recall finds the record, allowing for a request that ended a moment ago and is still on its way to the disk.
+func recall(ctx context.Context, stateDir string, args []string) (*route.Record, error) {
+	live := journal.MayGrow(stateDir)
+	reader, err := journal.OpenReader(stateDir)
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Close()
+
+	if len(args) == 0 {
+		if live {
+			time.Sleep(journal.Lag)
+		}
+		rec, err := reader.LastTrouble(ctx)
+		if errors.Is(err, journal.ErrNotFound) {
+			err = fmt.Errorf("the journal in %s holds no diverted or failed request; for another, give its x-sanctum-request-id", stateDir)
+		}
+		return rec, err
+	}
+	id := strings.TrimSpace(args[0]) // one cut from curl's output ends in a carriage return
+	for deadline := time.Now().Add(whyPatience); ; time.Sleep(journal.Lag / 4) {
+		rec, err := reader.Find(ctx, id)
+		if !errors.Is(err, journal.ErrNotFound) {
+			return rec, err
+		}
+		if !live || time.Now().After(deadline) {
+			return nil, reader.Missing(ctx, id, "")
+		}
+	}
+}

@@ -1,0 +1,172 @@
+// Package daemon wires proxyd's parts to a listener and keeps them running: TLS, reload, drain and the log.
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"sync/atomic"
+
+	"proxyd/internal/config"
+	"proxyd/internal/console"
+	"proxyd/internal/journal"
+	"proxyd/internal/ledger"
+	"proxyd/internal/proxy"
+	"proxyd/internal/route"
+	"proxyd/internal/seat"
+)
+
+// Options say what to serve.
+type Options struct {
+	ConfigPath string       // the value of --config; empty for the environment's, or the default
+	Log        *slog.Logger // nil discards
+}
+
+// Daemon is a running proxyd.
+type Daemon struct {
+	configFlag, configPath string
+	log                    *slog.Logger
+	url                    string
+	exposed                bool // the listener is not on loopback
+
+	ledger  *ledger.Ledger
+	journal *journal.Journal
+	seats   *seat.Roster
+	proxy   *proxy.Proxy
+	console *console.Console
+	server  *http.Server
+
+	state     atomic.Pointer[state]
+	reloading sync.Mutex // held to replace state
+
+	gate         gate
+	workers      sync.WaitGroup
+	stopWatching context.CancelFunc
+	failed       chan error
+	shutdown     sync.Once
+	shutdownErr  error
+}
+
+// Start returns once the daemon is listening. The caller must Shutdown.
+func Start(o Options) (*Daemon, error) { return start(o, defaultLimits(), defaultPace()) }
+
+func start(o Options, lim limits, p pace) (*Daemon, error) {
+	d := &Daemon{configFlag: o.ConfigPath, log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)), failed: make(chan error, 1)}
+	d.configPath, _ = config.Locate(o.ConfigPath)
+	if err := d.loadFirst(); err != nil {
+		return nil, err
+	}
+	cfg := d.Config()
+	// The port comes before the stores, so that a second daemon on the same config leaves them alone.
+	addr, listener, err := listen(cfg)
+	if err != nil {
+		return nil, err
+	}
+	d.url, d.exposed = localURL(cfg, addr), !addr.IP.IsLoopback()
+	node, err := nodeName(cfg.StateDir, addr.Port)
+	if err == nil {
+		err = d.openParts(cfg, node)
+	}
+	if err != nil {
+		return nil, errors.Join(err, d.closeParts(), listener.Close())
+	}
+
+	build := Build()
+	d.log.Info("listening on "+d.url, "host", cfg.Host, "config", cmp.Or(cfg.Path, "built-in"), "seats", len(cfg.Seats),
+		"node", node, "version", build.Version, "git_sha", build.GitSHA)
+	d.logWarnings()
+
+	d.server = newServer(d.routes(), lim, d.log)
+	ctx, cancel := context.WithCancel(context.Background())
+	d.stopWatching = cancel
+	d.workers.Go(func() { d.serve(listener) })
+	d.workers.Go(func() { d.watch(ctx, p) })
+	return d, nil
+}
+
+// URL is where a client on this machine finds the daemon. It has no final slash.
+func (d *Daemon) URL() string { return d.url }
+
+// Config is the config that new requests get.
+func (d *Daemon) Config() *config.Config { return d.state.Load().config }
+
+// Failed yields the error of a listener that has broken. The daemon still needs its Shutdown.
+func (d *Daemon) Failed() <-chan error { return d.failed }
+
+func (d *Daemon) loadFirst() error {
+	// Hashing comes before reading, so that an edit in between is seen at the first poll.
+	files := fingerprint{}.of([]string{d.configPath})
+	cfg, err := config.Load(d.configFlag)
+	if err != nil {
+		return err
+	}
+	first := &state{config: cfg, files: files.of(append([]string{d.configPath}, cfg.Files()...))}
+	first.identity, err = loadIdentity(cfg)
+	d.state.Store(first)
+	return err
+}
+
+func (d *Daemon) openParts(cfg *config.Config, node string) (err error) {
+	d.ledger, err = ledger.Open(ledger.Options{StateDir: cfg.StateDir, StoreURL: cfg.Store.Reveal(), Node: node, Log: d.log})
+	if err != nil {
+		return err
+	}
+	if d.journal, err = journal.Open(cfg.StateDir, d.log); err != nil {
+		return err
+	}
+	d.seats = seat.NewRoster(seat.Options{Shared: d.ledger, Log: d.log})
+	if err := d.seats.Apply(cfg); err != nil {
+		return err
+	}
+	d.proxy = proxy.New(proxy.Options{Config: d.Config, Seats: d.seats, Ledger: d.ledger, Node: node, Log: d.log, Observe: d.observe})
+	d.console = console.New(console.Options{
+		Config:        d.Config,
+		ConfigError:   func() error { return d.state.Load().refusal },
+		RestartNeeded: func() []string { return d.state.Load().restart },
+		Draining:      d.gate.draining,
+		Proxy:         d.proxy,
+		Seats:         d.seats,
+		Ledger:        d.ledger,
+		Journal:       d.journal,
+		Build:         Build(),
+		Node:          node,
+	})
+	return nil
+}
+
+// closeParts closes those that openParts got to.
+func (d *Daemon) closeParts() (err error) {
+	if d.seats != nil {
+		d.seats.Close()
+	}
+	if d.journal != nil {
+		err = d.journal.Close()
+	}
+	if d.ledger != nil {
+		err = errors.Join(err, d.ledger.Close())
+	}
+	return err
+}
+
+func (d *Daemon) observe(rec *route.Record) {
+	logRequest(d.log.Handler(), rec)
+	d.console.Observe(rec)
+	d.journal.Add(rec)
+}
+
+func (d *Daemon) serve(listener net.Listener) {
+	if d.state.Load().identity != nil {
+		listener = tls.NewListener(listener, &tls.Config{
+			MinVersion:         tls.VersionTLS12,
+			GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) { return d.state.Load().identity.config, nil },
+		})
+	}
+	if err := d.server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		d.failed <- err
+	}
+}

@@ -1,0 +1,67 @@
+package daemon
+
+import (
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"proxyd/internal/dialect/chat"
+	"proxyd/internal/dialect/gemini"
+	"proxyd/internal/dialect/messages"
+	"proxyd/internal/llm"
+	"proxyd/internal/rawjson"
+)
+
+// routes puts the console beside the proxy. Only the proxy's requests hold up a drain.
+func (d *Daemon) routes() http.Handler {
+	models := http.NewServeMux()
+	d.proxy.Register(models)
+
+	mux := http.NewServeMux()
+	d.console.Register(mux)
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		if !d.gate.enter() {
+			d.sendAway(w, r, "proxyd is shutting down: try again in a moment")
+			return
+		}
+		defer d.gate.leave()
+		// A model may take any time to answer, so the proxy bounds each write instead.
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Time{})
+		models.ServeHTTP(w, r)
+	})
+
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.TLS != nil && !d.state.Load().identity.admits(r.TLS, time.Now()) {
+			d.sendAway(w, r, "the client certificates that proxyd accepts have changed since this connection was made: try again on a new one")
+			return
+		}
+		mux.ServeHTTP(w, r)
+	})
+}
+
+// sendAway answers 503 and closes the connection, which every client takes as a reason to try again.
+func (d *Daemon) sendAway(w http.ResponseWriter, r *http.Request, message string) {
+	d.log.Info("refused a request: "+message, "from", r.RemoteAddr)
+	// A client that is still sending would see a reset instead of the answer.
+	if r.Header.Get("Expect") == "" && http.NewResponseController(w).SetReadDeadline(time.Now().Add(closeGrace)) == nil {
+		_, _ = io.Copy(io.Discard, r.Body)
+	}
+	var body rawjson.Writer
+	errorDialect(r.URL.Path).WriteError(&body, &llm.Error{Status: http.StatusServiceUnavailable, Message: message})
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Connection", "close")
+	w.Header().Set("Retry-After", "1")
+	w.WriteHeader(http.StatusServiceUnavailable)
+	_, _ = w.Write(body.Buf)
+}
+
+func errorDialect(path string) llm.ClientSide {
+	switch {
+	case strings.HasPrefix(path, "/v1/messages"):
+		return messages.Dialect{}
+	case strings.HasPrefix(path, "/v1beta/"):
+		return gemini.Dialect{}
+	}
+	return chat.Dialect{} // OpenAI's routes share one error shape
+}
