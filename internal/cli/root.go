@@ -52,6 +52,7 @@ func newRootCommand() *cobra.Command {
 		"config file (default $SANCTUM_PROXY_CONFIG, else ~/.sanctum/sanctum-proxy/config.yaml)")
 	root.AddCommand(
 		newCertsCommand(g),
+		newCheckCommand(g),
 		newServeCommand(g),
 		newServiceCommand(g),
 		newSpendCommand(g),
