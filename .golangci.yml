@@ -143,6 +143,11 @@ linters:
             proxyd/internal/store, proxyd/internal/ledger, proxyd/internal/journal, proxyd/internal/proxy,
             proxyd/internal/console, proxyd/internal/certs,
           ]
+        demo:
+          list-mode: lax
+          files: ["**/internal/demo/**", "!$test"]
+          deny: *layers
+          allow: [proxyd/internal/translate, proxyd/internal/daemon, proxyd/internal/standin]
         cli:
           list-mode: lax
           files: ["**/internal/cli/**", "!$test"]
@@ -152,7 +157,7 @@ linters:
             proxyd/internal/config, proxyd/internal/translate, proxyd/internal/route, proxyd/internal/seat,
             proxyd/internal/store, proxyd/internal/ledger, proxyd/internal/journal, proxyd/internal/proxy,
             proxyd/internal/console, proxyd/internal/daemon, proxyd/internal/certs, proxyd/internal/service,
-            proxyd/internal/standin,
+            proxyd/internal/standin, proxyd/internal/demo,
           ]
   exclusions:
     presets: [std-error-handling]

@@ -53,6 +53,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(
 		newCertsCommand(g),
 		newCheckCommand(g),
+		newDemoCommand(),
 		newServeCommand(g),
 		newServiceCommand(g),
 		newSpendCommand(g),
