@@ -165,6 +165,7 @@ func (l *loader) connect(s *Seat, f *seatFile, line int) {
 	if s.address.chatOnly {
 		s.dialect = cmp.Or(s.dialect, Chat)
 	}
+	l.credential(s, f, line)
 	s.prepare()
 	if named := s.address.endpointOf; named != "" && !s.maySpeak(named) {
 		l.fail(f.APIBase.line, "api_base ends in an endpoint of the %s dialect, which this seat does not speak: set dialect: %s", named, named)
@@ -175,7 +176,6 @@ func (l *loader) connect(s *Seat, f *seatFile, line int) {
 
 	bridgePort := s.address.port == 3456 || s.address.port == 6543
 	s.HostTools, s.HostToolsByPort = f.HostTools.or(bridgePort), bridgePort && !f.HostTools.written()
-	l.credential(s, f, line)
 }
 
 // credential decides whose key the seat gets when the config does not say. Neither the provider's

@@ -80,6 +80,7 @@ func modelRules() []modelRule {
 		gemini("gemini-*flash*", 300, q{Efforts: efforts("minimal", "high")}),
 		gemini("gemini-*", 400, q{Thinking: words(llm.ThinkingLevel), Efforts: efforts("low", "high")}),
 		gemini("gemini-*neon*", 400, q{Refuses: words("presence_penalty", "frequency_penalty", llm.RefusesPrefill)}),
+		gemini("gemini-*neon*", 400, q{Refuses: words("temperature", "top_p", "top_k")}), // it ignores them, and the caller should know
 	}
 }
 

@@ -143,7 +143,7 @@ func quirkChoices() map[string][]string {
 		"efforts":          llm.Efforts(),
 		"media":            media,
 		"refuses": append(refuses, llm.RefusesStop, llm.RefusesSerialCalls, llm.RefusesUsageRequest, llm.RefusesPrefill,
-			llm.RefusesForcedTool, llm.RefusesNamedTool, llm.RefusesToolEffort),
+			llm.RefusesForcedTool, llm.RefusesNamedTool, llm.RefusesToolEffort, llm.RefusesBillingLine),
 		"thinking": {llm.ThinkingAdaptive, llm.ThinkingEnabled, llm.ThinkingDisabled, llm.ThinkingBetweenTools, llm.ThinkingEffort,
 			llm.ThinkingObject, llm.ThinkingToggle, llm.ThinkingLevel, llm.ThinkingBudget},
 	}

@@ -81,6 +81,9 @@ func (l *loader) reviewSeat(s *Seat, line int) {
 	if s.TrimHistory && s.ContextWindow == 0 {
 		l.warn(line, "seat %s has trim_history but no context_window to trim to", name)
 	}
+	if s.Provider == "openai" && !s.address.own && s.dialect == "" {
+		l.warn(line, "seat %s is spoken to in Responses, as OpenAI is: for another vendor's Chat server use provider: local, or else set dialect", name)
+	}
 	if Glob("bedrock-runtime.*").Match(host) && s.maySpeak(Messages) {
 		l.warn(line, "seat %s names bedrock-runtime, whose protocol proxyd does not speak: use https://bedrock-mantle.REGION.api.aws", name)
 	}

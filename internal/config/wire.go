@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"net/http"
+	"slices"
 
 	"proxyd/internal/llm"
 )
@@ -90,6 +91,10 @@ func (s *Seat) wireIn(dialect string, id modelID) Wire {
 		if rule := &s.catalogue[i]; rule.covers(id) && (dialect == Messages || !s.preset.adaptsRequests) {
 			lay(rule.layer)
 		}
+	}
+	// Anthropic reads the line, and so may whatever is sent the caller's login, such as another proxyd.
+	if dialect == Messages && !slices.Contains(s.preset.ownDialects, Messages) && !s.ForwardsAuth(Messages) {
+		q.Refuses = append(q.Refuses, llm.RefusesBillingLine)
 	}
 	lay(s.server...)
 	if s.quirks != nil {
