@@ -42,7 +42,7 @@ linters:
       rules:
         standalone:
           list-mode: lax
-          files: ["**/internal/standin/**", "**/internal/rawjson/**", "**/internal/certs/**", "**/internal/service/**", "!$test"]
+          files: ["**/internal/standin/**", "**/internal/rawjson/**", "**/internal/certs/**", "**/internal/service/**", "**/internal/launch/**", "!$test"]
           deny: &layers [{pkg: proxyd/, desc: imports point only up the list in .golangci.yml}]
         sse:
           list-mode: lax
@@ -157,7 +157,7 @@ linters:
             proxyd/internal/config, proxyd/internal/translate, proxyd/internal/route, proxyd/internal/seat,
             proxyd/internal/store, proxyd/internal/ledger, proxyd/internal/journal, proxyd/internal/proxy,
             proxyd/internal/console, proxyd/internal/daemon, proxyd/internal/certs, proxyd/internal/service,
-            proxyd/internal/standin, proxyd/internal/demo,
+            proxyd/internal/standin, proxyd/internal/launch, proxyd/internal/demo,
           ]
   exclusions:
     presets: [std-error-handling]
