@@ -19,6 +19,15 @@ type globals struct{ configPath string }
 // load reads the config that the flag, the environment or the default names.
 func (g *globals) load() (*config.Config, error) { return config.Load(g.configPath) }
 
+// completeModels offers the config's names to a shell.
+func (g *globals) completeModels(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	cfg, err := g.load()
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveError
+	}
+	return cfg.Names(), cobra.ShellCompDirectiveNoFileComp
+}
+
 // exitStatus is the error of a command that has said all it has to, and only needs to set the exit status.
 type exitStatus int
 
@@ -54,6 +63,8 @@ func newRootCommand() *cobra.Command {
 		newCertsCommand(g),
 		newCheckCommand(g),
 		newDemoCommand(),
+		newExplainCommand(g),
+		newProbeCommand(g),
 		newServeCommand(g),
 		newServiceCommand(g),
 		newSpendCommand(g),

@@ -158,6 +158,18 @@ func (a *answer) collect(err error) ([]llm.Event, *llm.Failure) {
 	return nil, llm.BadReply("it could not be read")
 }
 
+// reply assembles a translated answer that has been read to its end, after the opening text if there is any.
+func (a *answer) reply(opening rawjson.Str) *llm.Reply {
+	var reply llm.Reply
+	if opening != nil {
+		reply.Blocks = append(reply.Blocks, llm.Event{Kind: llm.Close, Text: opening})
+	}
+	for i := range a.early {
+		reply.Add(&a.early[i])
+	}
+	return &reply
+}
+
 func (a *answer) broken(err error) *llm.Failure {
 	if errors.Is(err, sse.ErrTooLarge) {
 		return llm.BadReply(err.Error())

@@ -7,7 +7,7 @@ import (
 	"net/http"
 
 	"proxyd/internal/config"
-	"proxyd/internal/dialect/messages"
+	"proxyd/internal/dialect"
 	"proxyd/internal/ledger"
 	"proxyd/internal/llm"
 	"proxyd/internal/route"
@@ -23,7 +23,7 @@ type Question struct {
 
 	// Body, if set, is a whole request. Model then replaces its own, and Tools join its own.
 	Body []byte
-	// Dialect is the client's; by default, Messages.
+	// Dialect is the client's; by default, the one that Body looks like.
 	Dialect llm.Dialect
 }
 
@@ -39,7 +39,13 @@ func (p *Proxy) Explain(ctx context.Context, q Question) (*route.Record, error) 
 
 // Explain is Proxy.Explain for when no daemon is running.
 func Explain(ctx context.Context, cfg *config.Config, seats *seat.Roster, budget Budget, q Question) (*route.Record, error) {
-	e := endpoint{dialect: cmp.Or[llm.Dialect](q.Dialect, messages.Dialect{}), model: q.Model}
+	if len(q.Body) > MaxBody {
+		return nil, tooLarge(MaxBody)
+	}
+	e := endpoint{dialect: q.Dialect, model: q.Model}
+	if e.dialect == nil {
+		e.dialect = dialect.Guess(q.Body)
+	}
 	asked := route.RequestFor(q.Model, q.Tools)
 	if q.Body != nil {
 		given := &request{body: q.Body}

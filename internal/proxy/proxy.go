@@ -43,9 +43,12 @@ type Limits struct {
 	KeepAlive    time.Duration // the silence after which a stream gets one
 }
 
+// MaxBody is the default of Limits.BodyBytes.
+const MaxBody = 64 << 20
+
 func (l Limits) orDefaults() Limits {
 	return Limits{
-		BodyBytes:    cmp.Or(l.BodyBytes, 64<<20),
+		BodyBytes:    cmp.Or(l.BodyBytes, MaxBody),
 		HeldBytes:    cmp.Or(l.HeldBytes, 512<<20),
 		BodyTime:     cmp.Or(l.BodyTime, 2*time.Minute),
 		WriteTime:    cmp.Or(l.WriteTime, 2*time.Minute),

@@ -59,15 +59,8 @@ func (r *relay) sendWhole(seatHeaders http.Header) {
 	var body []byte
 	switch dialect := r.client.dialect; {
 	case r.restorer.Translated():
-		var reply llm.Reply
-		if r.banner != nil {
-			reply.Blocks = append(reply.Blocks, llm.Event{Kind: llm.Close, Text: r.banner})
-		}
-		for i := range r.early {
-			reply.Add(&r.early[i])
-		}
 		var w rawjson.Writer
-		dialect.WriteReply(&w, r.head, &reply)
+		dialect.WriteReply(&w, r.head, r.reply(r.banner))
 		body = w.Buf
 	case r.banner != nil:
 		edit := rawjson.NewSplice(r.full.root)

@@ -90,7 +90,7 @@ func readUpTo(buf []byte, src io.Reader, limit int64) ([]byte, error) {
 // that a few huge ones cannot shut everyone out.
 func (p *Proxy) hold(r *request, size int64) *llm.Error {
 	if size > p.limits.BodyBytes {
-		return &llm.Error{Status: http.StatusRequestEntityTooLarge, Message: fmt.Sprintf("the request's body is over proxyd's limit of %d MiB", p.limits.BodyBytes>>20)}
+		return tooLarge(p.limits.BodyBytes)
 	}
 	limit := p.limits.HeldBytes
 	if size <= p.limits.BodyBytes/16 {
@@ -102,6 +102,10 @@ func (p *Proxy) hold(r *request, size int64) *llm.Error {
 	}
 	r.held = size
 	return nil
+}
+
+func tooLarge(limit int64) *llm.Error {
+	return &llm.Error{Status: http.StatusRequestEntityTooLarge, Message: fmt.Sprintf("the request's body is over proxyd's limit of %d MiB", limit>>20)}
 }
 
 // parse reads the body in the endpoint's dialect.
