@@ -24,7 +24,7 @@ It dials no seat and runs no key command. It exits 1 on errors, and 0 on warning
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if schema {
-				_, err := fmt.Fprint(cmd.OutOrStdout(), config.Schema)
+				_, err := fmt.Fprint(cmd.OutOrStdout(), config.Schema())
 				return err
 			}
 			return checkConfig(newTerminal(cmd.OutOrStdout()), g)

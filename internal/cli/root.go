@@ -65,6 +65,8 @@ func newRootCommand() *cobra.Command {
 		newDemoCommand(),
 		newExplainCommand(g),
 		newProbeCommand(g),
+		newInitCommand(g),
+		newRunCommand(g),
 		newServeCommand(g),
 		newServiceCommand(g),
 		newSpendCommand(g),

@@ -91,6 +91,11 @@ type (
 	seconds time.Duration
 )
 
+const (
+	mostCount, mostDollars    = 1e9, 1e9
+	leastSeconds, mostSeconds = 0.001, 1e6
+)
+
 func (l *loader) decode(n *node, label string, line int, into any) bool {
 	if !l.spend() {
 		return false
@@ -128,7 +133,7 @@ func decodeScalar(text string, into any) (want string) {
 			return "true or false"
 		}
 	case *count:
-		if !whole || !within(1, 1e9) {
+		if !whole || !within(1, mostCount) {
 			return "a whole number from 1 to 1000000000, in digits"
 		}
 		*into = count(number)
@@ -138,14 +143,14 @@ func decodeScalar(text string, into any) (want string) {
 		}
 		*into = port(number)
 	case *dollars:
-		if !within(0, 1e9) {
+		if !within(0, mostDollars) {
 			return "a number of dollars from 0 to 1000000000, such as 2.5, with no currency sign"
 		}
 		if *into = dollars(math.Round(number * 1e6)); number > 0 {
 			*into = max(*into, 1) // a tiny price is not free
 		}
 	case *seconds:
-		if !within(0.001, 1e6) {
+		if !within(leastSeconds, mostSeconds) {
 			return "a number of seconds from 0.001 to 1000000, with no unit"
 		}
 		*into = seconds(number * float64(time.Second))

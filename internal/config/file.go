@@ -1,100 +1,93 @@
 package config
 
-import _ "embed" // for the schema
-
-// Schema is the JSON Schema of the file, for editors. A test holds it to the types below.
-//
-//go:embed schema.json
-var Schema string
-
-// configFile is the file as written.
+// configFile is the file as written. The tags of these types also make the JSON Schema.
 type configFile struct {
-	Models         opt[list[seatFile]] `yaml:"models"`
-	Fallbacks      table[list[string]] `yaml:"fallbacks"`
-	Pools          table[list[string]] `yaml:"pools"`
-	Aliases        table[string]       `yaml:"model_aliases"`
-	Agents         table[agentFile]    `yaml:"agents"`
-	Host           opt[string]         `yaml:"host"`
-	Port           opt[port]           `yaml:"port"`
-	StateDir       opt[string]         `yaml:"state_dir"`
-	Store          opt[string]         `yaml:"store"`
-	Banner         opt[bool]           `yaml:"banner"`
-	AllowAnonymous opt[bool]           `yaml:"allow_anonymous"`
-	ForeignTools   list[string]        `yaml:"foreign_tools"`
-	TLSCert        opt[string]         `yaml:"tls_cert"`
-	TLSKey         opt[string]         `yaml:"tls_key"`
-	TLSClientCA    opt[string]         `yaml:"tls_client_ca"`
-	MTLSCert       opt[string]         `yaml:"mtls_cert"`
-	MTLSKey        opt[string]         `yaml:"mtls_key"`
-	MTLSCA         opt[string]         `yaml:"mtls_ca"`
+	Models         opt[list[seatFile]] `yaml:"models" required:"yes" doc:"The seats: one entry for each backend model"`
+	Fallbacks      table[list[string]] `yaml:"fallbacks" doc:"For a seat or pool, the seats to try after it, in order"`
+	Pools          table[list[string]] `yaml:"pools" doc:"Names for groups of seats over which conversations spread"`
+	Aliases        table[string]       `yaml:"model_aliases" doc:"Other names for a seat or pool; * matches any text"`
+	Agents         table[agentFile]    `yaml:"agents" doc:"Keys, limits and rules for each caller; default covers those not listed"`
+	Host           opt[string]         `yaml:"host" doc:"The address to listen on; 127.0.0.1 by default"`
+	Port           opt[port]           `yaml:"port" doc:"The port to listen on; 4040 by default, and 0 picks a free one"`
+	StateDir       opt[string]         `yaml:"state_dir" doc:"Where spend and records are kept; state/ beside the config by default"`
+	Store          opt[string]         `yaml:"store" doc:"The redis:// or rediss:// URL of a store that several nodes share"`
+	Banner         opt[bool]           `yaml:"banner" doc:"false turns the ROUTE banner off"`
+	AllowAnonymous opt[bool]           `yaml:"allow_anonymous" doc:"Listen beyond loopback with neither keys nor client certificates"`
+	ForeignTools   list[string]        `yaml:"foreign_tools" doc:"Globs of tool names that no host-tools seat may be given"`
+	TLSCert        opt[string]         `yaml:"tls_cert" doc:"The listener's certificate, as a PEM file"`
+	TLSKey         opt[string]         `yaml:"tls_key" doc:"The private key of tls_cert"`
+	TLSClientCA    opt[string]         `yaml:"tls_client_ca" doc:"Clients must present a certificate that this authority signed"`
+	MTLSCert       opt[string]         `yaml:"mtls_cert" doc:"The certificate shown to seats with mtls: true"`
+	MTLSKey        opt[string]         `yaml:"mtls_key" doc:"The private key of mtls_cert"`
+	MTLSCA         opt[string]         `yaml:"mtls_ca" doc:"The authority trusted for seats with mtls: true"`
 }
 
 type seatFile struct {
-	Name           opt[string]     `yaml:"name"`
-	Provider       opt[string]     `yaml:"provider"`
-	APIModel       opt[string]     `yaml:"api_model"`
-	APIBase        opt[string]     `yaml:"api_base"`
-	Dialect        opt[string]     `yaml:"dialect"`
-	Headers        table[string]   `yaml:"headers"`
-	Quirks         opt[quirksFile] `yaml:"quirks"`
-	APIKey         opt[string]     `yaml:"api_key"`
-	APIKeyEnv      opt[string]     `yaml:"api_key_env"`
-	APIKeyFile     opt[string]     `yaml:"api_key_file"`
-	APIKeyCmd      opt[string]     `yaml:"api_key_cmd"`
-	ForwardAuth    opt[bool]       `yaml:"forward_auth"`
-	HostTools      opt[bool]       `yaml:"host_tools"`
-	Private        opt[bool]       `yaml:"private"`
-	Vision         opt[bool]       `yaml:"vision"`
-	TrimHistory    opt[bool]       `yaml:"trim_history"`
-	MTLS           opt[bool]       `yaml:"mtls"`
-	ContextWindow  opt[count]      `yaml:"context_window"`
-	MaxTokens      opt[count]      `yaml:"max_tokens"`
-	MaxConcurrency opt[count]      `yaml:"max_concurrency"`
-	TTFBTimeout    opt[seconds]    `yaml:"ttfb_timeout_secs"`
-	ReadTimeout    opt[seconds]    `yaml:"read_timeout_secs"`
-	Price          opt[priceFile]  `yaml:"price"`
+	Name           opt[string]     `yaml:"name" required:"yes" doc:"What callers ask for; with *, every model that matches"`
+	Provider       opt[string]     `yaml:"provider" required:"yes" doc:"Gives the default URL, dialect, quirks and key variable"`
+	APIModel       opt[string]     `yaml:"api_model" doc:"The upstream id; the name by default"`
+	APIBase        opt[string]     `yaml:"api_base" doc:"The server's URL, with or without /v1"`
+	Dialect        opt[string]     `yaml:"dialect" doc:"The protocol that the seat is spoken to in"`
+	Headers        table[string]   `yaml:"headers" doc:"Sent with each request"`
+	Quirks         opt[quirksFile] `yaml:"quirks" doc:"Overrides of what proxyd knows of the provider and the model"`
+	APIKey         opt[string]     `yaml:"api_key" doc:"The seat's key itself"`
+	APIKeyEnv      opt[string]     `yaml:"api_key_env" doc:"The variable that holds the key"`
+	APIKeyFile     opt[string]     `yaml:"api_key_file" doc:"The file that holds the key"`
+	APIKeyCmd      opt[string]     `yaml:"api_key_cmd" doc:"A shell command that prints the key"`
+	ForwardAuth    opt[bool]       `yaml:"forward_auth" doc:"Send the caller's own credential, in preference to the key"`
+	HostTools      opt[bool]       `yaml:"host_tools" doc:"The seat runs tools itself; true by default on ports 3456 and 6543"`
+	Private        opt[bool]       `yaml:"private" doc:"Prompts stay on your machines, and never fall to a seat that is not private"`
+	Vision         opt[bool]       `yaml:"vision" doc:"false skips the seat for requests with images"`
+	TrimHistory    opt[bool]       `yaml:"trim_history" doc:"As a last resort, cut the middle of a history that fits no seat"`
+	MTLS           opt[bool]       `yaml:"mtls" doc:"Present mtls_cert to the seat"`
+	ContextWindow  opt[count]      `yaml:"context_window" doc:"The seat's size in tokens"`
+	MaxTokens      opt[count]      `yaml:"max_tokens" doc:"The seat's output ceiling"`
+	MaxConcurrency opt[count]      `yaml:"max_concurrency" doc:"The most requests that may be open at once"`
+	TTFBTimeout    opt[seconds]    `yaml:"ttfb_timeout_secs" doc:"The wait for first content; 120 or 600 by default"`
+	ReadTimeout    opt[seconds]    `yaml:"read_timeout_secs" doc:"The longest silence after first content; 300 by default"`
+	Price          opt[priceFile]  `yaml:"price" doc:"USD per million tokens"`
 }
 
 type priceFile struct {
-	Input      opt[dollars] `yaml:"input"`
-	Output     opt[dollars] `yaml:"output"`
-	CacheRead  opt[dollars] `yaml:"cache_read"`
-	CacheWrite opt[dollars] `yaml:"cache_write"`
+	Input      opt[dollars] `yaml:"input" doc:"Input that is not cached"`
+	Output     opt[dollars] `yaml:"output" doc:"Output, with reasoning"`
+	CacheRead  opt[dollars] `yaml:"cache_read" doc:"Input read from the cache; as input by default"`
+	CacheWrite opt[dollars] `yaml:"cache_write" doc:"Input written to the cache; as input by default"`
 }
 
 // quirksFile has a key for each field of llm.Quirks, after two of its own.
 type quirksFile struct {
-	Server    opt[string] `yaml:"server"`
-	KeyHeader opt[string] `yaml:"key_header"`
+	Server    opt[string] `yaml:"server" doc:"The known quirks of this server"`
+	KeyHeader opt[string] `yaml:"key_header" doc:"The header that carries the key"`
 
-	MaxTokensField          opt[string]       `yaml:"max_tokens_field"`
-	DefaultMaxTokens        opt[count]        `yaml:"default_max_tokens"`
-	Refuses                 opt[list[string]] `yaml:"refuses"`
-	Thinking                opt[list[string]] `yaml:"thinking"`
-	Efforts                 opt[list[string]] `yaml:"efforts"`
-	ReasoningReplay         opt[string]       `yaml:"reasoning_replay"`
-	Media                   opt[list[string]] `yaml:"media"`
-	SchemaField             opt[string]       `yaml:"schema_field"`
-	BodyVersion             opt[string]       `yaml:"body_version"`
-	SystemAnywhere          opt[bool]         `yaml:"system_anywhere"`
-	FunctionToolsOnly       opt[bool]         `yaml:"function_tools_only"`
-	OutputExcludesReasoning opt[bool]         `yaml:"output_excludes_reasoning"`
-	Stateless               opt[bool]         `yaml:"stateless"`
-	CacheMarkers            opt[bool]         `yaml:"cache_markers"`
-	UnsignedThinking        opt[bool]         `yaml:"unsigned_thinking"`
-	CountsTokens            opt[bool]         `yaml:"counts_tokens"`
+	MaxTokensField          opt[string]       `yaml:"max_tokens_field" doc:"Chat's name for the output limit"`
+	DefaultMaxTokens        opt[count]        `yaml:"default_max_tokens" doc:"The output limit of a translated request that has none"`
+	Refuses                 opt[list[string]] `yaml:"refuses" doc:"What the model rejects"`
+	Thinking                opt[list[string]] `yaml:"thinking" doc:"The ways of asking for reasoning that the model takes"`
+	Efforts                 opt[list[string]] `yaml:"efforts" doc:"The levels of effort that the model takes"`
+	ReasoningReplay         opt[string]       `yaml:"reasoning_replay" doc:"The Chat field in which past reasoning must return"`
+	Media                   opt[list[string]] `yaml:"media" doc:"The kinds of file that the seat takes"`
+	SchemaField             opt[string]       `yaml:"schema_field" doc:"Gemini's field for a tool's schema"`
+	BodyVersion             opt[string]       `yaml:"body_version" doc:"Sent as anthropic_version in the body; none clears it"`
+	SystemAnywhere          opt[bool]         `yaml:"system_anywhere" doc:"Takes system messages after the first turn"`
+	FunctionToolsOnly       opt[bool]         `yaml:"function_tools_only" doc:"Lacks the custom and namespaced tools of Responses"`
+	OutputExcludesReasoning opt[bool]         `yaml:"output_excludes_reasoning" doc:"Chat's completion_tokens leaves reasoning out"`
+	Stateless               opt[bool]         `yaml:"stateless" doc:"Keeps no history to refer to"`
+	CacheMarkers            opt[bool]         `yaml:"cache_markers" doc:"Add cache markers to translated Messages requests"`
+	UnsignedThinking        opt[bool]         `yaml:"unsigned_thinking" doc:"Issues and takes thinking blocks with no signature"`
+	CountsTokens            opt[bool]         `yaml:"counts_tokens" doc:"Has its dialect's route for counting tokens"`
 }
 
 type agentFile struct {
-	ToolOwner         opt[string]       `yaml:"tool_owner"`
-	DailyCap          opt[dollars]      `yaml:"daily_cap_usd"`
-	MonthlyCap        opt[dollars]      `yaml:"monthly_cap_usd"`
-	RequestsPerMinute opt[count]        `yaml:"requests_per_minute"`
-	Models            opt[list[string]] `yaml:"models"`
-	Key               opt[string]       `yaml:"key"`
-	KeyEnv            opt[string]       `yaml:"key_env"`
-	KeyFile           opt[string]       `yaml:"key_file"`
-	Admin             opt[bool]         `yaml:"admin"`
-	Private           opt[bool]         `yaml:"private"`
-	Banner            opt[bool]         `yaml:"banner"`
+	ToolOwner         opt[string]       `yaml:"tool_owner" doc:"client skips every host-tools seat"`
+	DailyCap          opt[dollars]      `yaml:"daily_cap_usd" doc:"The most that it may spend in a UTC day"`
+	MonthlyCap        opt[dollars]      `yaml:"monthly_cap_usd" doc:"The most that it may spend in a UTC month"`
+	RequestsPerMinute opt[count]        `yaml:"requests_per_minute" doc:"Its rate limit, and its burst"`
+	Models            opt[list[string]] `yaml:"models" doc:"Globs of the seats that it may reach"`
+	Key               opt[string]       `yaml:"key" doc:"Its proxyd key; once any agent has one, every caller needs one"`
+	KeyEnv            opt[string]       `yaml:"key_env" doc:"The variable that holds its key"`
+	KeyFile           opt[string]       `yaml:"key_file" doc:"The file that holds its key"`
+	Admin             opt[bool]         `yaml:"admin" doc:"May use /stats, /metrics and the console"`
+	Private           opt[bool]         `yaml:"private" doc:"Reaches only private seats"`
+	Banner            opt[bool]         `yaml:"banner" doc:"false turns the ROUTE banner off"`
 }

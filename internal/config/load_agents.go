@@ -7,6 +7,8 @@ import (
 	"proxyd/internal/llm"
 )
 
+const clientOwner = "client"
+
 func (l *loader) agentKeysAndLimits(entries table[agentFile]) {
 	c := l.config
 	c.Agents = make(map[string]*Agent, len(entries))
@@ -34,7 +36,7 @@ func (l *loader) agent(name string, f *agentFile) *Agent {
 	return &Agent{
 		Name:              name,
 		Admin:             f.Admin.value,
-		ClientOwnsTools:   l.oneOf(f.ToolOwner, "tool_owner", "client") != "",
+		ClientOwnsTools:   l.oneOf(f.ToolOwner, "tool_owner", clientOwner) != "",
 		Private:           f.Private.value,
 		Banner:            l.config.Banner && f.Banner.or(true),
 		DailyCap:          llm.Micros(f.DailyCap.or(dollars(NoCap))),

@@ -129,10 +129,7 @@ func (l *loader) seatKey(s *Seat, f *seatFile) {
 }
 
 func (l *loader) preset(f *seatFile, line int, presets []provider) *provider {
-	names := make([]string, len(presets))
-	for i := range presets {
-		names[i] = presets[i].name
-	}
+	names := providerNames(presets)
 	if !f.Provider.written() {
 		l.fail(line, "this seat needs a provider: one of %s", strings.Join(names, ", "))
 	}
@@ -174,9 +171,12 @@ func (l *loader) connect(s *Seat, f *seatFile, line int) {
 		l.fail(f.MTLS.line, "mtls: true needs an https api_base, and mtls_cert and mtls_key at the top level")
 	}
 
-	bridgePort := s.address.port == 3456 || s.address.port == 6543
+	bridgePort := isBridgePort(s.address.port)
 	s.HostTools, s.HostToolsByPort = f.HostTools.or(bridgePort), bridgePort && !f.HostTools.written()
 }
+
+// isBridgePort reports whether the port is the default of a well-known host-tools bridge.
+func isBridgePort(port int) bool { return port == 3456 || port == 6543 }
 
 // credential decides whose key the seat gets when the config does not say. Neither the provider's
 // variable nor a caller's credential goes unasked to any host but the provider's own.

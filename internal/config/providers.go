@@ -13,6 +13,8 @@ type provider struct {
 	dialect string
 	// origin is the default api_base. A provider without one has an example of it.
 	origin, example string
+	// family matches the ids of its models, for a first config.
+	family string
 	// hosts are the provider's own, which get its key variable.
 	hosts []Glob
 	// paths gives the path of a dialect's API, for an api_base that has none.
@@ -38,20 +40,20 @@ func providers() []provider {
 	}}
 	return []provider{
 		{
-			name: "anthropic", dialect: Messages, origin: "https://api.anthropic.com", hosts: []Glob{"api.anthropic.com"},
+			name: "anthropic", family: "claude-*", dialect: Messages, origin: "https://api.anthropic.com", hosts: []Glob{"api.anthropic.com"},
 			ownDialects: in(Messages), bills: true,
 		},
 		{
-			name: "openai", dialect: Responses, origin: "https://api.openai.com", hosts: []Glob{"api.openai.com", "*.api.openai.com"},
+			name: "openai", family: "gpt-*", dialect: Responses, origin: "https://api.openai.com", hosts: []Glob{"api.openai.com", "*.api.openai.com"},
 			ownDialects: in(Chat, Responses), bills: true, quirks: []layer{openAIChat},
 		},
 		{
-			name: "gemini", dialect: Gemini, origin: "https://generativelanguage.googleapis.com", hosts: []Glob{"generativelanguage.googleapis.com"},
+			name: "gemini", family: "gemini-*", dialect: Gemini, origin: "https://generativelanguage.googleapis.com", hosts: []Glob{"generativelanguage.googleapis.com"},
 			paths: map[string]string{Chat: "/v1beta/openai"}, ownDialects: in(Gemini), bills: true,
 			quirks: []layer{{in: in(Chat), set: llm.Quirks{Refuses: []string{topK}}}},
 		},
 		{
-			name: "openrouter", dialect: Chat, origin: "https://openrouter.ai", hosts: []Glob{"openrouter.ai", "*.openrouter.ai"},
+			name: "openrouter", family: "*/*", dialect: Chat, origin: "https://openrouter.ai", hosts: []Glob{"openrouter.ai", "*.openrouter.ai"},
 			paths: map[string]string{Messages: "/api", Chat: "/api", Responses: "/api"}, bills: true, adaptsRequests: true,
 			quirks: []layer{
 				{keyHeader: bearerHeader, noCounting: true, set: llm.Quirks{Stateless: true}},
@@ -62,14 +64,14 @@ func providers() []provider {
 			},
 		},
 		{
-			name: "xai", dialect: Chat, origin: "https://api.x.ai", hosts: []Glob{"api.x.ai", "*.api.x.ai"}, bills: true,
+			name: "xai", family: "grok-*", dialect: Chat, origin: "https://api.x.ai", hosts: []Glob{"api.x.ai", "*.api.x.ai"}, bills: true,
 			quirks: []layer{
 				{keyHeader: bearerHeader, noCounting: true, set: llm.Quirks{FunctionToolsOnly: true, Refuses: []string{topK}}},
 				{in: in(Chat), set: llm.Quirks{SystemAnywhere: true, OutputExcludesReasoning: true}},
 			},
 		},
 		{
-			name: "deepseek", dialect: Chat, origin: "https://api.deepseek.com", hosts: []Glob{"api.deepseek.com"},
+			name: "deepseek", family: "deepseek-*", dialect: Chat, origin: "https://api.deepseek.com", hosts: []Glob{"api.deepseek.com"},
 			paths: map[string]string{Messages: "/anthropic"}, bills: true,
 			quirks: []layer{
 				{noCounting: true, set: llm.Quirks{FunctionToolsOnly: true, Stateless: true, UnsignedThinking: true, Refuses: []string{topK}}},
@@ -108,6 +110,14 @@ func providers() []provider {
 		},
 		{name: "local", dialect: Chat, example: "http://127.0.0.1:8080"},
 	}
+}
+
+func providerNames(presets []provider) []string {
+	names := make([]string, len(presets))
+	for i := range presets {
+		names[i] = presets[i].name
+	}
+	return names
 }
 
 // servers are the profiles that quirks.server names.

@@ -1,0 +1,94 @@
+package config
+
+import (
+	"encoding/json"
+	"math"
+	"reflect"
+)
+
+// SchemaName is the file beside a config in which editors are told to look for the schema.
+const SchemaName = "proxyd.schema.json"
+
+// schema is the part of JSON Schema that the config needs.
+type schema struct {
+	Dialect     string             `json:"$schema,omitempty"`
+	Description string             `json:"description,omitempty"`
+	Type        []string           `json:"type,omitempty"`
+	Enum        []string           `json:"enum,omitempty"`
+	Minimum     *float64           `json:"minimum,omitempty"`
+	Maximum     float64            `json:"maximum,omitempty"`
+	AnyOf       []*schema          `json:"anyOf,omitempty"`
+	Items       *schema            `json:"items,omitempty"`
+	Required    []string           `json:"required,omitempty"`
+	Properties  map[string]*schema `json:"properties,omitempty"`
+	Patterns    map[string]*schema `json:"patternProperties,omitempty"`
+	Others      any                `json:"additionalProperties,omitempty"` // false, or a *schema
+}
+
+// described is a type that gives its own schema. Choices are the values that its key takes, or nil for any.
+type described interface {
+	schema(choices []string) *schema
+}
+
+// Schema returns the JSON Schema of the file, for editors. It is made from the types that the file
+// is read into, so the two cannot drift. It describes the usual spelling: the loader also takes yes, or a quoted number.
+func Schema() string {
+	root := schemaOf(reflect.TypeFor[configFile](), nil)
+	root.Dialect, root.Description = "http://json-schema.org/draft-07/schema#", "The config of proxyd"
+	root.Patterns = map[string]*schema{"^x-": {Description: "Ignored: a place for anchors"}}
+	text, _ := json.MarshalIndent(root, "", "  ") // it holds nothing that cannot be marshalled
+	return string(text) + "\n"
+}
+
+func (opt[T]) schema(choices []string) *schema { return schemaOf(reflect.TypeFor[T](), choices) }
+
+func (list[T]) schema(choices []string) *schema {
+	item := schemaOf(reflect.TypeFor[T](), choices)
+	whole := &schema{Type: []string{"array", "null"}, Items: item}
+	if item.Properties != nil {
+		return whole
+	}
+	return &schema{AnyOf: []*schema{whole, item}}
+}
+
+func (table[T]) schema([]string) *schema {
+	return &schema{Type: []string{"object", "null"}, Others: schemaOf(reflect.TypeFor[T](), nil)}
+}
+
+func schemaOf(t reflect.Type, choices []string) *schema {
+	number := func(kind string, least, most float64) *schema {
+		return &schema{Type: []string{kind}, Minimum: &least, Maximum: most}
+	}
+	switch zero := reflect.Zero(t).Interface().(type) {
+	case described:
+		return zero.schema(choices)
+	case string:
+		return &schema{Type: []string{"string", "number"}, Enum: choices}
+	case bool:
+		return &schema{Type: []string{"boolean"}}
+	case count:
+		return number("integer", 1, mostCount)
+	case port:
+		return number("integer", 0, math.MaxUint16)
+	case dollars:
+		return number("number", 0, mostDollars)
+	case seconds:
+		return number("number", leastSeconds, mostSeconds)
+	}
+	return structSchema(t)
+}
+
+func structSchema(t reflect.Type) *schema {
+	s := &schema{Type: []string{"object", "null"}, Properties: map[string]*schema{}, Others: false}
+	choices := quirkChoices()
+	choices["provider"], choices["dialect"], choices["tool_owner"] = providerNames(providers()), Dialects(), []string{clientOwner}
+	for field := range t.Fields() {
+		key := field.Tag.Get("yaml")
+		s.Properties[key] = schemaOf(field.Type, choices[key])
+		s.Properties[key].Description = field.Tag.Get("doc")
+		if field.Tag.Get("required") != "" {
+			s.Required = append(s.Required, key)
+		}
+	}
+	return s
+}
