@@ -26,11 +26,11 @@ func tellStory(t terminal, rec *route.Record) {
 		t.line(phrase{inkDim, circumstances(rec)})
 	}
 	tellLadder(t, rec, story.Steps)
-	tellTools(t, rec)
+	tellTools(t, story.Tools, rec.ToolCount-len(rec.Tools))
 	tellList(t, "Dropped or changed in translation", rec.Dropped)
 	tellUsage(t, rec)
 	tellList(t, "Note", story.Notes)
-	tellList(t, "What to change", story.Remedies)
+	tellRemedies(t, story.Remedies)
 }
 
 func verdictInk(verdict string) ink {
@@ -126,34 +126,32 @@ func rungFacts(rung route.Rung) string {
 	return dotted(facts...)
 }
 
-// tellTools groups the tools by the rule that classed them, foreign ones first.
-func tellTools(t terminal, rec *route.Record) {
-	if len(rec.Tools) == 0 {
+func tellTools(t terminal, groups []journal.ToolGroup, unlisted int) {
+	if len(groups) == 0 {
 		return
 	}
 	t.heading("Tools")
-	for _, class := range []phrase{{inkYellow, route.Foreign}, {inkGreen, route.Safe}} {
-		var rules []string
-		names := map[string][]string{}
-		for _, tool := range rec.Tools {
-			if tool.Class != class.text {
-				continue
-			}
-			if !slices.Contains(rules, tool.Rule) {
-				rules = append(rules, tool.Rule)
-			}
-			if tool.Name == "" {
-				tool.Name = "(no name)"
-			}
-			names[tool.Rule] = append(names[tool.Rule], tool.Name)
+	for _, group := range groups {
+		class := phrase{inkGreen, fmt.Sprintf("  %-9s", group.Class)}
+		if group.Class == route.Foreign {
+			class.ink = inkYellow
 		}
-		for _, rule := range rules {
-			t.hang(phrase{class.ink, fmt.Sprintf("  %-9s", class.text)}, phrase{text: strings.Join(names[rule], ", ")})
-			t.hang(phrase{text: fmt.Sprintf("%11s", "")}, phrase{inkDim, "rule: " + rule})
-		}
+		t.hang(class, phrase{text: strings.Join(group.Names, ", ")})
+		t.hang(phrase{text: strings.Repeat(" ", class.columns())}, phrase{inkDim, "rule " + group.Rule + ": " + group.Text})
 	}
-	if more := rec.ToolCount - len(rec.Tools); more > 0 {
-		t.line(phrase{inkDim, fmt.Sprintf("  and %d more", more)})
+	if unlisted > 0 {
+		t.line(phrase{inkDim, fmt.Sprintf("  and %d more", unlisted)})
+	}
+}
+
+func tellRemedies(t terminal, remedies []journal.Remedy) {
+	if len(remedies) == 0 {
+		return
+	}
+	t.heading("What to change")
+	for _, remedy := range remedies {
+		t.hang(phrase{text: "  "}, phrase{inkBold, strings.Join(remedy.Seats, ", ")})
+		t.hang(phrase{text: "    "}, phrase{text: remedy.Text})
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"proxyd/internal/config"
 	"proxyd/internal/journal"
 	"proxyd/internal/llm"
 	"proxyd/internal/proxy"
@@ -97,6 +98,8 @@ func parseFilter(q url.Values) (journal.Filter, error) {
 type told struct {
 	Record *route.Record `json:"record"`
 	Story  journal.Story `json:"story"`
+	// Unreached lists, for a plan, the seats of the ladder that it did not come to.
+	Unreached []string `json:"unreached,omitempty"`
 }
 
 func (c *Console) request(r *http.Request) (*told, error) {
@@ -113,7 +116,7 @@ func (c *Console) request(r *http.Request) (*told, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &told{rec, journal.Tell(rec)}, nil
+	return &told{Record: rec, Story: journal.Tell(rec)}, nil
 }
 
 type question struct {
@@ -139,5 +142,18 @@ func (c *Console) explain(r *http.Request) (*told, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &told{plan, journal.Tell(plan)}, nil
+	return &told{plan, journal.Tell(plan), unreached(c.daemon.Config(), plan)}, nil
+}
+
+func unreached(cfg *config.Config, plan *route.Record) (seats []string) {
+	ladder, known := cfg.Resolve(plan.Requested)
+	if !known { // a reload has just removed it
+		return nil
+	}
+	for _, target := range slices.Concat(ladder.Steps...) {
+		if !slices.ContainsFunc(plan.Rungs, func(r route.Rung) bool { return r.Seat == target.Seat.Name }) {
+			seats = append(seats, target.Seat.Name)
+		}
+	}
+	return seats
 }

@@ -3,12 +3,14 @@ package console
 import (
 	"context"
 	"net/http"
+	"slices"
 	"time"
 
 	"proxyd/internal/config"
 	"proxyd/internal/journal"
 	"proxyd/internal/ledger"
 	"proxyd/internal/llm"
+	"proxyd/internal/seat"
 )
 
 // lossWindow is how far back a Status counts lost rungs.
@@ -153,8 +155,10 @@ func (c *Console) endCooldown(r *http.Request) (cooldownEnded, error) {
 	if err := readJSON(r, &choice); err != nil {
 		return cooldownEnded{}, err
 	}
-	if c.daemon.Config().Seat(choice.Seat) == nil {
+	seats := c.daemon.Seats.Health(c.daemon.Config())
+	i := slices.IndexFunc(seats, func(s seat.Health) bool { return s.Name == choice.Seat })
+	if i < 0 || !c.daemon.Seats.EndCooldown(choice.Seat) {
 		return cooldownEnded{}, refuse(http.StatusNotFound, "there is no seat named %.100q", choice.Seat)
 	}
-	return cooldownEnded{c.daemon.Seats.EndCooldown(choice.Seat)}, nil
+	return cooldownEnded{Ended: !seats[i].CoolingUntil.IsZero()}, nil
 }

@@ -20,6 +20,8 @@ func (c *Console) traffic(r *http.Request) (*trafficReport, error) {
 		periods int
 	)
 	switch r.URL.Query().Get("window") {
+	case "15m":
+		step, periods = time.Minute, 15
 	case "1h", "":
 		step, periods = time.Minute, 60
 	case "24h":
@@ -27,7 +29,7 @@ func (c *Console) traffic(r *http.Request) (*trafficReport, error) {
 	case "7d":
 		step, periods = 3*time.Hour, 56
 	default:
-		return nil, llm.Invalid("window must be 1h, 24h or 7d")
+		return nil, llm.Invalid("window must be 15m, 1h, 24h or 7d")
 	}
 	reader, err := c.daemon.Journal.Reader()
 	if err != nil {

@@ -22,7 +22,7 @@ fallbacks:
   gpt-team: [glm, grok-best]
   gemini-flash: [glm, grok-best]
   glm: [workstation]
-  workstation: [glm]
+  qwen-small: [glm]
 agents:
   claude-code: {daily_cap_usd: 5}
   codex: {daily_cap_usd: 2, monthly_cap_usd: 40}
@@ -65,7 +65,8 @@ func cast() []part {
 			name: "glm", dialect: standin.Chat, settings: "price: {input: 1, output: 4}",
 			script: onCue(cueOverload, overloaded, onCue(cueBreakOff, glm.Unfinished(), glm)),
 		},
-		{name: "workstation", dialect: standin.Chat, settings: "private: true, context_window: 32000", script: answer("workstation", 110*ms)},
+		{name: "workstation", dialect: standin.Chat, settings: "private: true", script: answer("workstation", 110*ms)},
+		{name: "qwen-small", dialect: standin.Chat, settings: "context_window: 16000", script: answer("qwen-small", 25*ms)},
 	}
 }
 

@@ -19,7 +19,7 @@ type Row struct {
 	// OwnsTools is set if the request had x-sanctum-tool-owner: client.
 	OwnsTools bool
 
-	// The rest of these come from the reply. Chain lists the rungs walked, and Reasons why they lost, each once.
+	// The rest of these come from the reply. Chain lists the rungs walked, and Reasons the codes for which they lost, each once.
 	ID, Seated     string
 	Chain, Reasons []string
 	Banner, Answer string
@@ -72,7 +72,8 @@ func (row *Row) read(reply *standin.Reply) {
 	row.ID, row.Seated = reply.Header.Get("x-sanctum-request-id"), reply.Header.Get("x-sanctum-seated")
 	row.Chain = strings.Split(reply.Header.Get("x-sanctum-route-chain"), " > ")
 	for loss := range strings.SplitSeq(reply.Header.Get("x-sanctum-route-why"), "; ") {
-		if _, reason, ok := strings.Cut(loss, "="); ok && !slices.Contains(row.Reasons, reason) {
+		_, reason, _ := strings.Cut(loss, "=")
+		if reason, _, _ = strings.Cut(reason, "("); reason != "" && !slices.Contains(row.Reasons, reason) {
 			row.Reasons = append(row.Reasons, reason)
 		}
 	}

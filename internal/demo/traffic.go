@@ -25,7 +25,7 @@ type scene struct {
 	header string // sent with the value 1
 }
 
-// scenes is a round of traffic. What each comment says holds from the first round on, unless the config is edited.
+// scenes is a round of traffic. The comments say what happens in the first.
 func scenes() []scene {
 	var (
 		claude   = caller{"claude-code", standin.Messages, []string{"Bash", "Read", "Edit", "TaskCreate", "mcp__docs__search"}}
@@ -38,11 +38,11 @@ func scenes() []scene {
 		{caller: codex, model: "gpt-team", tokens: 60_000},
 		{caller: job, model: "glm", tokens: 55_000}, // spends its cap
 		{caller: gemini, model: "gemini-flash", tokens: 70_000},
-		{caller: claude, model: "workstation", tokens: 45_000}, // context
+		{caller: claude, model: "qwen-small", tokens: 45_000}, // context
 		{caller: claude, model: Model, tokens: 30_000},
 		{caller: codex, model: "gpt-team", tokens: 40_000}, // http_429, which cools the seat
 		{caller: gemini, model: "glm", tokens: 9_000, cue: cueBreakOff},
-		{caller: job, model: "workstation", tokens: 3_000},
+		{caller: job, model: "qwen-small", tokens: 3_000},
 		{caller: notebook, model: Model, tokens: 2_000, header: "x-sanctum-private"}, // no seat may take it
 		{caller: claude, model: "claude-fable-5[1m]", tokens: 35_000},
 		{caller: gemini, model: "gemini-flash", tokens: 20_000, cue: cueEmpty},

@@ -14,9 +14,9 @@ type Story struct {
 	// Steps has one entry for each rung.
 	Steps []Step `json:"steps"`
 	// Notes says what a caller might not expect of the answer.
-	Notes []string `json:"notes"`
-	// Remedies says what to change, each thing once.
-	Remedies []string `json:"remedies"`
+	Notes    []string    `json:"notes"`
+	Tools    []ToolGroup `json:"tools"`
+	Remedies []Remedy    `json:"remedies"`
 }
 
 // Step is what happened at one rung.
@@ -34,7 +34,6 @@ const (
 	Lost      Fate = "failed"    // it was dialled, and failed
 	Seated    Fate = "seated"    // it answered, or in a plan would be dialled first
 	Abandoned Fate = "abandoned" // the client left first
-	Reserve   Fate = "reserve"   // in a plan, it would be dialled if those before it failed
 )
 
 // IsPlan reports whether a record says what would happen, rather than what did.
@@ -42,21 +41,15 @@ func IsPlan(rec *route.Record) bool { return rec.ID == "" }
 
 // Tell puts a record into words.
 func Tell(rec *route.Record) Story {
-	s := Story{Verdict: Verdict(rec), Headline: headline(rec), Steps: []Step{}, Notes: notes(rec), Remedies: []string{}}
+	s := Story{
+		Verdict: Verdict(rec), Headline: headline(rec), Steps: []Step{},
+		Notes: notes(rec), Tools: groupTools(rec.Tools), Remedies: remedies(rec),
+	}
 	if IsPlan(rec) {
 		s.Verdict = plannedVerdict(rec)
 	}
 	for _, rung := range rec.Rungs {
 		s.Steps = append(s.Steps, step(rec, rung))
-		if rung.Reason == "" {
-			continue
-		}
-		if remedy := rung.Remedy(); remedy != "" && !slices.Contains(s.Remedies, remedy) {
-			s.Remedies = append(s.Remedies, remedy)
-		}
-	}
-	if rec.HostTools {
-		s.Remedies = append(s.Remedies, "To have the caller run its own tools, give its agent `tool_owner: client`.")
 	}
 	return s
 }
@@ -70,8 +63,6 @@ func FateOf(rec *route.Record, rung route.Rung) Fate {
 		return Skipped
 	case rung.Seat == rec.Seated:
 		return Seated
-	case IsPlan(rec):
-		return Reserve
 	}
 	return Abandoned
 }
@@ -81,8 +72,6 @@ func step(rec *route.Record, rung route.Rung) Step {
 	switch {
 	case s.Fate == Skipped || s.Fate == Lost:
 		s.Text = rung.Explain()
-	case s.Fate == Reserve:
-		s.Text = "It would be tried if those before it failed."
 	case s.Fate == Abandoned:
 		s.Text = "The client left before it answered."
 	case IsPlan(rec):
@@ -115,7 +104,7 @@ func headline(rec *route.Record) string {
 		case rec.Diverted:
 			return fmt.Sprintf("A request for %s would be diverted: %s would be seated.", rec.Requested, rec.Seated)
 		}
-		return fmt.Sprintf("For a request for %s, %s would be seated.", rec.Requested, rec.Seated)
+		return fmt.Sprintf("A request for %s would not be diverted: %s would be seated.", rec.Requested, rec.Seated)
 	}
 	who := rec.Agent
 	if who == "" || who == "unknown" {

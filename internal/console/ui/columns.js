@@ -1,9 +1,8 @@
-// A stacked column chart. It is drawn at its real width, so that its text is never scaled.
+// A stacked column chart. It is drawn at its real size, so that its text is never scaled.
 
 import { h, patch, svg } from "./dom.js";
 import { sum } from "./format.js";
 
-const HEIGHT = 200;
 const MARGIN = { top: 10, right: 4, bottom: 24, left: 8 };
 const CHARACTER = 7;
 const LABEL_ROOM = 78;
@@ -38,7 +37,7 @@ export function columnChart(name, signal) {
 
   function draw() {
     if (!data || !plot.clientWidth) return;
-    patch(plot, picture(data, plot.clientWidth, active));
+    patch(plot, picture(data, plot.clientWidth, plot.clientHeight, active));
     const column = data.columns[active];
     patch(legend, h("span.legend-title", null, column?.title ?? "In all"), data.series.map(({ label, tone }, i) =>
       h(`span.key.${tone}`, null, label, h("strong", null, data.format(column?.values[i] ?? sum(data.columns.map((c) => c.values[i])))))));
@@ -48,7 +47,7 @@ export function columnChart(name, signal) {
   resizing.observe(plot);
   signal.addEventListener("abort", () => resizing.disconnect());
   return {
-    element: h("div", null, plot, legend),
+    element: h("div.columns", null, plot, legend),
     show(next) {
       data = next;
       draw();
@@ -64,10 +63,10 @@ function ticks(max) {
   return Array.from({ length: Math.max(1, Math.ceil(max / step)) + 1 }, (_, i) => i * step);
 }
 
-function picture({ series, columns, axis }, width, active) {
+function picture({ series, columns, axis }, width, height, active) {
   const marks = ticks(Math.max(...columns.map((c) => sum(c.values))));
   const left = MARGIN.left + CHARACTER * Math.max(...marks.map((mark) => axis(mark).length));
-  const base = HEIGHT - MARGIN.bottom;
+  const base = height - MARGIN.bottom;
   const y = (value) => base - ((base - MARGIN.top) * value) / marks.at(-1);
   const slot = (width - left - MARGIN.right) / columns.length;
   const labelEvery = Math.ceil(LABEL_ROOM / slot);
@@ -85,7 +84,7 @@ function picture({ series, columns, axis }, width, active) {
       values.map((value, s) => value > 0 && svg(`rect.${series[s].tone}`, {
         x: x + slot * 0.14, width: slot * 0.72, y: y(sum(values.slice(0, s + 1))), height: Math.max(1, base - y(value)),
       })),
-      fromEnd % labelEvery === 0 && svg("text", { x: x + (flush ? slot : slot / 2), y: HEIGHT - 6, "text-anchor": flush ? "end" : "middle" }, label));
+      fromEnd % labelEvery === 0 && svg("text", { x: x + (flush ? slot : slot / 2), y: height - 6, "text-anchor": flush ? "end" : "middle" }, label));
   });
-  return svg("svg", { width, height: HEIGHT, "aria-hidden": "true" }, grid, stacks);
+  return svg("svg", { width, height, "aria-hidden": "true" }, grid, stacks);
 }

@@ -41,6 +41,7 @@ function mount(name, view) {
   const leaving = new AbortController();
   shown = { name, leaving, ...view({ signal: leaving.signal, refresh }) };
   byId("view").replaceChildren(shown.element);
+  scrollTo(0, 0);
   shown.element.querySelector("[autofocus]")?.focus();
   document.title = "proxyd";
   for (const link of document.querySelectorAll("nav a")) {

@@ -18,7 +18,7 @@ export const fates = {
   skipped: { label: "Skipped", tone: "warn", path: "M3 10.5a5 5 0 0 1 9.5-1.5M13 5.5V9.5H9" },
   failed: { label: "Failed", tone: "bad", path: "M5 5l6 6M11 5l-6 6" },
   abandoned: { label: "Abandoned", tone: "quiet", path: "M4.5 8h7" },
-  reserve: { label: "In reserve", tone: "quiet", path: "M4.5 8h7" },
+  unreached: { label: "Not reached", tone: "quiet", path: "M4.5 8h7" },
 };
 
 export const icon = (path) => svg("svg.icon", { viewBox: "0 0 16 16", "aria-hidden": "true" }, svg("path", { d: path }));

@@ -7,10 +7,11 @@ import { compact, count, day, minute, sum } from "../format.js";
 import { bar, empty, failure, verdicts } from "../widgets.js";
 import { spendCards } from "./spend.js";
 
-const WINDOWS = new Map([["1h", "1 hour"], ["24h", "24 hours"], ["7d", "7 days"]]);
+const WINDOWS = new Map([["15m", "15 min"], ["1h", "1 hour"], ["24h", "24 hours"], ["7d", "7 days"]]);
 
 export function chartsView({ signal }) {
   let period = null;
+  let young = false; // the daemon has just started, so a longer period would be mostly empty
   const picker = h("div.segments", { role: "group", "aria-label": "Period" });
   const chart = columnChart("Requests by outcome", signal);
   const notice = h("div");
@@ -41,9 +42,12 @@ export function chartsView({ signal }) {
       h("div.charts", null,
         card("By day and seat", "The last 14 days, which turn at midnight UTC.", spend.days),
         card("Against caps", "The paler part is reserved for requests still open.", spend.caps))),
-    onStatus: spend.onStatus,
+    onStatus(status) {
+      young = Date.parse(status.now) - Date.parse(status.started) < 15 * 60_000;
+      spend.onStatus(status);
+    },
     onRoute({ parameters }) {
-      period = WINDOWS.has(parameters.window) ? parameters.window : "1h";
+      period = WINDOWS.has(parameters.window) ? parameters.window : young ? "15m" : "1h";
       patch(picker, [...WINDOWS].map(([value, label]) => h("a", { href: `#/charts?window=${value}`, "aria-current": value === period && "true" }, label)));
       load();
     },

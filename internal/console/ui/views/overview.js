@@ -13,12 +13,13 @@ export function overview(signal) {
     const total = (...names) => sum(traffic.periods.flatMap((p) => names.map((name) => p.verdicts[name] ?? 0)));
     const all = traffic && sum(traffic.periods.flatMap((p) => Object.values(p.verdicts)));
     const diverted = traffic && total("diverted");
-    const failed = traffic && total("failed", "cut");
+    const failed = traffic && total("failed");
+    const cut = traffic && total("cut");
     const ready = status?.seats.filter((seat) => seat.live.healthy && !seat.live.key_problem).length;
     patch(element,
       tile("#/charts", "Requests", traffic && count(all), "last hour"),
       tile("#/requests?outcome=diverted", "Diverted", traffic && count(diverted), share(diverted, all), diverted && "warn"),
-      tile("#/requests?outcome=failed", "Failed or cut", traffic && count(failed), share(failed, all), failed && "bad"),
+      tile("#/requests?outcome=failed", "Failed", traffic && count(failed), cut ? `+ ${count(cut)} cut short` : share(failed, all), failed && "bad"),
       tile("#/seats", "Seats ready", status && count(ready), status && `of ${status.seats.length}`, ready < status?.seats.length && "warn"),
       tile("#/charts", "Spent today", status?.allowances && money(sum(status.allowances.map((a) => a.day_micros))), "UTC"));
   }

@@ -24,8 +24,14 @@ export function requestsView({ signal }) {
   const foot = h("div.list-foot");
   const back = h("a.back", null, "← All requests");
   const body = h("div");
-  const pane = h("section.card.pane", { "aria-label": "The request's story", tabindex: "-1" }, back, body);
+  const pane = h("section.card.pane", { "aria-label": "The request's story", tabindex: "0", onkeydown }, back, body);
   const split = h("div.split", null, h("section.card.feed", { "aria-label": "Requests" }, filters.element, h("div.scroll", null, list.element, foot)), pane);
+
+  function onkeydown(event) {
+    if (event.key !== "Escape") return;
+    if (list.element.offsetParent) list.focus(opened);
+    else back.click();
+  }
 
   async function load(step) {
     const loading = feed;
@@ -69,8 +75,10 @@ export function requestsView({ signal }) {
     element.classList.toggle("reading", Boolean(chosen));
     if (!refiltered) draw();
     // On a narrow screen the story takes the list's place, so the focus has to follow.
-    if (chosen && !list.element.offsetParent) pane.focus();
-    else if (was && !chosen && !refiltered) list.focus(was);
+    if (chosen && !list.element.offsetParent) {
+      pane.focus({ preventScroll: true });
+      scrollTo(0, 0);
+    } else if (was && !chosen && !refiltered) list.focus(was);
   }
 
   function onStatus(status) {

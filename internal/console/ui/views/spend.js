@@ -40,7 +40,7 @@ function spendData(days) {
       values: series.map((s) => sum(s.seats.map((seat) => costs[i].get(seat) ?? 0))),
     })),
     format: money,
-    axis: (micros) => `$${(micros / 1e6).toLocaleString("en-US", { maximumFractionDigits: 6 })}`,
+    axis: (micros) => money(micros).replace(/\.00$/, ""),
   };
 }
 

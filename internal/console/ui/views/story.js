@@ -4,44 +4,47 @@ import { h } from "../dom.js";
 import { count, dotted, moment, money, plural, span, sum } from "../format.js";
 import { badge, bar, facts, fates, icon, prose, verdicts } from "../widgets.js";
 
-export function story({ record, story: told }) {
+export function story({ record, story: told, unreached = [] }) {
   const verdict = verdicts[told.verdict] ?? { label: told.verdict, tone: "quiet" };
   const plan = !record.id;
   const about = plan
-    ? dotted(record.agent && `as ${record.agent}`, "nothing was dialled")
+    ? dotted(record.agent && `as agent ${record.agent}`, "nothing was dialled")
     : [h("code.request-id", null, record.id), " ", dotted(moment(record.time), record.dialect, record.stream && "streamed", `HTTP ${record.status}`)];
   return h("article.story", null,
     h("header", null,
       h("p.about", null, badge(plan ? { ...verdict, label: "Plan" } : verdict), h("span", null, about)),
       h("h2", null, told.headline)),
-    record.rungs?.length > 0 && ladder(record, told.steps),
-    told.notes.map((note) => h("p.alert.info", null, prose(note))),
-    told.remedies.length > 0 && h("section.remedies", null, h("h3", null, "What to change"), h("ul", null, told.remedies.map((text) => h("li", null, prose(text))))),
-    record.tools?.length > 0 && tools(record),
+    record.rungs?.length > 0 && h("ol.ladder", { "aria-label": "The ladder" }, rungs(record, told.steps), unreached.map(unreachedRung)),
+    told.notes.map((note) => h("p.alert.info", null, note)),
+    told.remedies.length > 0 && h("section.remedies", null, h("h3", null, "What to change"), h("ul", null, told.remedies.map(remedy))),
+    told.tools.length > 0 && tools(told.tools, record.tool_count - record.tools.length),
     record.dropped && section("Dropped or changed in translation", h("ul.chips", null, record.dropped.map((name) => h("li.chip.warn", null, name)))),
     record.rungs?.some((rung) => rung.dialled) && usage(record));
 }
 
 const section = (title, ...content) => h("section", null, h("h3", null, title), content);
 
-function ladder(record, steps) {
+const remedy = ({ seats, text }) => h("li", null, h("strong", null, seats.join(", ")), h("p", null, prose(text)));
+
+const frame = (fate, ...body) =>
+  h(`li.rung.${fates[fate].tone}`, { "data-fate": fate }, h("span.rung-mark", null, icon(fates[fate].path)), h("div.rung-body", null, body));
+
+const head = (seat, label, ...more) => h("div.rung-head", null, h("strong", null, seat), h("span.rung-fate", null, label), more);
+
+const unreachedRung = (seat) => frame("unreached", head(seat, fates.unreached.label));
+
+function rungs(record, steps) {
   const times = record.rungs.map((rung) => rung.duration_ms ?? 0);
   const timed = times.filter(Boolean).length > 1;
-  return h("ol.ladder", { "aria-label": "The ladder" }, record.rungs.map((rung, i) => {
-    const fate = fates[steps[i].fate];
-    const label = !record.id && steps[i].fate === "seated" ? "Would be seated" : fate.label;
-    return h(`li.rung.${fate.tone}`, { "data-fate": steps[i].fate },
-      h("span.rung-mark", null, icon(fate.path)),
-      h("div.rung-body", null,
-        h("div.rung-head", null,
-          h("strong", null, rung.seat),
-          h("span.rung-fate", null, label),
-          rung.reason && h("code.chip", null, rung.reason),
-          h("span.rung-time", null, rung.dialled ? span(times[i]) : record.id && "not dialled")),
-        h("p", null, prose(steps[i].text)),
-        h("p.rung-facts", null, rungFacts(rung)),
-        timed && rung.dialled && bar([{ tone: fate.tone, value: times[i] }], sum(times), sum(times.slice(0, i)))));
-  }));
+  return record.rungs.map((rung, i) => {
+    const { fate, text } = steps[i];
+    const label = !record.id && fate === "seated" ? "Would be seated" : fates[fate].label;
+    const took = rung.dialled ? span(times[i]) : record.id && "not dialled";
+    return frame(fate,
+      head(rung.seat, label, rung.reason && h("code.chip", null, rung.reason), h("span.rung-facts", null, dotted(rungFacts(rung), took))),
+      h("p", null, text),
+      timed && rung.dialled && bar([{ tone: fates[fate].tone, value: times[i] }], sum(times), sum(times.slice(0, i))));
+  });
 }
 
 function rungFacts(rung) {
@@ -55,15 +58,11 @@ function rungFacts(rung) {
     rung.until && `until ${moment(rung.until)}`);
 }
 
-/** Groups the tools by the rule that classed them, foreign ones first. */
-function tools(record) {
-  const groups = [["foreign", "warn"], ["safe", "quiet"]].flatMap(([kind, tone]) =>
-    [...Map.groupBy(record.tools.filter((tool) => tool.class === kind), (tool) => tool.rule)].map(([rule, members]) =>
-      h("div.tool-group", null,
-        h("ul.chips", null, members.map((tool) => h(`li.chip.${tone}`, null, tool.name || "(no name)"))),
-        h("p.faint", null, h("strong", null, kind), ": ", prose(rule)))));
-  const unlisted = record.tool_count - record.tools.length;
-  return section("Tools", groups, unlisted > 0 && h("p.faint", null, `and ${plural(unlisted, "more tool")}`));
+function tools(groups, unlisted) {
+  const group = ({ class: kind, rule, text, names }) => h("div.tool-group", null,
+    h("ul.chips", null, names.map((name) => h(`li.chip.${kind === "foreign" ? "warn" : "quiet"}`, null, name))),
+    h("p.faint", { title: `Rule: ${rule}` }, h("strong", null, kind), ": ", text));
+  return section("Tools", groups.map(group), unlisted > 0 && h("p.faint", null, `and ${plural(unlisted, "more tool")}`));
 }
 
 function usage(record) {

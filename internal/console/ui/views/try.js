@@ -36,7 +36,9 @@ export function tryView() {
       agent: agent.value.trim(),
       headers: Object.fromEntries(boxes.filter((box) => box.checked).map((box) => [box.name, box.value])),
     }).then(story, failure);
-    if (turn === asked) result.replaceChildren(content);
+    if (turn !== asked) return;
+    result.replaceChildren(content);
+    if (event?.type === "submit") result.scrollIntoView({ block: "nearest" }); // on a phone it is below the form
   }
 
   function example([label, names]) {
