@@ -1,0 +1,71 @@
+package journal
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"proxyd/internal/llm"
+	"proxyd/internal/route"
+)
+
+func TestEveryEndingHasItsHeadlineAndFates(t *testing.T) {
+	for want, change := range map[string]func(*route.Record){
+		"diverted: prime asked for a, and b answered instead. skipped seated": func(*route.Record) {},
+		"answered: A caller asked for a, and b answered. skipped seated":      func(r *route.Record) { r.Agent, r.Diverted = "unknown", false },
+		"cut: prime asked for a. b began to answer, then failed. skipped failed": func(r *route.Record) {
+			r.Outcome, r.Rungs[1].Reason = route.Cut, llm.ReasonStreamError
+		},
+		"failed: prime asked for a, and no seat answered. skipped failed": func(r *route.Record) {
+			r.Outcome, r.Seated, r.Rungs[1].Reason = route.Failed, route.None, llm.ReasonConnect
+		},
+		"failed: prime asked for a, and no seat could take it. None was dialled. skipped": func(r *route.Record) {
+			r.Outcome, r.Seated, r.Rungs = route.Failed, route.None, r.Rungs[:1]
+		},
+		"cancelled: prime asked for a, and left before the answer was complete. skipped abandoned": func(r *route.Record) {
+			r.Outcome, r.Seated = route.Cancelled, route.None
+		},
+		"refused: prime sent a request, and was turned away before any seat was tried.": func(r *route.Record) {
+			r.Outcome, r.Requested, r.Rungs = route.Refused, "", nil
+		},
+		"diverted: A request for a would be diverted: b would be seated. skipped seated": func(r *route.Record) { r.ID, r.Outcome = "", "" },
+		"failed: No seat would take a request for a. skipped": func(r *route.Record) {
+			r.ID, r.Outcome, r.Seated, r.Rungs = "", "", route.None, r.Rungs[:1]
+		},
+	} {
+		rec := diverted(1)
+		change(rec)
+		story := Tell(rec)
+		got := story.Verdict + ": " + story.Headline
+		for _, step := range story.Steps {
+			got += " " + string(step.Fate)
+		}
+		if got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+}
+
+func TestARemedyIsGivenOnceAndNamesItsSeats(t *testing.T) {
+	rec := diverted(1)
+	rec.Rungs = []route.Rung{
+		{Seat: "a", Reason: route.Busy}, {Seat: "c", Reason: route.NoKey}, {Seat: "d", Reason: route.Busy}, {Seat: "a", Reason: route.Busy},
+		{Seat: "b", Dialled: true},
+	}
+	want := []Remedy{{[]string{"a", "d"}, rec.Rungs[0].Remedy()}, {[]string{"c"}, rec.Rungs[1].Remedy()}}
+	if diff := cmp.Diff(want, Tell(rec).Remedies); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAFallbackIsAdvisedOnlyWhereNoneServed(t *testing.T) {
+	rec := diverted(1)
+	if text := Tell(rec).Remedies[0].Text; !strings.Contains(text, "ask for b by name") || strings.Contains(text, "fallbacks") {
+		t.Errorf("after a divert: %s", text)
+	}
+	rec.Outcome, rec.Seated, rec.Rungs = route.Failed, route.None, rec.Rungs[:1]
+	if text := Tell(rec).Remedies[0].Text; !strings.Contains(text, "fallbacks") {
+		t.Errorf("after a failure: %s", text)
+	}
+}
