@@ -83,9 +83,9 @@ func (d *Daemon) drain(ctx context.Context) {
 	defer cancel()
 	if open, _ = d.gate.shut(); open > 0 {
 		d.log.Warn("ending open replies with an error", "open", open)
-		// Abort waits for the requests, and only closing its connection frees one whose client does not read.
-		d.workers.Go(d.proxy.Abort)
+		d.proxy.Abort()
 	}
+	// Only closing its connection frees a request whose client neither reads nor sends.
 	if err := d.server.Shutdown(grace); errors.Is(err, context.DeadlineExceeded) {
 		_ = d.server.Close() // it can fail only on the listener, which is closed already
 	}

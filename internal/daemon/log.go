@@ -37,7 +37,7 @@ func logRequest(h slog.Handler, rec *route.Record) {
 	}
 	line := slog.NewRecord(time.Now(), level, "request", 0)
 	if _, forPeople := h.(*textHandler); forPeople {
-		line.Message = rec.Summary()
+		line.Message = rec.ID + " " + rec.Summary()
 	} else {
 		line.AddAttrs(requestAttrs(make([]slog.Attr, 0, 24), rec)...)
 	}

@@ -3,14 +3,10 @@ package daemon
 import (
 	"io"
 	"net/http"
-	"strings"
 	"time"
 
-	"proxyd/internal/dialect/chat"
-	"proxyd/internal/dialect/gemini"
-	"proxyd/internal/dialect/messages"
 	"proxyd/internal/llm"
-	"proxyd/internal/rawjson"
+	"proxyd/internal/proxy"
 )
 
 // routes puts the console beside the proxy. Only the proxy's requests hold up a drain.
@@ -47,21 +43,7 @@ func (d *Daemon) sendAway(w http.ResponseWriter, r *http.Request, message string
 	if r.Header.Get("Expect") == "" && http.NewResponseController(w).SetReadDeadline(time.Now().Add(closeGrace)) == nil {
 		_, _ = io.Copy(io.Discard, r.Body)
 	}
-	var body rawjson.Writer
-	errorDialect(r.URL.Path).WriteError(&body, &llm.Error{Status: http.StatusServiceUnavailable, Message: message})
-	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Connection", "close")
 	w.Header().Set("Retry-After", "1")
-	w.WriteHeader(http.StatusServiceUnavailable)
-	_, _ = w.Write(body.Buf)
-}
-
-func errorDialect(path string) llm.ClientSide {
-	switch {
-	case strings.HasPrefix(path, "/v1/messages"):
-		return messages.Dialect{}
-	case strings.HasPrefix(path, "/v1beta/"):
-		return gemini.Dialect{}
-	}
-	return chat.Dialect{} // OpenAI's routes share one error shape
+	proxy.Refuse(w, r, &llm.Error{Status: http.StatusServiceUnavailable, Message: message})
 }
