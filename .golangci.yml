@@ -148,6 +148,14 @@ linters:
           files: ["**/internal/demo/**", "!$test"]
           deny: *layers
           allow: [proxyd/internal/translate, proxyd/internal/daemon, proxyd/internal/standin]
+        soak:
+          list-mode: lax
+          files: ["**/internal/soak/**", "!$test"]
+          deny: *layers
+          allow: [
+            proxyd/internal/llm, proxyd/internal/route, proxyd/internal/ledger, proxyd/internal/journal,
+            proxyd/internal/daemon, proxyd/internal/standin,
+          ]
         cli:
           list-mode: lax
           files: ["**/internal/cli/**", "!$test"]

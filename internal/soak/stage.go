@@ -1,0 +1,109 @@
+package soak
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"proxyd/internal/standin"
+)
+
+// stage is a stand-in seat of each dialect. They do as the last line of the prompt says, its cue.
+type stage struct {
+	servers map[standin.Dialect]*httptest.Server
+	open    atomic.Int64 // requests at the seats
+	cues    sync.Map     // of the open calls: cue to *call
+}
+
+// spareModel is the upstream id of the seat that ends the ladders, which always answers.
+const spareModel = "spare"
+
+func newStage() *stage {
+	s := &stage{servers: map[standin.Dialect]*httptest.Server{}}
+	for _, d := range standin.Dialects() {
+		seat := standin.New(d, standin.Func(s.script))
+		seat.StopRecording()
+		s.servers[d] = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			s.open.Add(1)
+			defer s.open.Add(-1)
+			seat.ServeHTTP(w, r)
+		}))
+	}
+	return s
+}
+
+func (s *stage) script(r *standin.Request) standin.Script {
+	text := r.Text()
+	found, _ := s.cues.Load(text[strings.LastIndexByte(text, '\n')+1:])
+	c, isOpen := found.(*call)
+	switch {
+	case !isOpen:
+		return standin.Status(http.StatusBadRequest, "no open call has this prompt")
+	case r.Model == spareModel:
+		return answer(c)
+	}
+	return c.kind.seat(c)
+}
+
+// config prices every seat and caps every agent, so that each attempt reserves. A slot that is never
+// given back would stall the narrow seats. A glob seat has a cooldown for each model, so some are always being tried.
+func (s *stage) config(version int) string {
+	var models, fallbacks strings.Builder
+	seat := func(name string, d standin.Dialect, more string) {
+		fmt.Fprintf(&models, "  - {name: %q, provider: local, dialect: %s, api_base: %q, price: {input: 1, output: 4}, %s}\n", name, d, s.servers[d].URL, more)
+	}
+	for _, d := range standin.Dialects() {
+		for _, role := range []struct {
+			name, settings string
+			fallsBack      bool
+		}{
+			{lone, "", false},
+			{narrow, "max_concurrency: 2", false},
+			{flaky, "", true},
+			{hasty, "ttfb_timeout_secs: 1", true},
+			{bridge, "host_tools: true", true},
+		} {
+			name := fmt.Sprintf("%s-%s-*", role.name, d)
+			seat(name, d, cmp.Or(role.settings, "host_tools: false"))
+			if role.fallsBack {
+				fmt.Fprintf(&fallbacks, "  %q: [%s]\n", name, spareModel)
+			}
+		}
+	}
+	seat(spareModel, standin.Dialects()[version%len(s.servers)], "host_tools: false")
+	seat(fmt.Sprint("version-", version), standin.Chat, "host_tools: false")
+	return "port: 0\nagents: {default: {daily_cap_usd: 1000000}}\nmodels:\n" + models.String() + "fallbacks:\n" + fallbacks.String()
+}
+
+// The roles of seats. There is a seat of each role in each dialect.
+const (
+	lone   = "lone"
+	narrow = "narrow"
+	flaky  = "flaky"
+	hasty  = "hasty"
+	bridge = "bridge"
+)
+
+func (s *stage) idle() error {
+	if open := s.open.Load(); open > 0 {
+		return fmt.Errorf("%d requests are still open at the seats, though their clients have gone", open)
+	}
+	return nil
+}
+
+func (s *stage) dropConnections() {
+	for _, server := range s.servers {
+		server.CloseClientConnections()
+	}
+}
+
+func (s *stage) close() {
+	s.dropConnections()
+	for _, server := range s.servers {
+		server.Close()
+	}
+}
