@@ -3,7 +3,6 @@ package rawjson
 import (
 	"bytes"
 	"fmt"
-	"strings"
 	"unicode/utf8"
 )
 
@@ -75,9 +74,9 @@ func (v Value) Get(key string) Value {
 			}
 		case !d.strict:
 		case len(have) == len(key) && have[0]|0x20 == key[0]|0x20, d.exotic && len(have) > len(key) && isExotic(have):
-			if decoded := have.String(); decoded == key {
+			if decoded := have.Bytes(); string(decoded) == key {
 				found = Value{d, int32(i + 1)}
-			} else if strings.EqualFold(decoded, key) && d.err == nil {
+			} else if bytes.EqualFold(decoded, []byte(key)) && d.err == nil {
 				d.fail(int(d.tape[i].start), fmt.Sprintf("the key %.40q must be spelled %q", decoded, key))
 			}
 		}

@@ -1,10 +1,6 @@
 package rawjson
 
-import (
-	"encoding/binary"
-	"fmt"
-	"math/bits"
-)
+import "fmt"
 
 // failed is what each scan function returns, in place of the offset after its token, once d.err is set.
 const failed = -1
@@ -124,52 +120,6 @@ func (d *Doc) scanArray(start, depth int) int {
 			return d.fail(i, "expected a comma or the end of the array")
 		}
 	}
-}
-
-// scanString accepts invalid UTF-8 and lone surrogates, which real clients send.
-func (d *Doc) scanString(start int) int {
-	src := d.src
-	for i := start + 1; ; {
-		if i = skipPlain(src, i); i >= len(src) {
-			return d.fail(i, "")
-		}
-		switch c := src[i]; {
-		case c == '"':
-			return i + 1
-		case c != '\\':
-			return d.fail(i, "unescaped control character in a string")
-		}
-		switch d.byteAt(i + 1) {
-		case 'n', '"', '\\', 't', 'r', '/', 'b', 'f':
-			i += 2
-		case 'u':
-			if _, ok := hex4(src[i+2:]); !ok {
-				return d.fail(i, "invalid \\u escape")
-			}
-			i += 6
-		default:
-			return d.fail(i+1, "invalid escape")
-		}
-	}
-}
-
-// skipPlain returns the offset of the next quote, backslash or control character, or len(src).
-// Nearly all of a request is string contents, so it tests eight bytes at a time.
-func skipPlain(src []byte, i int) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	for ; i+8 <= len(src); i += 8 {
-		word := binary.LittleEndian.Uint64(src[i : i+8])
-		// Flipping bit 1 moves the quote to 0x20, beside the control characters, and keeps those below it.
-		below := (word ^ ones*0x02) - ones*0x21
-		slash := (word ^ ones*'\\') - ones
-		if found := (below | slash) &^ word & highs; found != 0 {
-			return i + bits.TrailingZeros64(found)/8
-		}
-	}
-	for i < len(src) && src[i] >= ' ' && src[i] != '"' && src[i] != '\\' {
-		i++
-	}
-	return i
 }
 
 func (d *Doc) scanWord(start int, word string) int {

@@ -52,9 +52,6 @@ func (r *Reader) Close() {
 	r.giveBack()
 }
 
-// Rest returns the bytes that follow the last whole frame.
-func (r *Reader) Rest() []byte { return r.buf[r.next:] }
-
 // Next returns the next whole frame that is already buffered. Lines end in LF or CRLF.
 func (r *Reader) Next() (Frame, bool) {
 	if !r.Ready() {
