@@ -74,8 +74,10 @@ func step(rec *route.Record, rung route.Rung) Step {
 		s.Text = rung.Explain()
 	case s.Fate == Abandoned:
 		s.Text = "The client left before it answered."
+	case IsPlan(rec) && slices.ContainsFunc(rec.Rungs, func(r route.Rung) bool { return r.Seat == rung.Seat && r.Reason != "" }):
+		s.Text = "Nothing else is left, so it would be tried after all."
 	case IsPlan(rec):
-		s.Text = "It passes every gate, and would be dialled first."
+		s.Text = "It would be the first to be dialled."
 	case rec.Outcome == route.Cancelled:
 		s.Text = "It was answering when the client left."
 	case rung.Trimmed:

@@ -42,7 +42,6 @@ function mount(name, view) {
   shown = { name, leaving, ...view({ signal: leaving.signal, refresh }) };
   byId("view").replaceChildren(shown.element);
   scrollTo(0, 0);
-  shown.element.querySelector("[autofocus]")?.focus();
   document.title = "proxyd";
   for (const link of document.querySelectorAll("nav a")) {
     link.ariaCurrent = link.hash === `#/${name}` ? "page" : null;

@@ -5,7 +5,7 @@ import { h, patch } from "../dom.js";
 import { failure, field, prose } from "../widgets.js";
 
 export function lockView({ refresh }) {
-  const input = h("input", { id: "key", type: "password", autocomplete: "current-password", required: true, autofocus: true });
+  const input = h("input", { id: "key", type: "password", autocomplete: "current-password", required: true });
   const message = h("div");
 
   function onsubmit(event) {
@@ -25,6 +25,7 @@ export function lockView({ refresh }) {
       h("button.primary", { type: "submit" }, "Open the console")),
     onRefusal(error) {
       patch(message, error && failure(error));
+      input.focus();
       input.select();
     },
   };

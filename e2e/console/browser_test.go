@@ -1,0 +1,142 @@
+// Package console tests the page at /ui in headless Chromium, against the real binary.
+package console
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+
+	"proxyd/e2e/harness"
+)
+
+func TestMain(m *testing.M) { harness.Main(m) }
+
+const patience = 30 * time.Second
+
+// startBrowser returns the context of a Chromium that lasts as long as the test.
+func startBrowser(t *testing.T) context.Context {
+	t.Helper()
+	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
+		chromedp.ExecPath(harness.Program(t, "chromium")), chromedp.WindowSize(1280, 900),
+		chromedp.DisableGPU, chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+	})
+	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
+	t.Cleanup(stop)
+	browser, closeBrowser := chromedp.NewContext(allocator)
+	t.Cleanup(closeBrowser)
+	if err := chromedp.Do(browser); err != nil {
+		t.Fatal(err)
+	}
+	return browser
+}
+
+// tab is a page of the browser. Its test fails if a script throws, or the browser blocks anything.
+type tab struct {
+	t   *testing.T
+	ctx context.Context
+	url string
+}
+
+func openTab(browser context.Context, t *testing.T, proxy *harness.Proxy) *tab {
+	ctx, closeTab := chromedp.NewContext(browser)
+	var listening sync.WaitGroup
+	t.Cleanup(func() {
+		closeTab()
+		listening.Wait()
+	})
+	messages := chromedp.Console(ctx)
+	listening.Go(func() {
+		for message, err := range messages {
+			if err != nil {
+				return
+			}
+			// The browser also logs each refusal of the API, which the page is expected to show.
+			if !strings.HasPrefix(message.Text, "Failed to load resource") && message.Type != chromedp.ConsoleDebug {
+				t.Errorf("the browser says: %s: %s", message.Type, message.Text)
+			}
+		}
+	})
+	return &tab{t, ctx, proxy.URL}
+}
+
+func run[T any](b *tab, action chromedp.Action[T]) T {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	defer cancel()
+	value, err := chromedp.Run(ctx, action)
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	return value
+}
+
+// visit goes to a route such as "seats". Only the first visit loads the page.
+func (b *tab) visit(route string) {
+	b.t.Helper()
+	if address := b.url + "/ui#/" + route; strings.HasPrefix(run(b, chromedp.Location()), b.url) {
+		run(b, chromedp.Evaluate[string](fmt.Sprintf("location.href = %q", address)))
+	} else {
+		run(b, chromedp.Navigate(address))
+	}
+}
+
+func (b *tab) click(selector string) {
+	b.t.Helper()
+	run(b, chromedp.Click(chromedp.CSS(selector)))
+}
+
+func (b *tab) focus(selector string) {
+	b.t.Helper()
+	run(b, chromedp.Focus(chromedp.CSS(selector)))
+}
+
+func (b *tab) press(keys string) {
+	b.t.Helper()
+	run(b, chromedp.KeyEvent(keys))
+}
+
+func (b *tab) prefer(scheme string) {
+	b.t.Helper()
+	run(b, chromedp.Func(func(ctx context.Context, target *chromedp.Target) error {
+		features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
+		_, err := cdp.Call(ctx, target, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
+		return err
+	}))
+}
+
+// await waits until the text of a script's value matches a regular expression whole, with runs of white space as one space.
+func (b *tab) await(script, pattern string) {
+	b.t.Helper()
+	want := regexp.MustCompile("^(?:" + pattern + ")$")
+	for deadline := time.Now().Add(patience); ; time.Sleep(25 * time.Millisecond) {
+		got := strings.Join(strings.Fields(run(b, chromedp.Evaluate[string]("String("+script+")"))), " ")
+		if want.MatchString(got) {
+			return
+		}
+		if time.Now().After(deadline) {
+			b.t.Fatalf("%s\n  is %s\nwant %s", script, got, pattern)
+		}
+	}
+}
+
+// sees is await for the text of the visible elements that match a selector, with "; " between them.
+func (b *tab) sees(selector, pattern string) {
+	b.t.Helper()
+	b.await(fmt.Sprintf(`[...document.querySelectorAll(%q)].filter((e) => e.checkVisibility()).map((e) => e.innerText).join("; ")`, selector), pattern)
+}
+
+// fits checks that nothing makes the page, or a pane in it, scroll sideways.
+func (b *tab) fits() {
+	b.t.Helper()
+	b.await(`[...document.querySelectorAll("html, .card")].filter((e) => e.scrollWidth > e.clientWidth).map((e) => e.tagName + e.className)`, "")
+}
