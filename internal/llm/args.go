@@ -56,3 +56,12 @@ func Has(parts []Part, kind PartKind) bool {
 	}
 	return false
 }
+
+// NoAnswer stands in for an assistant's message that has nothing left in it and cannot be removed.
+const NoAnswer = "(no answer)"
+
+// HoldsSystemInPlace reports whether removing the message at i would leave a system message between
+// two of the user's, which Anthropic refuses.
+func HoldsSystemInPlace(history []Message, i int) bool {
+	return i > 1 && i+1 < len(history) && history[i-1].Role == System && history[i-2].Role == User && history[i+1].Role != Assistant
+}

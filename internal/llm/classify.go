@@ -1,9 +1,9 @@
 package llm
 
 import (
+	"bytes"
 	"cmp"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -11,36 +11,13 @@ import (
 	"proxyd/internal/rawjson"
 )
 
-// sign is wording or a code that tells a cause better than the status does.
-type sign struct {
-	cause    Cause
-	statuses []int // the statuses under which it counts
-	phrases  []string
-}
-
-// signs are tried in order, against the lower-cased message and codes of the error.
-func signs() []sign {
-	invalid := []int{400, 413, 422}
-	return []sign{
-		{NoCredit, []int{400, 402, 403, 429}, []string{"credit balance is too low", "usage limits", "spend_limit", "insufficient_quota",
-			"credit_balance_exhausted", "usage_limit_exceeded", "available credits", "insufficient balance"}},
-		{BadKey, invalid, []string{"api_key_invalid", "api key not valid", "incorrect api key", "failed_precondition", "organization_on_hold"}},
-		{TooLong, []int{400, 413, 422, 500}, []string{"prompt is too long", "context_length_exceeded", "maximum context length", "maximum prompt length",
-			"input token count", "exceed_context_size", "exceeds the context window", "exceed context limit", "input is too long"}},
-		{BadSignature, []int{400, 404, 422}, []string{"`signature`", ".signature", "thinking signature", "thought signature", "thought_signature",
-			"encrypted_content", "encrypted content", "bound to a different conversation", "redacted_thinking", "item with id 'rs_"}},
-		{Moderated, []int{400, 403}, []string{"moderation", "was flagged", "content_policy", "content_filter", "content management policy"}},
-		{Unsupported, invalid, []string{"unsupported", "not supported", "does not support", "doesn't support", "enable-auto-tool-choice",
-			"previous_response_not_found"}},
-		// llama.cpp answers 500 to what it cannot do.
-		{Unsupported, []int{500}, []string{"image input is not supported", "unsupported tool type", "failed to parse tool call arguments", "failed to parse tools"}},
-	}
-}
-
 // Classify reads a seat's HTTP error, in the shape of any vendor.
 func Classify(status int, header http.Header, body []byte, now time.Time) *Failure {
 	var doc rawjson.Doc
-	root, _ := doc.Parse(body) // a body that is not JSON leaves the status to speak
+	root, err := doc.Parse(body)
+	if text := bytes.TrimSpace(body); err != nil && len(text) > 0 && !bytes.ContainsAny(text[:1], "<{[") {
+		root, _ = doc.Parse(new(rawjson.Writer).Escape(text).Buf) // plain text is the message; a web page leaves the status to speak
+	}
 	f := classify(status, root, retryAfter(header, now))
 	f.Reason = HTTPReason(status)
 	return f
@@ -54,17 +31,12 @@ func ErrorInside(v rawjson.Value) *Failure {
 }
 
 func classify(status int, root rawjson.Value, wait time.Duration) *Failure {
-	const longestMessage = 2000
 	e := errorObject(root)
-	said := cmp.Or(e.Get("message").Text(), e.Text(), e.Get("detail").Text())
-	said = said[:min(len(said), longestMessage)]
+	said := clip(cmp.Or(e.Get("message").Text(), e.Text(), e.Get("detail").Text()))
 	f := &Failure{Status: status, Cause: causeOfStatus(status), Said: said, RetryAfter: cmp.Or(wait, retryDelay(e))}
-
-	details := e.Get("details").Raw()
-	text := strings.ToLower(strings.Join([]string{said, e.Get("type").Text(), e.Get("code").Text(), e.Get("status").Text(),
-		e.Get("metadata").Get("error_type").Text(), string(details[:min(len(details), longestMessage)])}, " "))
+	words := wordingOf(e, said)
 	for _, s := range signs() {
-		if slices.Contains(s.statuses, status) && slices.ContainsFunc(s.phrases, func(p string) bool { return strings.Contains(text, p) }) {
+		if s.fits(status, words) {
 			f.Cause = s.cause
 			break
 		}
@@ -72,9 +44,9 @@ func classify(status int, root rawjson.Value, wait time.Duration) *Failure {
 	switch {
 	case status == http.StatusPaymentRequired && f.RetryAfter > 0:
 		f.Cause = RateLimited // OpenRouter, while other requests hold the credit
-	case status == http.StatusPaymentRequired && strings.Contains(text, "fewer max_tokens"):
+	case status == http.StatusPaymentRequired && strings.Contains(words.all, "fewer max_tokens"):
 		f.Cause = Unsupported // OpenRouter: this request is too dear, and a smaller one would pass
-	case f.Cause == RateLimited && strings.Contains(text, "perday"):
+	case f.Cause == RateLimited && strings.Contains(words.all, "perday"):
 		f.RetryAfter = max(f.RetryAfter, time.Hour) // Gemini suggests seconds even for a daily quota
 	}
 	return f
@@ -114,8 +86,10 @@ func innerStatus(e rawjson.Value) int {
 		return int(code)
 	}
 	for _, field := range []string{"code", "type"} {
-		switch string(e.Get(field).Word()) {
-		case "invalid_request_error", "invalid_prompt", "context_length_exceeded", "invalid_encrypted_content":
+		word := e.Get(field).Text()
+		switch word {
+		case "invalid_request_error", "invalid_prompt", "context_length_exceeded", "invalid_encrypted_content", "exceed_context_size_error",
+			"data_residency_mismatch", "bio_policy", "content_filter":
 			return http.StatusBadRequest
 		case "authentication_error", "invalid_api_key":
 			return http.StatusUnauthorized
@@ -131,6 +105,13 @@ func innerStatus(e rawjson.Value) int {
 			return http.StatusTooManyRequests
 		case "overloaded_error":
 			return StatusOverloaded
+		}
+		// A failed response has only a code, from families that keep growing.
+		switch {
+		case containsAny(word, []string{"image", "policy_violation"}):
+			return http.StatusBadRequest
+		case containsAny(word, []string{"_limit_exceeded", "credit_balance"}):
+			return http.StatusTooManyRequests
 		}
 	}
 	return http.StatusBadGateway

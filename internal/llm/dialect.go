@@ -75,6 +75,8 @@ type StreamWriter interface {
 	Write(e *Event)
 	// Pass forwards a frame from a seat of this same dialect, unchanged but for what a banner displaces.
 	Pass(f sse.Frame)
+	// PassEnd follows the last Pass of a whole answer, and adds the closing frame if the seat left it out.
+	PassEnd()
 	// KeepAlive writes something that the dialect's clients count as life. It may come first of all.
 	KeepAlive()
 	// Fail ends the stream with an error that clients cannot take for a normal ending.

@@ -39,7 +39,11 @@ type Event struct {
 }
 
 // CallHead identifies a call. Writers always get an ID.
-type CallHead struct{ ID, Name, Namespace rawjson.Str }
+type CallHead struct {
+	ID, Name, Namespace rawjson.Str
+	// Sole is set for a client with Request.SoleCall.
+	Sole bool
+}
 
 // Stop is why a reply ended.
 type Stop uint8
@@ -55,11 +59,16 @@ const (
 	StopPaused        // the vendor paused a long turn, which the client may resume
 )
 
+// interrupts reports whether the reason excuses an unfinished call.
+func (s Stop) interrupts() bool { return s == StopLength || s == StopRefusal }
+
 // Ending is how a reply ended.
 type Ending struct {
 	Stop     Stop
 	Sequence rawjson.Str // the stop sequence met, if known
 	Usage    Usage
+	// Answers counts the finished answers of a reply that has no last event to say that there are no more. Otherwise it is zero.
+	Answers int64
 }
 
 // Reply is a whole answer: its blocks as the Close events that would end them, each with all its Text.

@@ -30,12 +30,14 @@ type Request struct {
 
 	Choice      Choice
 	SerialCalls bool // parallel calls are turned off
+	SoleCall    bool // the client's form of reply has room for only one call
 
 	MaxTokens int64             // zero when not given
 	Params    [NumParams][]byte // JSON numbers; nil when not given
 	Stop      []rawjson.Str
 	Reasoning ReasoningRequest
 	Format    Format
+	Answers   int64 // how many alternatives are wanted; more than one is also in Native
 
 	// WantsUsage is set when the client asked for usage, in a dialect whose streams otherwise lack it.
 	WantsUsage bool

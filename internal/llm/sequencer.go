@@ -102,7 +102,7 @@ func (s *Sequencer) OpenCall(key int, form ToolKind, head CallHead) {
 	s.Close(key, nil)
 	s.calls++
 	s.output += int64(len(head.Name))
-	head = CallHead{slices.Clone(head.ID), slices.Clone(head.Name), slices.Clone(head.Namespace)}
+	head = CallHead{ID: slices.Clone(head.ID), Name: slices.Clone(head.Name), Namespace: slices.Clone(head.Namespace)}
 	s.begin(block{key: key, kind: Call, form: form, call: &head})
 }
 
@@ -153,10 +153,11 @@ func (s *Sequencer) Close(key int, proof []byte) {
 // Stop records why the reply ends, and closes every block. A finished reply that made calls has
 // StopCalls, whatever the seat said, and one that made none has not.
 func (s *Sequencer) Stop(stop Stop, sequence rawjson.Str) {
+	s.ending.Stop = stop
 	for i := range s.queue {
 		b := &s.queue[i]
 		// An open call with no arguments yet would pass for a call that takes none.
-		if !b.closed && b.kind == Call && (stop == StopLength || stop == StopRefusal) && (len(b.text) == 0 || b.form != Function) {
+		if !b.closed && b.kind == Call && stop.interrupts() && (len(b.text) == 0 || b.form != Function) {
 			b.text = rawjson.Str("{")
 			b.form = Function
 		}
@@ -164,7 +165,7 @@ func (s *Sequencer) Stop(stop Stop, sequence rawjson.Str) {
 	}
 	s.advance()
 	switch {
-	case s.cut && stop != StopLength && stop != StopRefusal:
+	case s.cut && !stop.interrupts():
 		s.fail("a tool call's arguments are not a whole JSON object")
 	case stop == StopCalls && s.calls == 0:
 		stop = StopEnd
@@ -194,7 +195,8 @@ func (s *Sequencer) advance() {
 	done := 0
 	for ; done < len(s.queue); done++ {
 		b := &s.queue[done]
-		if !b.announced && (b.kind != Text || !b.text.IsBlank()) {
+		// A cut call stays open, so what waited behind it cannot follow.
+		if !b.announced && (b.kind != Text || !b.text.IsBlank()) && (!s.cut || !s.ending.Stop.interrupts()) {
 			s.announce(b)
 		}
 		if !b.closed {

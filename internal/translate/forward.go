@@ -17,39 +17,49 @@ func (j *Job) Forward() ([][]byte, *Restorer) {
 	}
 	naming := j.Seat.Naming()
 	for i := range r.Messages {
-		if message := &r.Messages[i]; j.Cut.Has(i) {
-			edit.Remove(message.Src)
+		if j.Cut.Has(i) {
+			edit.Remove(r.Messages[i].Src)
 		} else {
-			j.repair(&edit, message, naming)
+			j.repair(&edit, i, naming)
 		}
 	}
-	return edit.Pieces(), &Restorer{declared: declaredNames(r), issuer: j.Issuer, nonce: j.Nonce}
+	return edit.Pieces(), j.newRestorer(r)
 }
 
 // repair undoes what proxyd and other seats have left in one message of the history.
-func (j *Job) repair(edit *rawjson.Splice, message *llm.Message, naming llm.Naming) {
-	banners, gone := 0, 0
+func (j *Job) repair(edit *rawjson.Splice, at int, naming llm.Naming) {
+	message := &j.Request.Messages[at]
+	var banner *llm.Part // one that is a part by itself
+	idle := 0            // parts that are no answer
 	for i := range message.Parts {
 		switch part := &message.Parts[i]; {
 		case part.Kind == llm.Call || part.Kind == llm.Result:
 			if !isLegalID(part.ID, naming) {
 				edit.ReplaceStr(part.ID, legalID(part.ID, naming, 0))
 			}
-		case part.Kind == llm.Reasoning && j.Target.Disowns(part):
-			gone++
+		case part.Kind == llm.Reasoning:
+			idle++
 		case part.Kind == llm.Text && message.Role == llm.Assistant:
 			rest := withoutBanners(part.Text)
 			switch {
 			case len(rest) == len(part.Text):
 			case rest.IsBlank() && part.Src.IsSet():
-				edit.Remove(part.Src)
-				banners++
+				if banner != nil {
+					edit.Remove(banner.Src)
+				}
+				banner, idle = part, idle+1
 			default:
 				edit.ReplaceStr(part.Text[:len(part.Text)-len(rest)], nil)
 			}
 		}
 	}
-	if banners > 0 && banners+gone == len(message.Parts) {
+	switch {
+	case banner == nil:
+	case idle < len(message.Parts):
+		edit.Remove(banner.Src)
+	case llm.HoldsSystemInPlace(j.Request.Messages, at):
+		edit.ReplaceStr(banner.Text, rawjson.Str(llm.NoAnswer))
+	default:
 		edit.Remove(message.Src)
 	}
 }

@@ -12,7 +12,10 @@ import (
 // the reply back the client's own names. It holds none of the request's body.
 type Restorer struct {
 	declared []fingerprint
+	answers  int64 // Request.Answers
+	soleCall bool  // Request.SoleCall
 
+	rewritten  bool // the seat saw only plain functions
 	translated bool
 	issuer     llm.Issuer
 	nonce      string
@@ -21,11 +24,16 @@ type Restorer struct {
 
 	call    *llm.CallHead // the open call, as the client is to see it
 	form    llm.ToolKind
+	calls   int
 	events  []llm.Event
 	content bool
 
-	// Omitted is set once a block has been left out because only the seat's own dialect can hold it.
+	// Omitted is set once a block has been left out because the client's form of reply cannot hold it.
 	Omitted bool
+}
+
+func (j *Job) newRestorer(seen *llm.Request) *Restorer {
+	return &Restorer{declared: declaredNames(seen), answers: j.Request.Answers, soleCall: j.Request.SoleCall, issuer: j.Issuer, nonce: j.Nonce}
 }
 
 // Translated reports whether the reply is written anew for the client, rather than passed on.
@@ -42,9 +50,9 @@ func (r *Restorer) Translate() {
 // Restore returns the events for the client. They are valid until the next call.
 func (r *Restorer) Restore(events []llm.Event) ([]llm.Event, error) {
 	for i := range events {
-		if e := &events[i]; e.Kind == llm.Open && e.Block == llm.Call && e.Form == llm.Function && len(r.declared) > 0 {
-			if _, found := slices.BinarySearch(r.declared, fingerprintOf(e.Call.Name)); !found {
-				return nil, llm.BadReply("it called a tool that was not offered")
+		if e := &events[i]; e.Kind != llm.Delta {
+			if err := r.check(e); err != nil {
+				return nil, err
 			}
 		}
 	}
@@ -58,6 +66,18 @@ func (r *Restorer) Restore(events []llm.Event) ([]llm.Event, error) {
 		}
 	}
 	return r.events, nil
+}
+
+func (r *Restorer) check(e *llm.Event) error {
+	switch {
+	case e.Kind == llm.Open && e.Block == llm.Call && e.Form == llm.Function && len(r.declared) > 0:
+		if _, found := slices.BinarySearch(r.declared, fingerprintOf(e.Call.Name)); !found {
+			return llm.BadReply("it called a tool that was not offered")
+		}
+	case e.Kind == llm.End && e.Ending.Answers > 0 && e.Ending.Answers < r.answers:
+		return &llm.Failure{Reason: llm.ReasonStreamError, Cause: llm.Unavailable, Detail: "it closed before all the answers that were asked for"}
+	}
+	return nil
 }
 
 func (r *Restorer) restore(e *llm.Event) error {
@@ -82,20 +102,28 @@ func (r *Restorer) restore(e *llm.Event) error {
 }
 
 func (r *Restorer) restoreCall(e *llm.Event) error {
-	if e.Form != llm.Function {
+	if e.Form >= llm.Typed || e.Form != llm.Function && r.rewritten {
 		return llm.BadReply("it called a kind of tool that was not offered")
 	}
 	if e.Kind == llm.Open {
-		r.call, r.form = &llm.CallHead{ID: r.freshID(e.Call.ID), Name: e.Call.Name}, llm.Function
+		r.calls++
+		r.call, r.form = &llm.CallHead{ID: r.freshID(e.Call.ID), Name: e.Call.Name, Namespace: e.Call.Namespace, Sole: r.soleCall}, e.Form
 		if tool, ok := r.renamed[e.Call.Name.String()]; ok {
 			r.call.Name, r.call.Namespace, r.form = tool.name, tool.namespace, tool.form
+		} else if r.rewritten {
+			r.call.Namespace = nil
 		}
 	}
+	if r.soleCall && r.calls > 1 {
+		r.Omitted = true // the history will show that it was not made, and the model can make it next
+		return nil
+	}
+	wrapped := r.form == llm.Custom && e.Form == llm.Function
 	e.Call, e.Form = r.call, r.form
-	if r.form == llm.Custom && e.Kind == llm.Delta {
+	if wrapped && e.Kind == llm.Delta {
 		return nil // the text is inside the arguments, which can be read only when whole
 	}
-	if r.form == llm.Custom && e.Kind == llm.Close {
+	if wrapped && e.Kind == llm.Close {
 		text, ok := unwrap(e.Text)
 		if !ok {
 			return llm.Fumble("a call of a free-text tool holds no text")

@@ -40,7 +40,9 @@ func (j *Job) Rewrite(w *rawjson.Writer) *Restorer {
 	j.copyTools(plain, names)
 	(&historian{Job: j, out: plain, names: names}).copyHistory()
 	j.Seat.WriteRequest(w, plain, j.Target)
-	return &Restorer{declared: declaredNames(plain), translated: true, issuer: j.Issuer, nonce: j.Nonce, renamed: names.renamed, usedIDs: names.usedIDs}
+	restorer := j.newRestorer(plain)
+	restorer.rewritten, restorer.translated, restorer.renamed, restorer.usedIDs = true, true, names.renamed, names.usedIDs
+	return restorer
 }
 
 func (j *Job) copySampling(plain *llm.Request) {
@@ -60,5 +62,5 @@ func (j *Job) copySampling(plain *llm.Request) {
 	if takes(llm.RefusesStop, len(r.Stop) > 0) {
 		plain.Stop = r.Stop
 	}
-	plain.SerialCalls = takes(llm.RefusesSerialCalls, r.SerialCalls && len(r.Tools) > 0)
+	plain.SerialCalls = takes(llm.RefusesSerialCalls, (r.SerialCalls || r.SoleCall) && len(r.Tools) > 0)
 }

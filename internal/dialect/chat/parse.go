@@ -114,7 +114,7 @@ func parseFormat(r *llm.Request) {
 }
 
 func parseNative(r *llm.Request) {
-	if r.Root.Get("n").Int() > 1 {
+	if r.Answers = r.Root.Get("n").Int(); r.Answers > 1 {
 		r.Native.Add("n")
 	}
 	if logprobs := r.Root.Get("logprobs"); logprobs.True() || logprobs.Int() > 0 || r.Root.Get("top_logprobs").Int() > 0 {

@@ -15,6 +15,7 @@ func parseTools(r *llm.Request) error {
 	if functions.IsSet() && functions.Kind() != rawjson.Array {
 		return llm.Invalid("functions must be an array")
 	}
+	r.SoleCall = len(r.Tools) == 0 && functions.First().IsSet()
 	for function := range functions.Items() {
 		r.Tools = append(r.Tools, functionTool(function))
 	}

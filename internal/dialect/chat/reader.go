@@ -1,7 +1,6 @@
 package chat
 
 import (
-	"bytes"
 	"net/http"
 
 	"proxyd/internal/llm"
@@ -44,8 +43,8 @@ func (r *reader) Frame(f sse.Frame) error {
 	if r.out.Ended() {
 		return nil
 	}
-	if string(bytes.TrimSpace(f.Data)) == "[DONE]" {
-		return r.end()
+	if isDone(f) {
+		return r.end(0)
 	}
 	root, err := r.doc.Parse(f.Data)
 	if err != nil {
@@ -62,16 +61,14 @@ func (r *reader) Body(root rawjson.Value) error {
 	if err := r.read(root); err != nil {
 		return err
 	}
-	return r.end()
+	if r.answered && !r.stopped {
+		return llm.BadReply("the reply has no finish_reason")
+	}
+	return r.end(0)
 }
 
-func (r *reader) EOF() error {
-	if len(r.others) > 0 {
-		// Only [DONE] shows that no further choice was still to come.
-		return streamFailure("a stream of several choices ended without [DONE]")
-	}
-	return r.end()
-}
+// EOF accepts a stream that has finished and lacks only [DONE], as some servers' do.
+func (r *reader) EOF() error { return r.end(1 + int64(len(r.others))) }
 
 // read takes a chunk or a whole reply. Usage counts even beside an error, since it is billed.
 func (r *reader) read(root rawjson.Value) error {
@@ -109,13 +106,12 @@ func (r *reader) readChoice(choice rawjson.Value) error {
 		return emptyFailure("a choice has no message")
 	}
 	if index := choice.Get("index").Int(); index != 0 || r.whole && r.stopped {
-		return r.watchOther(index, content, finished || r.whole)
+		return r.watchOther(index, content, finished)
 	}
 	if err := r.readContent(content); err != nil {
 		return err
 	}
-	// A body that parses was not cut, so it may do without a finish_reason.
-	if !r.stopped && (finished || r.whole && r.answered) {
+	if finished && !r.stopped {
 		return r.stop(finish, choice.Get("stop_reason").Str())
 	}
 	return nil
@@ -181,7 +177,8 @@ func (r *reader) stop(finish rawjson.Value, sequence rawjson.Str) error {
 	return nil
 }
 
-func (r *reader) end() error {
+// end finishes the reply. Unmarked counts its choices, unless the seat has shown that there are no more.
+func (r *reader) end(unmarked int64) error {
 	switch {
 	case !r.stopped && !r.answered:
 		return emptyFailure("the reply holds no answer")
@@ -195,7 +192,7 @@ func (r *reader) end() error {
 	}
 	r.closeReasoning()
 	r.out.HasOutput = r.counted
-	r.out.End()
+	r.out.EndUnmarked(unmarked)
 	return nil
 }
 

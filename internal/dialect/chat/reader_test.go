@@ -85,7 +85,7 @@ func TestReadStream(t *testing.T) {
 		"two choices":          {[]string{second("null"), a, stop, second(`"stop"`), done}, `opaque[] text[a] end`},
 		"second choice is cut": {[]string{second("null"), a, stop, done}, `opaque[] text[a] !stream_error/unavailable`},
 		"first choice is cut":  {[]string{second(`"stop"`), a, done}, `opaque[] text[a!stream_error/unavailable`},
-		"choices without done": {[]string{second(`"stop"`), a, stop}, `opaque[] text[a] !stream_error/unavailable`},
+		"choices without done": {[]string{second(`"stop"`), a, stop}, `opaque[] text[a] end`},
 	} {
 		t.Run(name, func(t *testing.T) { same(t, readStream(llm.Quirks{}, c.frames...).String(), c.want) })
 	}
@@ -95,7 +95,7 @@ func TestReadBody(t *testing.T) {
 	const call = `{"index":0,"function":{"name":"f","arguments":""}}`
 	for body, want := range map[string]string{
 		`{"choices":[{"message":{"reasoning":"hm","content":"a","tool_calls":[` + call + `,` + call + `]},"finish_reason":"stop"}]}`: `think[hm] text[a] call::f[{}] call::f[{}] calls`,
-		`{"choices":[{"message":{"content":"a"}}]}`:                         `text[a] end`,
+		`{"choices":[{"message":{"content":"a"}}]}`:                         `text[a!bad_reply/unavailable`,
 		`{"choices":[{"message":{"content":""},"finish_reason":"length"}]}`: `length`,
 		`{}`:                                     `!empty/unavailable`,
 		`[]`:                                     `!empty/unavailable`,

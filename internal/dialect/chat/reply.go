@@ -9,9 +9,10 @@ import (
 
 // WriteReply implements llm.ClientSide.
 func (Dialect) WriteReply(w *rawjson.Writer, head llm.Head, reply *llm.Reply) {
-	has := func(kind llm.PartKind) bool {
-		return slices.ContainsFunc(reply.Blocks, func(b llm.Event) bool { return b.Block == kind })
+	first := func(kind llm.PartKind) int {
+		return slices.IndexFunc(reply.Blocks, func(b llm.Event) bool { return b.Block == kind })
 	}
+	has := func(kind llm.PartKind) bool { return first(kind) >= 0 }
 	writeHead(w, head, "chat.completion")
 	w.Lit(`{"index":0,"message":{"role":"assistant","content":`)
 	if has(llm.Call) && !has(llm.Text) {
@@ -24,17 +25,12 @@ func (Dialect) WriteReply(w *rawjson.Writer, head llm.Head, reply *llm.Reply) {
 		writeJoined(w.Lit(`"reasoning_content":`), reply.Blocks, llm.Reasoning)
 		writeSignatures(w, reply.Blocks)
 	}
-	if has(llm.Call) {
-		w.Lit(`"tool_calls":[`)
-		for i := range reply.Blocks {
-			if b := &reply.Blocks[i]; b.Block == llm.Call {
-				writeCall(w.Lit(`{`), b, b.Text)
-				w.Lit(`}`)
-			}
-		}
-		w.Lit(`]`)
+	field := ""
+	if at := first(llm.Call); at >= 0 {
+		field = callsField(reply.Blocks[at].Call)
+		writeCalls(w, reply.Blocks[at:])
 	}
-	w.Lit(`},"logprobs":null,"finish_reason":`).String(finishReason(reply.Stop, has(llm.Call))).Lit(`}]`)
+	w.Lit(`},"logprobs":null,"finish_reason":`).String(finishReason(reply.Stop, field)).Lit(`}]`)
 	writeUsage(w, reply.Usage)
 	w.Lit(`}`)
 }
@@ -76,6 +72,35 @@ func writeSignatures(w *rawjson.Writer, blocks []llm.Event) {
 	w.Lit(`]`)
 }
 
+// callsField names where a message holds its calls, which is also its finish_reason. A client that
+// declared the old functions reads only the old field.
+func callsField(call *llm.CallHead) string {
+	if call.Sole {
+		return "function_call"
+	}
+	return "tool_calls"
+}
+
+// writeCalls writes the calls among the blocks, the first of which is one.
+func writeCalls(w *rawjson.Writer, blocks []llm.Event) {
+	if first := &blocks[0]; first.Call.Sole {
+		writeSoleCall(w, first.Call, first.Text)
+		return
+	}
+	w.Lit(`"tool_calls":[`)
+	for i := range blocks {
+		if b := &blocks[i]; b.Block == llm.Call {
+			writeCall(w.Lit(`{`), b, b.Text)
+			w.Lit(`}`)
+		}
+	}
+	w.Lit(`]`)
+}
+
+func writeSoleCall(w *rawjson.Writer, call *llm.CallHead, args rawjson.Str) {
+	w.Lit(`"function_call":{"name":`).Str(call.Name).Lit(`"arguments":`).Str(args).Lit(`}`)
+}
+
 // writeCall writes the members of a tool call.
 func writeCall(w *rawjson.Writer, e *llm.Event, args rawjson.Str) {
 	w.Lit(`"id":`).Str(e.Call.ID)
@@ -87,14 +112,15 @@ func writeCall(w *rawjson.Writer, e *llm.Event, args rawjson.Str) {
 	w.Str(args).Lit(`}`)
 }
 
-func finishReason(stop llm.Stop, hasCalls bool) string {
+// finishReason takes the callsField of a reply that made calls, or "".
+func finishReason(stop llm.Stop, field string) string {
 	switch {
 	case stop == llm.StopLength || stop == llm.StopPaused: // Chat has no other word for unfinished
 		return "length"
 	case stop == llm.StopRefusal:
 		return "content_filter"
-	case hasCalls:
-		return "tool_calls"
+	case field != "":
+		return field
 	}
 	return "stop"
 }

@@ -16,8 +16,10 @@ type streamWriter struct {
 
 	opening    []byte // how every chunk starts; nil until the first
 	calls      int64
+	callsField string // once there is a call
 	hasContent bool
 	signatures signatures
+	done       bool // [DONE] has passed
 }
 
 // NewStreamWriter implements llm.ClientSide.
@@ -69,9 +71,13 @@ func (s *streamWriter) beginDelta() *rawjson.Writer {
 func (s *streamWriter) endDelta() { sse.End(s.w.Lit(`},"finish_reason":null}]}`)) }
 
 func (s *streamWriter) openCall(e *llm.Event) {
-	s.beginDelta().Lit(`"tool_calls":[{"index":`).Int(s.calls)
-	writeCall(s.w, e, nil)
-	sse.End(s.w.Lit(`}]},"finish_reason":null}]}`))
+	if s.callsField = callsField(e.Call); e.Call.Sole {
+		writeSoleCall(s.beginDelta(), e.Call, nil)
+	} else {
+		writeCall(s.beginDelta().Lit(`"tool_calls":[{"index":`).Int(s.calls), e, nil)
+		s.w.Lit(`}]`)
+	}
+	s.endDelta()
 	s.flushSignatures(e.Call.ID) // after the call, for clients that attach a signature to one they know
 	s.calls++
 	s.hasContent = true
@@ -83,6 +89,8 @@ func (s *streamWriter) delta(e *llm.Event) {
 		w.Lit(`"content":`).Str(e.Text)
 	case e.Block == llm.Reasoning:
 		w.Lit(`"reasoning_content":`).Str(e.Text)
+	case e.Call.Sole:
+		w.Lit(`"function_call":{"arguments":`).Str(e.Text).Lit(`}`)
 	case e.Form == llm.Custom:
 		w.Lit(`"tool_calls":[{"index":`).Int(s.calls - 1).Lit(`"custom":{"input":`).Str(e.Text).Lit(`}}]`)
 	default:
@@ -101,15 +109,24 @@ func (s *streamWriter) flushSignatures(place rawjson.Str) {
 
 func (s *streamWriter) end(ending *llm.Ending) {
 	s.flushSignatures(lastPlace(s.hasContent))
-	sse.End(s.beginDelta().Lit(`},"finish_reason":`).String(finishReason(ending.Stop, s.calls > 0)).Lit(`}]}`))
+	sse.End(s.beginDelta().Lit(`},"finish_reason":`).String(finishReason(ending.Stop, s.callsField)).Lit(`}]}`))
 	if s.head.WantsUsage {
 		writeUsage(s.beginChunk().Lit(`]`), ending.Usage)
 		sse.End(s.w.Lit(`}`))
 	}
-	sse.End(sse.Begin(s.w, "").Lit(`[DONE]`))
+	s.PassEnd()
 }
 
+func (s *streamWriter) PassEnd() {
+	if !s.done {
+		sse.End(sse.Begin(s.w, "").Lit(`[DONE]`))
+	}
+}
+
+func isDone(f sse.Frame) bool { return string(bytes.TrimSpace(f.Data)) == "[DONE]" }
+
 func (s *streamWriter) Pass(f sse.Frame) {
+	s.done = s.done || isDone(f)
 	switch {
 	case !s.head.WantsUsage && isUsageChunk(f.Data):
 	case len(s.banner) > 0 && s.passWithBanner(f):

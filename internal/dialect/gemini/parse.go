@@ -57,8 +57,11 @@ func (p *parser) request(body rawjson.Value) error {
 	if cache := p.field(body, "cachedContent", "cached_content"); cache.IsSet() && !cache.Is("") {
 		p.r.Stateful = "cachedContent"
 	}
+	if token := p.field(body, "continuationToken", "continuation_token"); token.IsSet() && !token.Is("") {
+		p.r.Stateful = "continuationToken" // another seat would start the answer again
+	}
 	p.extras(body, "model", "contents", "systemInstruction", "system_instruction", "tools", "toolConfig", "tool_config",
-		"generationConfig", "generation_config", "cachedContent", "cached_content")
+		"generationConfig", "generation_config", "cachedContent", "cached_content", "continuationToken", "continuation_token")
 	if p.err != nil {
 		return p.err
 	}
@@ -139,17 +142,6 @@ func (p *parser) parts(items rawjson.Value) []llm.Part {
 			}
 			parts = append(parts, part)
 		}
-	}
-	return parts
-}
-
-func appendSigned(parts []llm.Part, signature rawjson.Value) []llm.Part {
-	bundle := unbundle(signature.Str())
-	if bundle == nil {
-		return append(parts, llm.Part{Kind: llm.Reasoning, Signature: signature.Str(), Src: signature})
-	}
-	for _, seal := range bundle {
-		parts = append(parts, llm.Part{Kind: llm.Reasoning, Signature: seal, Src: signature})
 	}
 	return parts
 }

@@ -127,7 +127,7 @@ func (p *parser) number(object rawjson.Value, camel, snake string) rawjson.Value
 
 // native notes what changes the shape of the answer in a way that no other dialect has.
 func (p *parser) native(config rawjson.Value) {
-	if p.number(config, "candidateCount", "candidate_count").Int() > 1 {
+	if p.r.Answers = p.number(config, "candidateCount", "candidate_count").Int(); p.r.Answers > 1 {
 		p.r.Native.Add("candidateCount")
 	}
 	for modality := range list(p.field(config, "responseModalities", "response_modalities")) {

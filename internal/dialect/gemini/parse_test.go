@@ -18,7 +18,7 @@ func TestParseParts(t *testing.T) {
 		{`{"text":"a"},{"text":"","thoughtSignature":"sig"}`, `text(a) reasoning(sig)`},
 		{`{"functionResponse":{"name":"f","response":{"output":"ok"}}}`, `result(f text(ok))`},
 		{`{"functionResponse":{"name":"f","response":{"error":"no"}}}`, `result(f text(no) error)`},
-		{`{"functionResponse":{"name":"f","response":{"output":"ok","n":1}}}`, `result(f text({\"output\":\"ok\",\"n\":1}))`},
+		{`{"functionResponse":{"name":"f","response":{"output":"ok","n":1}}}`, `result(f text({"output":"ok","n":1}))`},
 		{`{"functionResponse":{"name":"f","parts":[{"inlineData":{"mimeType":"image/png","data":"AAAA"}}]}}`, `result(f media(image image/png AAAA))`},
 		{`{"inline_data":{"mime_type":"application/pdf","data":"a-_"}}`, `media(document application/pdf a+/=)`},
 		{`{"fileData":{"mimeType":"image/png","fileUri":"https://example.com/a"}}`, `media(image_url image/png https://example.com/a)`},

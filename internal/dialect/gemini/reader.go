@@ -1,6 +1,8 @@
 package gemini
 
 import (
+	"math/bits"
+
 	"proxyd/internal/llm"
 	"proxyd/internal/rawjson"
 	"proxyd/internal/sse"
@@ -22,6 +24,8 @@ type reader struct {
 	textProof  []byte // waits for its text to end, so that a signature does not split it
 	answered   bool   // some part has come
 	unfinished uint64 // a bit for each further candidate that has begun and not finished
+	finished   uint64 // and for each that has
+	blocked    bool   // the prompt was refused, so no candidate is due
 }
 
 // NewReader starts reading one reply.
@@ -48,14 +52,20 @@ func (r *reader) Body(root rawjson.Value) error {
 	if !r.out.Stopped() || r.unfinished != 0 {
 		return llm.BadReply("the reply has no finishReason")
 	}
-	return r.EOF()
+	r.closeText()
+	r.out.End()
+	return nil
 }
 
 // EOF ends the reply, which finishReason does not, since usage may follow it.
 func (r *reader) EOF() error {
-	if r.out.Stopped() && r.unfinished == 0 {
-		r.closeText()
+	switch {
+	case !r.out.Stopped() || r.unfinished != 0:
+	case r.blocked:
 		r.out.End()
+	default:
+		r.closeText()
+		r.out.EndUnmarked(1 + int64(bits.OnesCount64(r.finished)))
 	}
 	return nil
 }
@@ -89,6 +99,7 @@ func (r *reader) chunk(chunk rawjson.Value) error {
 		position++
 	}
 	if reason := chunk.Get("promptFeedback").Get("blockReason"); reason.IsSet() && position == 0 {
+		r.blocked = true
 		r.out.Stop(llm.StopRefusal, nil)
 	}
 	// Earlier chunks carry running counts.
@@ -117,7 +128,7 @@ func (r *reader) usage(v rawjson.Value) {
 // furtherCandidate watches one of several candidates, which only pass untranslated.
 func (r *reader) furtherCandidate(candidate rawjson.Value, index int64) {
 	if bit := uint64(1) << index; candidate.Get("finishReason").IsSet() {
-		r.unfinished &^= bit
+		r.unfinished, r.finished = r.unfinished&^bit, r.finished|bit
 	} else {
 		r.unfinished |= bit
 	}

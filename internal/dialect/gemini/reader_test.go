@@ -41,7 +41,7 @@ func TestStreamAndBodyReadAlike(t *testing.T) {
 	}{
 		{[]string{thought, `{"text":"a"}`, `{"text":"b"}`}, "STOP", `reasoning(hm) text(ab) end`},
 		{[]string{thought, `{"functionCall":{"name":"f","args":{"a":1}},"thoughtSignature":"S"}`, `{"functionCall":{"name":"g","args":{"b":2}}}`}, "STOP",
-			`reasoning(hm {"signature":"S","on":"call"}) call(f {\"a\":1}) call(g {\"b\":2}) calls`},
+			`reasoning(hm {"signature":"S","on":"call"}) call(f {"a":1}) call(g {"b":2}) calls`},
 		{[]string{`{"text":"a"}`, `{"functionCall":{"id":"c","name":"f"},"thoughtSignature":"S"}`}, "STOP",
 			`text(a) reasoning({"signature":"S","on":"call","ids":true}) call(c f {}) calls`},
 		{[]string{`{"text":"a","thoughtSignature":"S"}`, `{"text":"b"}`}, "MAX_TOKENS", `text(ab) reasoning({"signature":"S","on":"text"}) length`},

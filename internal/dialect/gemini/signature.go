@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 
+	"proxyd/internal/llm"
 	"proxyd/internal/rawjson"
 )
 
@@ -66,6 +67,35 @@ func unbundle(signature rawjson.Str) []rawjson.Str {
 		all = append(all, rawjson.AppendEscaped(nil, seal))
 	}
 	return all
+}
+
+// appendSigned appends the reasoning that a part's signature stands for. A seal rides on the part
+// after its thoughts, so the first takes those in: they then reach only the seat that thought them.
+func appendSigned(parts []llm.Part, signature rawjson.Value) []llm.Part {
+	bundle := unbundle(signature.Str())
+	if bundle == nil {
+		bundle = []rawjson.Str{signature.Str()}
+	}
+	var thoughts rawjson.Str
+	if llm.IsSealed(bundle[0]) {
+		first := len(parts)
+		for first > 0 && parts[first-1].Kind == llm.Reasoning && len(parts[first-1].Signature) == 0 {
+			first--
+		}
+		for _, thought := range parts[first:] {
+			if thoughts == nil {
+				thoughts = thought.Text // it has no spare capacity, so appending copies it
+			} else {
+				thoughts = append(thoughts, thought.Text...)
+			}
+		}
+		parts = parts[:first]
+	}
+	for _, seal := range bundle {
+		parts = append(parts, llm.Part{Kind: llm.Reasoning, Text: thoughts, Signature: seal, Src: signature})
+		thoughts = nil
+	}
+	return parts
 }
 
 // standardBase64 undoes the URL-safe alphabet, which Google's Python SDK sends and other vendors refuse.

@@ -75,6 +75,8 @@ func (s *streamWriter) Pass(f sse.Frame) {
 	s.w.Buf = append(s.w.Buf, f.Raw...)
 }
 
+func (*streamWriter) PassEnd() {}
+
 // KeepAlive writes an empty text, as Google itself does. Its SDKs choke on comments, and Go's chat
 // helper forgets a turn in which some chunk has no candidate.
 func (s *streamWriter) KeepAlive() {

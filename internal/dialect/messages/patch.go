@@ -72,7 +72,7 @@ func patchRefused(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
 }
 
 func removeDisowned(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
-	for _, message := range r.Messages {
+	for at, message := range r.Messages {
 		removed := 0
 		for i := range message.Parts {
 			part := &message.Parts[i]
@@ -81,10 +81,13 @@ func removeDisowned(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
 				removed++
 			}
 		}
-		if removed > 0 {
-			t.Dropped.Add("reasoning")
+		if removed == 0 {
+			continue
 		}
-		if removed > 0 && removed == len(message.Parts) {
+		t.Dropped.Add("reasoning")
+		if removed == len(message.Parts) && llm.HoldsSystemInPlace(r.Messages, at) {
+			edit.Replace(message.Src.Get("content"), quoted(llm.NoAnswer))
+		} else if removed == len(message.Parts) {
 			edit.Remove(message.Src)
 		}
 	}

@@ -13,6 +13,12 @@ type reader struct {
 	out  *llm.Sequencer
 	doc  rawjson.Doc
 	open map[int]openBlock // by index; text blocks need no entry
+	// bare is the index of a call that stopped with no arguments, if hasBare. Only what follows
+	// tells a call that takes none from one that the output limit cut off before the first.
+	bare    int
+	hasBare bool
+
+	counted, compacted llm.Usage
 }
 
 // openBlock is what a block's stop event needs from its earlier ones.
@@ -88,7 +94,10 @@ func callHead(block rawjson.Value) llm.CallHead {
 }
 
 func (r *reader) start(i int, block rawjson.Value) {
-	r.stop(i)
+	if r.stop(i); r.hasBare {
+		r.hasBare = false
+		r.out.Close(r.bare, nil)
+	}
 	state := openBlock{kind: llm.Reasoning}
 	switch string(block.Get("type").Word()) {
 	case "text":
@@ -145,6 +154,10 @@ func (r *reader) stop(i int) {
 	if len(state.input) > 0 && len(r.out.Held(i)) == 0 {
 		r.out.Delta(i, state.input)
 	}
+	if state.kind == llm.Call && r.out.Held(i).IsBlank() && !r.hasBare {
+		r.bare, r.hasBare = i, true
+		return
+	}
 	if state.proof == nil {
 		state.proof = proofOf(r.out.Held(i), state.signature)
 	}
@@ -177,16 +190,4 @@ func stopOf(reason rawjson.Value) llm.Stop {
 		return llm.StopRefusal
 	}
 	return llm.StopPaused // also for a reason that is new to us: it must not read as a finished answer
-}
-
-// readUsage keeps the highest count seen, since counts are cumulative and some servers repeat them as zero.
-func (r *reader) readUsage(v rawjson.Value, final bool) {
-	usage := &r.out.Usage
-	usage.Input = max(usage.Input, v.Get("input_tokens").Int())
-	usage.CacheRead = max(usage.CacheRead, v.Get("cache_read_input_tokens").Int())
-	usage.CacheWrite = max(usage.CacheWrite, v.Get("cache_creation_input_tokens").Int())
-	usage.Output = max(usage.Output, v.Get("output_tokens").Int())
-	usage.Reasoning = min(usage.Output, max(usage.Reasoning, v.Get("output_tokens_details").Get("thinking_tokens").Int()))
-	r.out.HasInput = usage.Prompt() > 0
-	r.out.HasOutput = r.out.HasOutput || final && v.Get("output_tokens").IsSet()
 }

@@ -55,13 +55,3 @@ func writeStopReason(w *rawjson.Writer, ending *llm.Ending) {
 		w.Lit(`null`)
 	}
 }
-
-func writeUsage(w *rawjson.Writer, usage llm.Usage) {
-	w.Lit(`"usage":{"input_tokens":`).Int(usage.Input)
-	w.Lit(`"cache_creation_input_tokens":`).Int(usage.CacheWrite).Lit(`"cache_read_input_tokens":`).Int(usage.CacheRead)
-	w.Lit(`"output_tokens":`).Int(usage.Output)
-	if usage.Reasoning > 0 {
-		w.Lit(`"output_tokens_details":{"thinking_tokens":`).Int(usage.Reasoning).Lit(`}`)
-	}
-	w.Lit(`}`)
-}

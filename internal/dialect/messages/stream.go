@@ -118,6 +118,8 @@ func (s *streamWriter) Pass(f sse.Frame) {
 	sse.End(s.w)
 }
 
+func (*streamWriter) PassEnd() {}
+
 func (s *streamWriter) KeepAlive() {
 	s.begin("ping")
 	s.end()

@@ -39,6 +39,8 @@ func (s *streamWriter) Pass(f sse.Frame) {
 	s.rewrite(f.Event, event)
 }
 
+func (*streamWriter) PassEnd() {}
+
 // rewrite copies an event, making room for the events and the item that were put before it.
 func (s *streamWriter) rewrite(name []byte, event rawjson.Value) {
 	if len(name) > 0 {
