@@ -152,6 +152,9 @@ func (r *relay) finishStream() {
 		r.watch.hurry(lingerTime)
 		_ = r.frames.Fill() // any error just finishes the reader
 	}
+	if !r.restorer.Translated() {
+		r.client.stream.PassEnd()
+	}
 	r.client.done = true
 	r.client.write() // the handler's return flushes it, in one packet with the stream's end
 }
