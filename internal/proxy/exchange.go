@@ -75,7 +75,7 @@ func (x *exchange) admit() (*route.Plan, *llm.Error) {
 		return nil, refusal
 	}
 	_ = http.NewResponseController(x.client.w).SetReadDeadline(time.Time{}) // or it would end a long answer
-	if refusal = x.request.parse(&x.endpoint); refusal != nil {
+	if refusal = x.request.parse(&x.endpoint, x.holdValues); refusal != nil {
 		return nil, refusal
 	}
 	r := &x.request.Request

@@ -49,7 +49,7 @@ func Explain(ctx context.Context, cfg *config.Config, seats *seat.Roster, budget
 	asked := route.RequestFor(q.Model, q.Tools)
 	if q.Body != nil {
 		given := &request{body: q.Body}
-		if refusal := given.parse(&e); refusal != nil {
+		if refusal := given.parse(&e, func(*request) *llm.Error { return nil }); refusal != nil {
 			return nil, refusal
 		}
 		given.Model, given.Tools = cmp.Or(q.Model, given.Model), append(given.Tools, asked.Tools...)

@@ -92,6 +92,19 @@ func (p *Proxy) hold(r *request, size int64) *llm.Error {
 	if size > p.limits.BodyBytes {
 		return tooLarge(p.limits.BodyBytes)
 	}
+	return p.raiseShare(r, size)
+}
+
+// holdValues charges a body of many tiny values for the memory that they will take once parsed and translated.
+func (p *Proxy) holdValues(r *request) *llm.Error {
+	const valueBytes = 128
+	if size := min(int64(r.doc.Values())*valueBytes, p.limits.HeldBytes/2); size > r.held {
+		return p.raiseShare(r, size)
+	}
+	return nil
+}
+
+func (p *Proxy) raiseShare(r *request, size int64) *llm.Error {
 	limit := p.limits.HeldBytes
 	if size <= p.limits.BodyBytes/16 {
 		limit *= 2
@@ -108,14 +121,17 @@ func tooLarge(limit int64) *llm.Error {
 	return &llm.Error{Status: http.StatusRequestEntityTooLarge, Message: fmt.Sprintf("the request's body is over proxyd's limit of %d MiB", limit>>20)}
 }
 
-// parse reads the body in the endpoint's dialect.
-func (r *request) parse(e *endpoint) *llm.Error {
+// parse reads the body in the endpoint's dialect, if hold allows that once the JSON is indexed.
+func (r *request) parse(e *endpoint, hold func(*request) *llm.Error) *llm.Error {
 	root, err := r.doc.ParseStrict(r.body)
 	if err != nil {
 		return llm.Invalid("the request's body cannot be read: %v", err)
 	}
 	if root.Kind() != rawjson.Object {
 		return llm.Invalid("the request's body must be a JSON object")
+	}
+	if refusal := hold(r); refusal != nil {
+		return refusal
 	}
 	r.Root, r.Model, r.Stream = root, e.model, e.stream
 	if e.counts {

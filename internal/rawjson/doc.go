@@ -45,6 +45,9 @@ func (d *Doc) ParseStrict(src []byte) (Value, error) { return d.parse(src, true)
 // Some servers would take such a key for the real one.
 func (d *Doc) Err() error { return d.err }
 
+// Values is how many values were indexed, counted as for MaxValues.
+func (d *Doc) Values() int { return len(d.tape) }
+
 // Reset lets go of the source, and of an index too large to be worth keeping.
 func (d *Doc) Reset() {
 	const keptNodes = 1 << 16
