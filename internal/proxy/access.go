@@ -108,7 +108,7 @@ func takeKeys(cfg *config.Config, r *http.Request) (login seat.Login, owner *con
 		return config.Secret(value)
 	}
 	googleKey := r.Header.Get("X-Goog-Api-Key")
-	if googleKey == "" && strings.HasPrefix(r.URL.Path, "/v1beta/") {
+	if googleKey == "" && speaksGemini(r) {
 		googleKey = r.URL.Query().Get("key")
 	}
 	rest(r.Header.Get("X-Sanctum-Key"))

@@ -37,7 +37,10 @@ func (v *visitor) modelNames() []string {
 	return slices.DeleteFunc(slices.Clone(v.cfg.Names()), func(name string) bool { return strings.Contains(name, "*") || !v.mayAskFor(name) })
 }
 
-func listModels(w http.ResponseWriter, _ *http.Request, who *visitor) *llm.Error {
+func listModels(w http.ResponseWriter, r *http.Request, who *visitor) *llm.Error {
+	if speaksGemini(r) {
+		return listGeminiModels(w, r, who)
+	}
 	list := struct {
 		Object  string  `json:"object"`
 		Data    []model `json:"data"`

@@ -36,6 +36,7 @@ func (p *Proxy) Register(mux *http.ServeMux) {
 		mux.HandleFunc(path, p.admitted(wrongMethod))
 	}
 	mux.HandleFunc("POST /v1beta/models/{call...}", p.serveGemini)
+	mux.HandleFunc("POST /v1/models/{call...}", p.serveGemini) // the default of Google's Go SDK
 	mux.HandleFunc("GET /v1/models", p.admitted(listModels))
 	mux.HandleFunc("GET /v1/models/{model...}", p.admitted(showModel))
 	mux.HandleFunc("GET /v1beta/models", p.admitted(listGeminiModels))
@@ -90,11 +91,17 @@ func (p *Proxy) admitted(serve func(http.ResponseWriter, *http.Request, *visitor
 	}
 }
 
+// speaksGemini tells by the route, or by the key's header on one that OpenAI's and Anthropic's clients use too.
+func speaksGemini(r *http.Request) bool {
+	return strings.HasPrefix(r.URL.Path, "/v1beta/") ||
+		strings.HasPrefix(r.URL.Path, "/v1/models") && (r.Method == http.MethodPost || r.Header.Get("X-Goog-Api-Key") != "")
+}
+
 // Refuse answers with an error in the shape that the request's route suggests.
 func Refuse(w http.ResponseWriter, r *http.Request, refusal *llm.Error) {
 	var dialect llm.ClientSide = chat.Dialect{} // OpenAI's routes share one shape
 	switch {
-	case strings.HasPrefix(r.URL.Path, "/v1beta/"):
+	case speaksGemini(r):
 		dialect = gemini.Dialect{}
 	case strings.HasPrefix(r.URL.Path, "/v1/messages"), r.Header.Get("Anthropic-Version") != "":
 		dialect = messages.Dialect{}
