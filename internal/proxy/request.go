@@ -97,8 +97,8 @@ func (p *Proxy) hold(r *request, size int64) *llm.Error {
 
 // holdValues charges a body of many tiny values for the memory that they will take once parsed and translated.
 func (p *Proxy) holdValues(r *request) *llm.Error {
-	const valueBytes = 128
-	if size := min(int64(r.doc.Values())*valueBytes, p.limits.HeldBytes/2); size > r.held {
+	const valueBytes = 256
+	if size := min(int64(r.doc.Values())*valueBytes, p.limits.HeldBytes/4*3); size > r.held {
 		return p.raiseShare(r, size)
 	}
 	return nil
