@@ -74,7 +74,7 @@ func (x *exchange) admit() (*route.Plan, *llm.Error) {
 	if refusal = x.read(x.request, x.from); refusal != nil {
 		return nil, refusal
 	}
-	_ = http.NewResponseController(x.client.w).SetReadDeadline(time.Time{}) // or it would end a long answer
+	unboundTimes(x.client.w)
 	if refusal = x.request.parse(&x.endpoint, x.holdValues); refusal != nil {
 		return nil, refusal
 	}
@@ -117,8 +117,12 @@ func (x *exchange) fail(failure *llm.Error, headers http.Header) {
 	x.record.Status = x.client.fail(x.record, headers, failure)
 }
 
-// interrupted ends an exchange whose context has ended: the client has left, or proxyd is stopping.
+// interrupted ends an exchange whose context has ended: the client has left, proxyd is stopping, or a keep-alive has panicked.
 func (x *exchange) interrupted() {
+	if b, ok := errors.AsType[*bug](context.Cause(x.ctx)); ok {
+		x.confess(b)
+		return
+	}
 	x.record.Outcome, x.record.Status = route.Cancelled, statusClientLeft
 	if errors.Is(context.Cause(x.ctx), errShuttingDown) {
 		x.record.Problem = errShuttingDown.Error()
@@ -137,9 +141,7 @@ func (x *exchange) letGo() {
 // finish runs last, whatever happened. A panic costs this request and no more.
 func (x *exchange) finish() {
 	if cause := recover(); cause != nil {
-		x.log.Error("a request panicked", "id", x.record.ID, "panic", fmt.Sprint(cause), "stack", string(debug.Stack()))
-		x.record.Outcome, x.record.Problem, x.unrecorded = route.Failed, "a bug in proxyd", false
-		x.fail(&llm.Error{Status: http.StatusInternalServerError, Message: "a bug in proxyd ended this request; its log has the details"}, nil)
+		x.confess(&bug{cause, debug.Stack()})
 	}
 	if x.attempt != nil {
 		x.attempt.close()
@@ -151,6 +153,20 @@ func (x *exchange) finish() {
 		x.seats.CountLosses(x.record)
 		x.observe(x.record)
 	}
+}
+
+// bug is a panic that has been recovered.
+type bug struct {
+	cause any
+	stack []byte
+}
+
+func (b *bug) Error() string { return fmt.Sprint(b.cause) }
+
+func (x *exchange) confess(b *bug) {
+	x.log.Error("a request panicked", "id", x.record.ID, "panic", b.Error(), "stack", string(b.stack))
+	x.record.Outcome, x.record.Problem, x.unrecorded = route.Failed, "a bug in proxyd", false
+	x.fail(&llm.Error{Status: http.StatusInternalServerError, Message: "a bug in proxyd ended this request; its log has the details"}, nil)
 }
 
 // complete fills in what only the end of a request knows.

@@ -45,6 +45,13 @@ func (p *Proxy) boundTimes(w http.ResponseWriter) {
 	_ = control.SetWriteDeadline(now.Add(p.limits.BodyTime + p.limits.WriteTime))
 }
 
+// unboundTimes lifts both, since a seat may take longer. Over HTTP/2 a write deadline ends the
+// request even while nothing is being written.
+func unboundTimes(w http.ResponseWriter) {
+	control := http.NewResponseController(w)
+	_, _ = control.SetReadDeadline(time.Time{}), control.SetWriteDeadline(time.Time{})
+}
+
 // read takes in the whole body, in one allocation at most if its length is declared.
 func (p *Proxy) read(into *request, r *http.Request) *llm.Error {
 	if encoding := r.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
