@@ -31,7 +31,10 @@ func TestClaudeCodeEditsAfterAnOverload(t *testing.T) {
 	eachSeat(t, func(t *testing.T, d standin.Dialect) {
 		full := harness.Seat(t, standin.Messages, standin.Status(529, ""))
 		editsOnTheSpare(t, claudeCode, harness.Model("main", full), d)
-		same(t, "refusals of the first seat", full.Refusals(), nil)
+		// Between seats of the client's dialect a signature passes unmarked, so only a refusal shows whose it is.
+		refusals := map[standin.Dialect]int{standin.Messages: 1}[d]
+		same(t, "refusals of the first seat", len(full.Refusals()), refusals)
+		same(t, "signatures in its last request", full.Last().Signatures(), nil)
 	})
 }
 

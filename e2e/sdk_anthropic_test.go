@@ -63,11 +63,11 @@ func (s *anthropicSDK) ask(ctx context.Context, stream bool) (heard, error) {
 	return h, nil
 }
 
-func (*anthropicSDK) status(err error) int {
+func (*anthropicSDK) refusal(err error) (int, string) {
 	if e, ok := errors.AsType[*anthropic.Error](err); ok {
-		return e.StatusCode
+		return e.StatusCode, e.RawJSON()
 	}
-	return 0
+	return 0, ""
 }
 
 func (s *anthropicSDK) models(ctx context.Context) (names []string, err error) {

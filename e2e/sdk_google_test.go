@@ -79,9 +79,9 @@ func (s *googleSDK) ask(ctx context.Context, stream bool) (heard, error) {
 	return h, nil
 }
 
-func (*googleSDK) status(err error) int {
+func (*googleSDK) refusal(err error) (int, string) {
 	e, _ := errors.AsType[genai.APIError](err)
-	return e.Code
+	return e.Code, e.Message
 }
 
 func (s *googleSDK) models(ctx context.Context) (names []string, err error) {

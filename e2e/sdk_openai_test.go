@@ -20,11 +20,11 @@ func newOpenAISDK(url string) openAISDK {
 	return openAISDK{openai.NewClient(option.WithBaseURL(url+"/v1"), option.WithAPIKey("dummy"), option.WithMaxRetries(0))}
 }
 
-func (openAISDK) status(err error) int {
+func (openAISDK) refusal(err error) (int, string) {
 	if e, ok := errors.AsType[*openai.Error](err); ok {
-		return e.StatusCode
+		return e.StatusCode, e.Message
 	}
-	return 0
+	return 0, ""
 }
 
 func (s openAISDK) models(ctx context.Context) (names []string, err error) {

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -16,8 +17,8 @@ import (
 type sdk interface {
 	// ask sends the history, then extends it with the reply and the result "42" for each call.
 	ask(ctx context.Context, stream bool) (heard, error)
-	// status returns the HTTP status of the library's own error type, else 0.
-	status(err error) int
+	// refusal returns the HTTP status and the message of the library's own error type, if err is one.
+	refusal(err error) (status int, message string)
 	models(ctx context.Context) ([]string, error)
 }
 
@@ -39,6 +40,13 @@ func newSDK(t *testing.T, d standin.Dialect, url string) sdk {
 		return newResponsesSDK(url)
 	default:
 		return newGoogleSDK(t, url)
+	}
+}
+
+func wantRefusal(t *testing.T, library sdk, err error, status int, words string) {
+	t.Helper()
+	if got, message := library.refusal(err); got != status || !strings.Contains(message, words) {
+		t.Errorf("want %d with %q, got %d with %q (%v)", status, words, got, message, err)
 	}
 }
 
@@ -92,7 +100,7 @@ func TestSDKsAcceptTheStandIns(t *testing.T) {
 			runToolLoop(t, client, seat, stream)
 			seat.Play(standin.Status(http.StatusTooManyRequests, ""))
 			_, err := client.ask(t.Context(), stream)
-			same(t, "status", client.status(err), http.StatusTooManyRequests)
+			wantRefusal(t, client, err, http.StatusTooManyRequests, "Too Many Requests")
 		})
 	})
 }
@@ -125,14 +133,11 @@ func TestSDKsReadErrors(t *testing.T) {
 		proxy := harness.Start(t, "models:\n"+harness.Model("main", seat))
 		library := newSDK(t, client, proxy.URL)
 		_, err := library.ask(t.Context(), stream)
-		same(t, "status", library.status(err), http.StatusTooManyRequests)
 		want := "ALL SEATS FAILED requested=main"
 		if client == d {
 			want = "slow down"
 		}
-		if err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got the error %v, want %q", err, want)
-		}
+		wantRefusal(t, library, err, http.StatusTooManyRequests, want)
 	})
 }
 
@@ -146,8 +151,8 @@ func TestSDKsNoticeABrokenStream(t *testing.T) {
 			eachSeat(t, func(t *testing.T, d standin.Dialect) {
 				proxy := harness.Start(t, "models:\n"+harness.Model("main", harness.Seat(t, d, script)))
 				eachSDK(t, func(t *testing.T, client standin.Dialect) {
-					if reply, err := newSDK(t, client, proxy.URL).ask(t.Context(), true); err == nil {
-						t.Errorf("half an answer passed for a whole one: %+v", reply)
+					if reply, err := newSDK(t, client, proxy.URL).ask(t.Context(), true); !strings.Contains(fmt.Sprint(err), "cut short") {
+						t.Errorf("want to hear that it was cut short, got %+v, %v", reply, err)
 					}
 				})
 			})
@@ -161,7 +166,7 @@ func TestSDKsListModels(t *testing.T) {
 	eachSDK(t, func(t *testing.T, client standin.Dialect) {
 		library := newSDK(t, client, proxy.URL)
 		_, err := library.ask(t.Context(), false)
-		same(t, "status for an unknown model", library.status(err), http.StatusNotFound)
+		wantRefusal(t, library, err, http.StatusNotFound, "one, two")
 		names, err := library.models(t.Context())
 		must(t, err)
 		slices.Sort(names)
