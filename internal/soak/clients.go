@@ -102,7 +102,12 @@ func (d *dawdler) Read(p []byte) (int, error) {
 	return d.from.Read(p)
 }
 
-func leavesMidway(ctx context.Context, c *call) error {
+func leavesMidway(ctx context.Context, c *call) error { return leavesAfter(ctx, c, 0) }
+
+func stopsReading(ctx context.Context, c *call) error { return leavesAfter(ctx, c, time.Second/2) }
+
+// leavesAfter reads the first byte of an answer, and then nothing for a while.
+func leavesAfter(ctx context.Context, c *call, pause time.Duration) error {
 	response, err := c.client.Open(ctx, c.prompt)
 	if err != nil {
 		return err
@@ -112,6 +117,7 @@ func leavesMidway(ctx context.Context, c *call) error {
 		return unless(false, "the start of an answer", c.client.Dialect.Read(response))
 	}
 	_, err = response.Body.Read(make([]byte, 1))
+	time.Sleep(pause)
 	return err
 }
 

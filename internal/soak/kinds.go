@@ -32,12 +32,11 @@ func kinds() []*kind {
 		{name: "past a bridge", share: 50, role: bridge, seat: invent, client: bringsOwnTool, outcome: route.Answered},
 		{name: "flaky seat", share: 150, role: flaky, seat: failOrAnswer, client: getsAnswer, outcome: route.Answered},
 		{name: "silent seat", share: 5, role: hasty, seat: staySilent, client: getsAnswer, outcome: route.Answered},
-		{name: "slow reader", share: 20, role: lone, seat: answerAtLength(32 << 10), client: readsSlowly, outcome: route.Answered},
-		// This is more than the system buffers, so the daemon's writes block.
-		{name: "slow reader of 6 MB", share: 1, role: lone, streams: true, seat: answerAtLength(6 << 20), client: readsSlowly, outcome: route.Answered},
+		{name: "slow reader", share: 20, role: lone, seat: answerAtLength, client: readsSlowly, outcome: route.Answered},
 		{name: "no seat answers", share: 30, role: lone, seat: fail, client: getsError, outcome: route.Failed},
 		{name: "cut after commit", share: 40, role: lone, streams: true, seat: breakOff, client: getsHalf, outcome: route.Cut},
 		{name: "hang-up in the answer", share: 40, role: narrow, streams: true, seat: neverFinish, client: leavesMidway, outcome: route.Cancelled},
+		{name: "reader that stops", share: 1, role: lone, streams: true, seat: overfill, client: stopsReading, outcome: route.Cancelled},
 		{name: "hang-up before it", share: 30, role: narrow, seat: outlastCaller, client: leavesEarly, outcome: route.Cancelled},
 		{name: "broken JSON", share: 20, role: lone, seat: invent, client: sendsHalf, outcome: route.Refused},
 	}
@@ -57,11 +56,18 @@ const (
 
 func answer(c *call) standin.Script { return standin.Say(standin.Text(opening + c.cue())) }
 
-func answerAtLength(size int) func(*call) standin.Script {
+func padding(size int) string {
 	const word = 4 << 10
-	return func(c *call) standin.Script {
-		return standin.Say(standin.Text(strings.Repeat(strings.Repeat("a", word-1)+" ", size/word) + opening + c.cue()))
-	}
+	return strings.Repeat(strings.Repeat("a", word-1)+" ", size/word)
+}
+
+func answerAtLength(c *call) standin.Script {
+	return standin.Say(standin.Text(padding(16<<10) + opening + c.cue()))
+}
+
+// overfill says more than the system buffers, so that the daemon's writes block.
+func overfill(*call) standin.Script {
+	return standin.Say(standin.Text(padding(6 << 20))).HoldEnd(make(chan struct{}))
 }
 
 func arguments(c *call) string { return `{"cue":"` + c.cue() + `"}` }
