@@ -195,7 +195,7 @@ func hostileNamesStayTextAtEveryWidth(w *world) {
 func theKeyIsAskedForAndKeptInTheTab(w *world) {
 	w.visit("seats")
 	w.sees("main h1, .alert", "This console needs an admin key")
-	for key, refusal := range map[string]string{"wrong": "proxyd needs one of its own agent keys.*", "temp-key-0123456789": ".*admin: true"} {
+	for key, refusal := range map[string]string{"wrong": "No agent has that key.", "temp-key-0123456789": ".*admin: true"} {
 		w.press(key + kb.Enter)
 		w.sees(".alert", refusal)
 	}

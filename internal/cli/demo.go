@@ -87,7 +87,7 @@ func showSeating(t terminal, rows []demo.Row, diverted demo.Row) {
 	}
 	t.table([]string{"TOOLS", "SEATED", "WHY", "BRIDGE DIALS", "BANNER"}, cells)
 	t.line()
-	t.hang(phrase{}, phrase{inkDim, "The bridges count their own dials. tool-owner is the header x-sanctum-tool-owner."})
+	t.hang(phrase{}, phrase{inkDim, "Bridges count their own dials. tool-owner is the header x-sanctum-tool-owner."})
 
 	t.heading("What the caller with " + strings.Join(diverted.Tools, " + ") + " read")
 	t.hang(phrase{text: "  "}, phrase{inkYellow, diverted.Banner})

@@ -149,7 +149,7 @@ func (c *statusClient) tls(cfg *config.Config, host string) (*tls.Config, error)
 
 // readStatusCertificates returns the certificates in a PEM file: at least one.
 func readStatusCertificates(path string) ([]*x509.Certificate, error) {
-	text, err := os.ReadFile(path) //nolint:gosec // the operator's own file
+	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}

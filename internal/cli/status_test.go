@@ -2,6 +2,7 @@ package cli
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"testing"
@@ -42,6 +43,20 @@ func TestStatusFindsAnAdminKey(t *testing.T) {
 	saysInOrder(t, d.run(0, "status", "--url", d.URL()+"/ui/"), "HEALTHY "+d.URL()+"/ui ")
 	t.Setenv(statusKeyVariable, "aide-key-0123456789")
 	saysInOrder(t, d.run(1, "status"), "refused", "admin: true")
+}
+
+func TestStatusOverMutualTLS(t *testing.T) {
+	dir := t.TempDir()
+	set, err := makeCerts(dir, nil, []string{"boss"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	d := watchDaemon(t, fmt.Sprintf("tls_cert: %q\ntls_key: %q\ntls_client_ca: %q\nagents: {boss: {admin: true}}\n", set.server.CertFile, set.server.KeyFile, set.ca.CertFile))
+	asBoss := []string{"status", "--cert", set.agents[0].CertFile, "--cert-key", set.agents[0].KeyFile}
+	saysInOrder(t, d.run(1, "status"), "--cert")
+	saysInOrder(t, d.run(0, asBoss...), "HEALTHY https://")
+	saysInOrder(t, d.run(1, append(asBoss, "--url", d.URL())...), "certificate", "--ca")
+	saysInOrder(t, d.run(0, append(asBoss, "--url", d.URL(), "--ca", set.ca.CertFile)...), "HEALTHY")
 }
 
 func TestStatusDistrustsWhatAnswers(t *testing.T) {

@@ -48,13 +48,13 @@ const readableWidth = 100
 func newTerminal(w io.Writer) terminal {
 	t := terminal{w: w}
 	file, ok := w.(*os.File)
-	if !ok || !term.IsTerminal(int(file.Fd())) { //nolint:gosec // a descriptor fits an int
+	if !ok || !term.IsTerminal(int(file.Fd())) {
 		return t
 	}
 	// The old Windows console prints escape codes as they are.
 	understood := os.Getenv("TERM") != "dumb" && (runtime.GOOS != "windows" || os.Getenv("WT_SESSION") != "")
 	t.colour = understood && os.Getenv("NO_COLOR") == ""
-	if width, _, err := term.GetSize(int(file.Fd())); err == nil { //nolint:gosec // as above
+	if width, _, err := term.GetSize(int(file.Fd())); err == nil {
 		t.width = min(width, readableWidth)
 	}
 	return t

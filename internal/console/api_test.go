@@ -167,7 +167,7 @@ func TestBadInputIsRefusedWithItsCause(t *testing.T) {
 		{"GET /ui/api/traffic?window=1y", "", 400, "24h"},
 		{"POST /ui/api/explain", `{}`, 400, "model is required"},
 		{"POST /ui/api/explain", `{"model":"absent"}`, 404, "known names are bridge"},
-		{"POST /ui/api/explain", `{"modle":"free"}`, 400, "modle"},
+		{"POST /ui/api/explain", `{"seat_name":"free"}`, 400, "seat_name"},
 		{"POST /ui/api/explain", `{"model":"free"}{}`, 400, "goes on"},
 		{"POST /ui/api/explain", `{"model":"` + strings.Repeat("x", 256<<10) + `"}`, 413, "256 KiB"},
 		{"POST /ui/api/end-cooldown", `{"seat":"absent"}`, 404, "no seat named"},

@@ -3,11 +3,13 @@ package console_test
 import (
 	"context"
 	"fmt"
+	"net"
 	"net/http"
 	"slices"
 	"strings"
 	"testing"
 
+	"proxyd/internal/console"
 	"proxyd/internal/standin"
 )
 
@@ -103,6 +105,28 @@ func TestStatsCoverListedAndUnlistedAgents(t *testing.T) {
 		"idle":     {"spent_usd": 0, "reserved_usd": 0, "requests": 0, "tokens_used": 0},
 		"stranger": {"spent_usd": 0, "reserved_usd": 0, "requests": 1, "tokens_used": 19},
 	})
+}
+
+func TestALostStoreIsNeverShownAsZero(t *testing.T) {
+	hangsUp, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = hangsUp.Close() })
+	go func() {
+		for conn, err := hangsUp.Accept(); err == nil; conn, err = hangsUp.Accept() {
+			_ = conn.Close()
+		}
+	}()
+	w := start(t, "store: redis://:hush-password@"+hangsUp.Addr().String()+"\nagents: {codex: {daily_cap_usd: 5}}\n")
+	becomes(t, "missing lines", func() string { return w.lacks(`proxyd_degraded{part="ledger"} 1`) }, "")
+	same(t, "/health", decode[health](w, "GET /health", "").Status, "degraded")
+	same(t, "allowances", decode[console.Status](w, "GET "+console.StatusPath, "").Allowances, nil)
+	for route, status := range map[string]int{"GET /stats": 503, "GET /ui/api/spend": 503, "GET /metrics": 200, "GET /health": 200} {
+		if a := w.call(route, ""); a.status != status || strings.Contains(a.body, "hush-") || strings.Contains(a.body, "spent_usd") {
+			t.Errorf("%s: %d %s", route, a.status, a.body)
+		}
+	}
 }
 
 // lacks returns those of the lines that /metrics does not have.

@@ -20,7 +20,7 @@ func serveFile(w http.ResponseWriter, name string) {
 		return
 	}
 	w.Header().Set("Content-Type", contentType(name))
-	_, _ = w.Write(body) //nolint:gosec // our own embedded file; it fails only if the client has left
+	_, _ = w.Write(body) // it fails only if the client has left
 }
 
 // contentType does not ask package mime, which on Windows may call a script text/plain, and a browser would not run that.

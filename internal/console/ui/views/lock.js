@@ -24,7 +24,7 @@ export function lockView({ refresh }) {
       message,
       h("button.primary", { type: "submit" }, "Open the console")),
     onRefusal(error) {
-      patch(message, error && failure(error));
+      patch(message, error && failure(error.status === 401 ? { message: "No agent has that key." } : error));
       input.focus();
       input.select();
     },

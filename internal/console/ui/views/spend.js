@@ -46,7 +46,14 @@ function spendData(days) {
 
 function againstCaps(allowances) {
   if (!allowances) return failure({ message: "The spend store cannot be read." });
-  if (!allowances.length) return empty("No caps", h("p", null, prose("Give an agent `daily_cap_usd` or `monthly_cap_usd` to limit what it can spend.")));
+  const anyCap = allowances.some((a) => a.daily_cap_micros != null || a.monthly_cap_micros != null);
+  return [
+    allowances.length > 0 && meters(allowances),
+    !anyCap && empty("No caps", h("p", null, prose("Give an agent `daily_cap_usd` or `monthly_cap_usd` to limit what it can spend."))),
+  ];
+}
+
+function meters(allowances) {
   return h("ul.meters", null, allowances.map((a) => {
     const name = a.name === "default" ? "Other agents" : a.name;
     const capped = [["today", a.day_micros, a.daily_cap_micros], ["this month", a.month_micros, a.monthly_cap_micros]].filter(([, , cap]) => cap != null);
