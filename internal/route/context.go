@@ -45,7 +45,7 @@ func (p *Plan) leastOutput(s *Step) int64 {
 // fitOutput sets the step's output limit, and reports whether the prompt leaves room for it.
 func (p *Plan) fitOutput(s *Step) bool {
 	limit, window := p.wantedOutput(s), s.Seat.ContextWindow
-	if window > 0 && limit > 0 && s.Prompt+limit > window {
+	if window > 0 && limit > 0 && limit > window-s.Prompt {
 		limit = max(window-s.Prompt-margin(s.Prompt), p.leastOutput(s))
 	}
 	if s.MaxTokens = limit; limit == p.facts.Request.MaxTokens {

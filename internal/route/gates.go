@@ -1,8 +1,6 @@
 package route
 
 import (
-	"cmp"
-
 	"proxyd/internal/config"
 	"proxyd/internal/llm"
 	"proxyd/internal/translate"
@@ -93,7 +91,7 @@ func stateGate(p *Plan, s *Step) Rung {
 	case state.KeyProblem != "":
 		return Rung{Reason: NoKey, Detail: state.KeyProblem}
 	case !state.CoolingUntil.IsZero():
-		return Rung{Reason: Cooling, Until: state.CoolingUntil, Cause: cmp.Or(state.CoolingCause, llm.Unavailable)}
+		return Rung{Reason: Cooling, Until: state.CoolingUntil, Cause: state.CoolingCause}
 	case state.Full:
 		return Rung{Reason: Busy}
 	}

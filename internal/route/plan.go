@@ -154,5 +154,8 @@ func (s *Step) Rung() Rung {
 // OutputLimit is the most that the step's answer may run to, for a reservation.
 func (p *Plan) OutputLimit(s *Step) int64 {
 	const unstated = 32_000
+	if p.facts.Dialect == Embeddings {
+		return 0
+	}
 	return cmp.Or(s.MaxTokens, p.facts.Request.MaxTokens, s.Seat.MaxTokens, unstated)
 }

@@ -75,7 +75,12 @@ func (r *Record) SetHeaders(h http.Header) {
 	set("X-Sanctum-Seated", chain)
 	if passed := r.passed(); len(passed) > 0 {
 		chain = list(passed, " > ", func(r Rung) string { return percentEscape(r.Seat, ">") }) + " > " + chain
-		set("X-Sanctum-Route-Why", list(passed, "; ", func(r Rung) string { return percentEscape(r.Seat, ";=") + "=" + r.Why() }))
+		set("X-Sanctum-Route-Why", list(passed, "; ", func(r Rung) string {
+			if r.Reason == "" { // it was interrupted
+				return ""
+			}
+			return percentEscape(r.Seat, ";=") + "=" + r.Why()
+		}))
 	}
 	if len(r.Rungs) > 0 {
 		set("X-Sanctum-Route-Chain", chain)

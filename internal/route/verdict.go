@@ -26,7 +26,7 @@ func (p *Plan) Verdict(said string) Verdict {
 	if said != "" {
 		said = " · the seat said: " + said
 	}
-	contenders := slices.DeleteFunc(slices.Clone(rec.Rungs), isIneligible)
+	contenders := slices.DeleteFunc(lastVisits(rec.Rungs), isIneligible)
 	switch {
 	case p.caller.NoFallback:
 		return Verdict{Error: llm.Error{Status: http.StatusServiceUnavailable, Message: "ROUTE FAILED " + story + said}}
@@ -42,7 +42,20 @@ func (p *Plan) Verdict(said string) Verdict {
 	return verdict
 }
 
-func (p *Plan) isLoneSeat() bool { return len(p.Record.Rungs) == 1 && !p.steps[0].Rewrite }
+// isLoneSeat reports whether the ladder is one seat, whose errors the client can read.
+func (p *Plan) isLoneSeat() bool {
+	only := &p.steps[0]
+	return len(p.ladder.Steps) == 1 && len(p.ladder.Steps[0]) == 1 && (!only.Rewrite || only.Wire.Dialect == p.facts.Dialect)
+}
+
+// lastVisits leaves out each rung whose seat was visited again, since only the second visit says why it lost.
+func lastVisits(rungs []Rung) []Rung {
+	var last []Rung
+	for _, rung := range rungs {
+		last = append(slices.DeleteFunc(last, func(r Rung) bool { return r.Seat == rung.Seat && r.Model == rung.Model }), rung)
+	}
+	return last
+}
 
 func all(rungs []Rung, is func(Rung) bool) bool {
 	return !slices.ContainsFunc(rungs, func(r Rung) bool { return !is(r) })

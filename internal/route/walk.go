@@ -13,7 +13,7 @@ func (p *Plan) Next() *Step {
 		step := &p.steps[p.next]
 		p.next++
 		if window := step.Seat.ContextWindow; step.open() && step.Trim == nil && 0 < window && window <= p.tooSmall {
-			step.lost = Rung{Reason: Context, Detail: "no larger than a seat that found the prompt too long"}
+			step.lost = Rung{Reason: Context, Cause: llm.TooLong, Detail: "no larger than a seat that found the prompt too long"}
 		}
 		if step.open() {
 			step.Last = !slices.ContainsFunc(p.steps[p.next:], Step.open)
@@ -31,6 +31,19 @@ func (p *Plan) Lose(s *Step, why Rung) {
 	p.Record.Rungs = append(p.Record.Rungs, why)
 	if why.Cause == llm.TooLong {
 		p.tooSmall = max(p.tooSmall, s.Seat.ContextWindow)
+	}
+	if why.Dialled {
+		p.lookAgain()
+	}
+}
+
+// lookAgain renews the state of the seats ahead. An attempt can outlast a cooldown, or start one for every seat with its key.
+func (p *Plan) lookAgain() {
+	for i := p.next; i < len(p.steps); i++ {
+		switch step := &p.steps[i]; step.lost.Reason {
+		case "", NoKey, Cooling, Busy:
+			step.lost = stateGate(p, step)
+		}
 	}
 }
 
