@@ -40,13 +40,18 @@ type breaker struct {
 	length   time.Duration
 	until    time.Time // zero until it first cools; once past, the next attempt is a trial
 	cause    llm.Cause
+	trial    trial // the one for which until has been put off, if any
 }
+
+// trial numbers the attempts that test a seat after its cooldown. Zero is none.
+type trial int64
 
 type cooldowns struct {
 	shared SharedCooldowns // may be nil
 
-	mu    sync.Mutex
-	byKey map[string]*breaker
+	mu        sync.Mutex
+	byKey     map[string]*breaker
+	lastTrial trial
 }
 
 // check returns the end of the cooldown that holds the keys, or the zero time.
@@ -63,26 +68,53 @@ func (c *cooldowns) checkLocked(keys cooldownKeys, now time.Time) (time.Time, ll
 		}
 		if c.shared != nil {
 			if until := c.shared.SharedCooldown(key); now.Before(until) {
-				return until, ""
+				return until, c.sharedCause(key, until)
 			}
 		}
 	}
 	return time.Time{}, ""
 }
 
+// rateLimitMark starts a second shared key, which tells other nodes that a cooldown is for a rate
+// limit: their callers should then get a 429 and not a 502.
+const rateLimitMark = "rate|"
+
+func (c *cooldowns) sharedCause(key string, until time.Time) llm.Cause {
+	if c.shared.SharedCooldown(rateLimitMark + key).Equal(until) {
+		return llm.RateLimited
+	}
+	return llm.Unavailable
+}
+
 // admit is check for an attempt about to be made. The first after a cooldown is a trial, which keeps the rest away a little longer.
-func (c *cooldowns) admit(keys cooldownKeys, now time.Time) (until time.Time, cause llm.Cause, trial bool) {
+func (c *cooldowns) admit(keys cooldownKeys, now time.Time) (until time.Time, cause llm.Cause, t trial) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if until, cause = c.checkLocked(keys, now); !until.IsZero() {
-		return until, cause, true
+		return until, cause, 0
 	}
 	for _, key := range [...]string{keys.account, keys.own} {
 		if b := c.byKey[key]; b != nil && !b.until.IsZero() {
-			b.until, trial = now.Add(trialTime), true
+			if t == 0 {
+				c.lastTrial++
+				t = c.lastTrial
+			}
+			b.until, b.trial = now.Add(trialTime), t
 		}
 	}
-	return time.Time{}, "", trial
+	return time.Time{}, "", t
+}
+
+// passOn leaves the trial to the next attempt, if this one has settled nothing. Otherwise a caller
+// who never gets as far as an answer, such as one over its budget, could keep the seat from everyone.
+func (c *cooldowns) passOn(keys cooldownKeys, t trial, now time.Time) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, key := range [...]string{keys.account, keys.own} {
+		if b := c.byKey[key]; b != nil && b.trial == t {
+			b.until, b.trial = now, 0
+		}
+	}
 }
 
 // reopen ends the cooldowns of a seat that has begun to answer. Its failures still count until it has finished.
@@ -91,7 +123,7 @@ func (c *cooldowns) reopen(keys cooldownKeys) {
 	defer c.mu.Unlock()
 	for _, key := range [...]string{keys.account, keys.own} {
 		if b := c.byKey[key]; b != nil {
-			b.until = time.Time{}
+			b.until, b.trial = time.Time{}, 0
 		}
 		c.share(key, time.Time{})
 	}
@@ -109,7 +141,7 @@ func (c *cooldowns) succeed(keys cooldownKeys) {
 }
 
 // fail counts a failure, and returns the length of the cooldown that it starts, if it starts one.
-func (c *cooldowns) fail(keys cooldownKeys, f *llm.Failure, trial bool, now time.Time) time.Duration {
+func (c *cooldowns) fail(keys cooldownKeys, f *llm.Failure, t trial, now time.Time) time.Duration {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	key := keys.own
@@ -121,18 +153,21 @@ func (c *cooldowns) fail(keys cooldownKeys, f *llm.Failure, trial bool, now time
 	switch {
 	case f.RetryAfter > 0:
 		b.length = f.RetryAfter
-	case now.Before(b.until) && !trial: // it was already under way when the cooldown began
+	case now.Before(b.until) && (t == 0 || b.trial == 0): // it was under way when the cooldown began, or was made in spite of it
 		return 0
 	case f.Cause == llm.NoCredit, f.Cause == llm.BadKey && b.failures >= failuresToCool:
 		b.length = max(2*b.length, longCooldown)
 	case b.failures >= failuresToCool:
 		b.length = max(2*b.length, firstCooldown)
 	default:
-		b.until = time.Time{}
+		b.until, b.trial = time.Time{}, 0
 		return 0
 	}
 	b.length = min(b.length, longestCooldown)
-	b.until, b.cause = now.Add(b.length), f.Cause
+	b.until, b.cause, b.trial = now.Add(b.length), f.Cause, 0
+	if f.Cause == llm.RateLimited {
+		c.share(rateLimitMark+key, b.until)
+	}
 	c.share(key, b.until)
 	return b.length
 }

@@ -43,9 +43,13 @@ func (s *state) credential(seat *config.Seat, caller Login, now time.Time) (cred
 	if caller.token() != "" && seat.ForwardsAuth(caller.Dialect) {
 		return credential{login: caller, id: digest(caller.Authorization.Reveal() + caller.token())}, ""
 	}
-	key := s.key.get(seat, now)
-	return credential{key: key.value, id: key.id}, key.problem
+	return s.key.get(seat, now).credential()
 }
+
+func (k key) credential() (credential, string) { return credential{key: k.value, id: k.id}, k.problem }
+
+// keyHeaders are those in which a seat's configured headers may hold its key.
+var keyHeaders = [...]string{"Authorization", "X-Api-Key", "X-Goog-Api-Key", "Api-Key"}
 
 // present puts the credential in the headers. A login goes to a seat of the caller's dialect as it came.
 func (c *credential) present(h http.Header, wire *config.Wire) {

@@ -1,7 +1,6 @@
 package seat
 
 import (
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -24,17 +23,26 @@ func (p *Permit) headers(call *Call) http.Header {
 			}
 		}
 	}
-	if call.Via != "" && seat.Provider == "local" { // only such a seat can be another proxyd
+	if call.Via != "" && mayBeProxyd(seat) {
 		h["Via"] = append(slices.Clip(call.From.Header["Via"]), call.Via)
 	}
 	p.credential.present(h, call.Wire)
-	maps.Copy(h, seat.Headers)
+	for name, values := range seat.Headers {
+		if !p.Forwarded() || !slices.Contains(keyHeaders[:], name) {
+			h[name] = values
+		}
+	}
 	if !seat.HostTools {
 		// Never sent. It lets the transport redial when a kept connection turns out to be dead, which a
 		// seat that runs tools cannot risk.
 		h["Idempotency-Key"] = nil
 	}
 	return h
+}
+
+// mayBeProxyd is false for what looks like a vendor's own URL, which need not hear of proxyd.
+func mayBeProxyd(seat *config.Seat) bool {
+	return seat.Provider == "local" || seat.BaseURL.Scheme != "https" || seat.BaseURL.Port() != ""
 }
 
 func isTrace(name string) bool { return name == "Traceparent" || name == "Tracestate" }

@@ -3,18 +3,12 @@ package seat
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"os/exec"
 	"runtime"
 	"strings"
 	"sync"
 	"time"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"proxyd/internal/config"
 )
@@ -81,34 +75,22 @@ func missingKey(seat *config.Seat) key {
 }
 
 func readKeyFile(path string) key {
-	text, err := os.ReadFile(path) //nolint:gosec // the operator's own file
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return key{problem: "api_key_file: " + failure.Err.Error()}
+	value, err := config.ReadKeyFile(path)
+	if err != nil {
+		return key{problem: "api_key_file: " + err.Error()}
 	}
-	return keyIn(text, "api_key_file")
+	return key{value: value, id: digest(value.Reveal())}
 }
 
-func keyIn(text []byte, from string) key {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
-	value := strings.TrimSpace(string(text))
-	switch {
-	case value == "":
-		return key{problem: from + " gave nothing"}
-	case err != nil || strings.ContainsFunc(value, func(r rune) bool { return r < ' ' || r > '~' }):
-		return key{problem: from + " gave more than a key on one line"}
-	}
-	return key{value: config.Secret(value), id: digest(value)}
-}
-
-// run runs the seat's key command, if its last output is too old.
-func (c *keyCache) run(ctx context.Context, seat *config.Seat, now func() time.Time) {
+// run returns the output of the seat's key command, running it if the last is too old.
+func (c *keyCache) run(ctx context.Context, seat *config.Seat, now func() time.Time) key {
 	c.running.Lock()
 	defer c.running.Unlock()
 	c.mu.Lock()
-	fresh := c.source == seat.Key && now().Before(c.expires)
+	last, fresh := c.key, c.source == seat.Key && now().Before(c.expires)
 	c.mu.Unlock()
 	if fresh {
-		return
+		return last
 	}
 	key, life := runKeyCommand(context.WithoutCancel(ctx), seat.Key.Cmd), keyCommandLife
 	if key.id = digest(seat.Key.Cmd); key.problem != "" {
@@ -117,6 +99,7 @@ func (c *keyCache) run(ctx context.Context, seat *config.Seat, now func() time.T
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.source, c.key, c.expires = seat.Key, key, now().Add(life)
+	return key
 }
 
 func runKeyCommand(ctx context.Context, command string) key {
@@ -132,5 +115,12 @@ func runKeyCommand(ctx context.Context, command string) key {
 	if err != nil {
 		return key{problem: fmt.Sprint("api_key_cmd: ", cmp.Or(ctx.Err(), err))} // never its output, which may hold the key
 	}
-	return keyIn(output, "api_key_cmd")
+	value := strings.TrimSpace(string(output))
+	switch {
+	case value == "":
+		return key{problem: "api_key_cmd printed nothing"}
+	case strings.ContainsFunc(value, func(r rune) bool { return r < ' ' || r > '~' }):
+		return key{problem: "api_key_cmd printed more than a key on one line"}
+	}
+	return key{value: config.Secret(value)}
 }

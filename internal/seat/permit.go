@@ -1,7 +1,6 @@
 package seat
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"strings"
@@ -23,7 +22,8 @@ type Permit struct {
 	target     config.Target
 	credential credential
 	keys       cooldownKeys
-	trial      bool
+	trial      trial
+	wasCooling bool // it is a trial, or is made in spite of a cooldown
 	ended      bool
 }
 
@@ -43,9 +43,9 @@ func (r *Roster) Admit(ctx context.Context, step *route.Step, caller Login) (*Pe
 	until, cause, trial := r.cooldowns.admit(p.keys, r.now())
 	if !until.IsZero() && !step.Trial && !step.Last {
 		p.Release()
-		return nil, route.Rung{Reason: route.Cooling, Until: until, Cause: cmp.Or(cause, llm.Unavailable)}
+		return nil, route.Rung{Reason: route.Cooling, Until: until, Cause: cause}
 	}
-	p.trial = trial
+	p.trial, p.wasCooling = trial, trial != 0 || !until.IsZero()
 	return p, route.Rung{}
 }
 
@@ -55,8 +55,7 @@ func (r *Roster) Borrow(ctx context.Context, t config.Target, caller Login) (*Pe
 	s := r.state(t.Seat.Name)
 	credential, problem := s.credential(t.Seat, caller, r.now())
 	if t.Seat.Key.Cmd != "" && !credential.forwarded() {
-		s.key.run(ctx, t.Seat, r.now)
-		credential, problem = s.credential(t.Seat, caller, r.now())
+		credential, problem = s.key.run(ctx, t.Seat, r.now).credential()
 	}
 	if problem != "" {
 		return nil, problem
@@ -76,15 +75,21 @@ func (p *Permit) Forwarded() bool { return p.credential.forwarded() }
 // Redact takes the seat's key out of what the seat said, since some servers quote a key that they refuse.
 func (p *Permit) Redact(said string) string {
 	const shortestKey = 6 // anything shorter is a placeholder, and would match ordinary words
-	if key := p.credential.key.Reveal(); len(key) >= shortestKey {
-		return strings.ReplaceAll(said, key, "[redacted]")
+	keys := []string{p.credential.key.Reveal()}
+	for _, name := range keyHeaders {
+		keys = append(keys, strings.TrimPrefix(p.target.Seat.Headers.Get(name), "Bearer "))
+	}
+	for _, key := range keys {
+		if len(key) >= shortestKey {
+			said = strings.ReplaceAll(said, key, "[redacted]")
+		}
 	}
 	return said
 }
 
 // Commit notes that the seat has begun a real answer, which ends its trial.
 func (p *Permit) Commit() {
-	if p.trial {
+	if p.wasCooling {
 		p.roster.cooldowns.reopen(p.keys)
 		p.roster.log.Info("seat is back", "seat", p.target.Seat.Name)
 	}
@@ -92,10 +97,14 @@ func (p *Permit) Commit() {
 
 // Release ends an attempt that says nothing of the seat's health.
 func (p *Permit) Release() {
-	if !p.ended {
-		p.ended = true
-		p.state.slots.giveBack()
+	if p.ended {
+		return
 	}
+	p.ended = true
+	if p.trial != 0 {
+		p.roster.cooldowns.passOn(p.keys, p.trial, p.roster.now())
+	}
+	p.state.slots.giveBack()
 }
 
 // Succeed ends an attempt that gave a whole answer.
