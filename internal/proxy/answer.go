@@ -134,6 +134,9 @@ func (a *answer) decode(frame sse.Frame) ([]llm.Event, *llm.Failure) {
 }
 
 func (a *answer) finish() (sse.Frame, []llm.Event, *llm.Failure) {
+	if a.taken == 0 {
+		return sse.Frame{}, nil, &llm.Failure{Reason: llm.ReasonEmpty, Cause: llm.Unavailable}
+	}
 	events, failure := a.collect(a.reader.EOF())
 	if failure == nil && !a.sequencer.Ended() {
 		failure = &llm.Failure{Reason: llm.ReasonStreamError, Cause: llm.Unavailable, Detail: "the stream closed before its last event"}

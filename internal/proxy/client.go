@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"net/http"
+	"runtime/debug"
 	"strconv"
 	"sync"
 	"time"
@@ -65,6 +66,11 @@ func (c *client) expectStream(head llm.Head, rec *route.Record) {
 }
 
 func (c *client) keepAlive(head llm.Head, pending route.Record) {
+	defer func() {
+		if cause := recover(); cause != nil { // on a timer's goroutine, it would end the process
+			c.leave(&bug{cause, debug.Stack()})
+		}
+	}()
 	c.lock()
 	defer c.unlock()
 	if c.done {

@@ -45,9 +45,10 @@ func (r *relay) run() {
 	r.finishStream()
 }
 
-// end settles before the client can have the reply's last byte, and gives the ending any usage that had to be estimated.
+// end settles and frees the slot before the client can have the reply's last byte, and gives the ending any usage that had to be estimated.
 func (r *relay) end(events []llm.Event) {
 	r.whole = true
+	r.permit.Succeed()
 	usage, _ := r.meter.settle(&r.sequencer, nil)
 	if last := len(events) - 1; last >= 0 && events[last].Kind == llm.End {
 		events[last].Ending.Usage = usage
@@ -105,7 +106,9 @@ func (r *relay) sendRest() *llm.Failure {
 			return failure
 		}
 		if r.sequencer.Closing() {
-			r.client.withhold()
+			if r.client.withhold(); len(r.client.out.Buf) > sse.MaxBuffered {
+				return llm.BadReply("more than 32 MiB after its stop reason")
+			}
 		}
 		r.send(frame, events)
 	}

@@ -48,6 +48,7 @@ func (w *watchdog) listen(closing bool) {
 	defer w.mu.Unlock()
 	if w.silence > 0 && closing {
 		w.shorten(min(w.silence, closingTime))
+		w.silence = 0 // that is for all that is left, so that pings cannot hold the ending back
 	} else if w.silence > 0 {
 		w.shorten(w.silence)
 	}

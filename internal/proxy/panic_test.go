@@ -1,0 +1,56 @@
+package proxy_test
+
+import (
+	"net/http"
+	"sync/atomic"
+	"testing"
+
+	"proxyd/internal/route"
+	"proxyd/internal/standin"
+)
+
+// mined panics at its nth write.
+type mined struct {
+	http.ResponseWriter
+	left *atomic.Int64
+}
+
+func (m mined) Unwrap() http.ResponseWriter { return m.ResponseWriter }
+
+func (m mined) Write(p []byte) (int, error) {
+	if m.left.Add(-1) == 0 {
+		panic("a planted fault")
+	}
+	return m.ResponseWriter.Write(p)
+}
+
+func (s setup) panicAtWrite(n int64) setup {
+	var left atomic.Int64
+	left.Store(n)
+	s.wrap = func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { next.ServeHTTP(mined{w, &left}, r) })
+	}
+	return s
+}
+
+func TestAPanicInTheRelayCostsOneRequest(t *testing.T) {
+	t.Parallel()
+	r := setup{}.panicAtWrite(1).start(t, ladder(oneAtATime+priced))
+	r.a.Play(standin.Sequence(say("one").HoldEnd(never()), say("two")))
+	got := r.send(r.chat, streamed(hello(), true)).wantError(http.StatusOK, "a bug in proxyd")
+	equal(t, "outcome", got.record.Outcome, route.Failed)
+	contains(t, r.logged(), "a planted fault")
+	r.ask().wantSeated("a", "")
+}
+
+// Keep-alives are written by a timer, beyond the reach of the server's own recovery.
+func TestAPanicInAKeepAliveCostsOneRequest(t *testing.T) {
+	t.Parallel()
+	r := impatient().panicAtWrite(2).start(t, ladder(oneAtATime+priced))
+	r.a.Play(standin.Hang())
+	got := r.send(r.chat, streamed(hello(), true)).wantError(http.StatusOK, "a bug in proxyd")
+	equal(t, "outcome", got.record.Outcome, route.Failed)
+	contains(t, r.logged(), "a planted fault")
+	r.a.Play(say("two"))
+	r.ask().wantSeated("a", "")
+}
