@@ -133,7 +133,7 @@ func decodeScalar(text string, into any) (want string) {
 			return "true or false"
 		}
 	case *count:
-		if !whole || !within(1, mostCount) {
+		if !whole || !within(1, mostCount) || strings.HasSuffix(text, ".000") { // 128.000 is not meant as 128
 			return "a whole number from 1 to 1000000000, in digits"
 		}
 		*into = count(number)

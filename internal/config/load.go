@@ -116,7 +116,11 @@ func (l *loader) read(text []byte, into *configFile) bool {
 		return l.fail(0, "%v", errTooLarge)
 	}
 	l.anchors = map[string]*node{}
-	root := l.parseTree(strings.ReplaceAll(decodeText(text), "\r\n", "\n"))
+	source := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(decodeText(text))
+	if strings.Contains(source, "\x00") {
+		return l.fail(0, "this is not text, or is UTF-16 with no byte order mark: save it as UTF-8")
+	}
+	root := l.parseTree(source)
 	return root != nil && l.decode(root, "the config", root.line, into) && l.values <= maxValues
 }
 

@@ -84,7 +84,7 @@ func mayBeKey(text string) bool {
 	if len(text) > longestName || strings.HasPrefix(lower, "sk-") || strings.HasPrefix(text, "AIza") {
 		return true
 	}
-	for _, joined := range []string{"key ", "key=", "key:", "bearer ", "://"} {
+	for _, joined := range []string{"key ", "key=", "key:", "bearer ", "authorization ", "://"} {
 		if strings.Contains(lower, joined) {
 			return true
 		}

@@ -19,6 +19,7 @@ func (l *loader) settings(f *configFile) {
 	c.Host = strings.Trim(f.Host.or(defaultHost), "[]")
 	if _, err := netip.ParseAddr(c.Host); err != nil && !madeOf(c.Host, ".-_") {
 		l.fail(f.Host.line, "host must be an address or a host name alone, with no scheme or port")
+		c.Host = defaultHost // so that it is not also called exposed
 	}
 	c.Port = int(f.Port.or(defaultPort))
 	c.StateDir = cmp.Or(l.path(f.StateDir), filepath.Join(l.dir, "state"))

@@ -1,10 +1,9 @@
 package config
 
 import (
-	"errors"
+	"regexp"
 	"strings"
 
-	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
@@ -36,10 +35,9 @@ type member struct {
 	value *node
 }
 
-const quoteStars = "a name that starts with * needs quotes"
-
 // parseTree reads the one document in text. It returns nil if the YAML itself is at fault.
 func (l *loader) parseTree(text string) *node {
+	text = regexp.MustCompile(`(?m)^[ \t]+$`).ReplaceAllString(text, "") // the lexer takes a tab on a blank line for indentation
 	tokens := lexer.Tokenize(text)
 	if !l.checkNesting(tokens) {
 		return nil
@@ -81,31 +79,6 @@ func (l *loader) checkNesting(tokens token.Tokens) bool {
 		}
 	}
 	return true
-}
-
-// syntaxError never repeats the file's text, as the parser's own rendering does: it may hold a key.
-func (l *loader) syntaxError(err error, text string) {
-	var syntax yaml.Error
-	if !errors.As(err, &syntax) || syntax.GetToken() == nil {
-		l.fail(0, "this is not valid YAML")
-		return
-	}
-	line, lines := syntax.GetToken().Position.Line, strings.Split(text, "\n")
-	for i := max(line-1, 0); i < min(line+1, len(lines)); i++ {
-		content := strings.TrimLeft(lines[i], " \t\u00a0")
-		if indent := lines[i][:len(lines[i])-len(content)]; strings.Contains(indent, "\t") {
-			l.fail(i+1, "this line is indented with a tab: YAML takes only spaces")
-			return
-		} else if strings.Contains(indent, "\u00a0") {
-			l.fail(i+1, "this line is indented with non-breaking spaces: type plain ones")
-			return
-		}
-	}
-	message := syntax.GetMessage()
-	if line >= 1 && line <= len(lines) && strings.Contains(lines[line-1], "*") {
-		message += " (" + quoteStars + ")"
-	}
-	l.fail(line, "this is not valid YAML: %s", message)
 }
 
 func lineOf(n ast.Node) int {
