@@ -16,6 +16,8 @@ type Body struct {
 	recalled bool
 }
 
+const smallBody = 2 << 10
+
 // Lend makes a Body of the pieces, in order.
 func Lend(pieces [][]byte) *Body { return &Body{pieces: pieces} }
 
@@ -33,7 +35,6 @@ func (b *Body) attachTo(req *http.Request) {
 	size := req.ContentLength
 	req.GetBody = func() (io.ReadCloser, error) { return &bodyReader{body: b, left: size}, nil }
 	// The transport sends a body of a type that it knows in the same packet as the headers, which is worth a small copy.
-	const smallBody = 3 << 10
 	if size <= smallBody {
 		whole := bytes.Join(b.pieces, nil)
 		req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(whole)), nil }

@@ -34,7 +34,8 @@ func newPair(tlsConfig *tls.Config) pair {
 		MaxIdleConnsPerHost:    256,
 		IdleConnTimeout:        90 * time.Second,
 		MaxResponseHeaderBytes: 64 << 10,
-		DisableCompression:     true, // a stream must not wait on a compressor, and nothing can inflate
+		WriteBufferSize:        smallBody, // every open stream holds one, and a larger body bypasses it
+		DisableCompression:     true,      // a stream must not wait on a compressor, and nothing can inflate
 	}
 	proxied := direct.Clone()
 	proxied.Proxy = http.ProxyFromEnvironment
