@@ -75,7 +75,7 @@ func (x *exchange) admit() (*route.Plan, *llm.Error) {
 		return nil, refusal
 	}
 	unboundTimes(x.client.w)
-	if refusal = x.request.parse(&x.endpoint, x.holdValues); refusal != nil {
+	if refusal = x.parseInTurn(x.request, &x.endpoint); refusal != nil {
 		return nil, refusal
 	}
 	r := &x.request.Request

@@ -68,7 +68,8 @@ type Proxy struct {
 
 	node, via string
 	serial    atomic.Int64
-	held      atomic.Int64 // bytes of request bodies
+	held      atomic.Int64  // bytes of request bodies
+	parsing   chan struct{} // has an element for each large body being parsed
 
 	aborted context.Context
 	abort   context.CancelFunc
@@ -78,7 +79,7 @@ type Proxy struct {
 func New(o Options) *Proxy {
 	p := &Proxy{
 		config: o.Config, seats: o.Seats, ledger: o.Ledger, log: o.Log, observe: o.Observe, limits: o.Limits.orDefaults(),
-		node: o.Node, via: "1.1 proxyd-" + o.Node,
+		node: o.Node, via: "1.1 proxyd-" + o.Node, parsing: make(chan struct{}, 2),
 	}
 	if p.log == nil {
 		p.log = slog.New(slog.DiscardHandler)

@@ -102,6 +102,15 @@ func (p *Proxy) hold(r *request, size int64) *llm.Error {
 	return p.raiseShare(r, size)
 }
 
+// parseInTurn lets only a few large bodies be parsed at once, since their indexes cannot be charged until they are built.
+func (p *Proxy) parseInTurn(r *request, e *endpoint) *llm.Error {
+	if len(r.body) > 1<<20 {
+		p.parsing <- struct{}{}
+		defer func() { <-p.parsing }()
+	}
+	return r.parse(e, p.holdValues)
+}
+
 // holdValues charges a body of many tiny values for the memory that they will take once parsed and translated.
 func (p *Proxy) holdValues(r *request) *llm.Error {
 	const valueBytes = 256
