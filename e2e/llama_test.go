@@ -16,10 +16,7 @@ import (
 // startLlama serves a model that says these tokens, and returns its URL.
 func startLlama(t *testing.T, says ...string) string {
 	t.Helper()
-	program, err := exec.LookPath("llama-server")
-	if err != nil {
-		t.Skip("llama-server is not on PATH") // Never required: it is a gigabyte to install.
-	}
+	program := harness.Program(t, "llama-server")
 	home, port := t.TempDir(), harness.FreePort(t)
 	model := filepath.Join(home, "tiny.gguf")
 	harness.WriteFile(t, model, tinyModel(says...))

@@ -52,7 +52,9 @@ func Serve(t testing.TB, cmd *exec.Cmd, port int) *Server {
 	t.Cleanup(func() {
 		s.Kill()
 		if t.Failed() {
-			t.Logf("output of %s:\n%s", filepath.Base(cmd.Path), s.Log())
+			const shown = 8 << 10
+			output := s.Log()
+			t.Logf("the last output of %s:\n%s", filepath.Base(cmd.Path), output[max(0, len(output)-shown):])
 		}
 	})
 	s.Await(t, func() bool {
@@ -85,6 +87,9 @@ func (s *Server) Log() string {
 	}
 	return string(text)
 }
+
+// PID identifies the process.
+func (s *Server) PID() int { return s.cmd.Process.Pid }
 
 // Stop sends SIGTERM and returns the exit code, or -1 if the process had to be killed.
 func (s *Server) Stop() int {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/valkey-io/valkey-go"
 
+	"proxyd/e2e/harness"
 	"proxyd/internal/ledger"
 	lt "proxyd/internal/ledger/ledgertest"
 )
@@ -49,12 +50,12 @@ func startServer(t testing.TB, args ...string) *server {
 func (s *server) start() {
 	program, err := exec.LookPath("valkey-server")
 	if err != nil {
-		program = "redis-server"
+		program = harness.Program(s.t, "redis-server")
 	}
 	s.process = exec.Command(program, append([]string{"--bind", "127.0.0.1", "--port", s.port, "--save", ""}, s.args...)...)
 	s.process.Dir = s.dir
 	if err := s.process.Start(); err != nil {
-		s.t.Fatalf("install valkey-server or redis-server: %v", err)
+		s.t.Fatal(err)
 	}
 	lt.Eventually(s.t, "the server listens", func() bool {
 		c, err := net.Dial("tcp", s.address())
