@@ -102,7 +102,6 @@ func TestHistoryIsTrimmedOnlyAsALastResort(t *testing.T) {
 	eachDialect(t, func(t *testing.T, d standin.Dialect, own string) {
 		for _, seat := range []string{own, "$chat"} {
 			r := start(t, ladder(seat+", context_window: 6000, trim_history: true", "$chat")+"banner: false")
-			r.a.Lenient() // the made-up calls bear no signatures
 			r.send(r.client(d), toolLoop()).wantSeated("b", "a=context")
 
 			r.b.Play(failWith(500))
@@ -153,6 +152,12 @@ func TestASeatsOwnOverflowOutweighsTheEstimateInATrim(t *testing.T) {
 		}
 		contains(t, r.send(r.chat, toolLoop()).wantSeated(want[0], want[1]).Text(), "DEGRADED CONTEXT")
 	}
+}
+
+func TestThePlanDoesNotSeatAKeylessSeatByTrimmingForIt(t *testing.T) {
+	t.Parallel()
+	r := start(t, ladder("$chat, context_window: 6000, trim_history: true, api_key_env: PROXYD_TEST_UNSET"))
+	equal(t, "seated", r.dryRun(r.chat, toolLoop()).Seated, "none")
 }
 
 func TestOneHugePromptIsNeverTrimmed(t *testing.T) {

@@ -3,6 +3,7 @@ package proxy_test
 import (
 	"bytes"
 	"context"
+	"flag"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -24,7 +25,11 @@ import (
 	"proxyd/internal/standin"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	// The command line can override these, to look further: -rapid.seed=0 -rapid.checks=5000.
+	_, _, _ = flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "150"), flag.Set("rapid.nofailfile", "true")
+	goleak.VerifyTestMain(m)
+}
 
 // patience bounds every wait for something that must happen. No passing test spends it.
 const patience = time.Minute

@@ -69,7 +69,7 @@ func TestARequestThatComesRoundAgainIsStopped(t *testing.T) {
 	t.Parallel()
 	for _, provider := range []string{"local", "deepseek"} {
 		r := start(t, ladder("$chat, api_key: dummy"))
-		// Should the guard fail, the slots end the loop.
+		// Should the guard fail, max_concurrency and the timeout end the loop.
 		looped, err := config.Parse("config.yaml", fmt.Appendf(nil, "models: [{name: a, provider: %s, api_base: %q, max_concurrency: 2, ttfb_timeout_secs: 20}]", provider, r.server.URL))
 		must(t, err)
 		must(t, r.roster.Apply(looped))

@@ -69,6 +69,9 @@ func (p *Plan) addLastResort() bool {
 		for i := range p.steps {
 			if visit := p.steps[i]; !visit.revisit && suits(&visit) {
 				p.steps[i].revisit, visit.revisit, visit.lost = true, true, Rung{}
+				if state := stateGate(p, &visit); state.Reason == NoKey { // the one state that no last resort overrides
+					visit.lost = state
+				}
 				p.steps = append(p.steps, visit)
 				return true
 			}
