@@ -18,21 +18,18 @@ func (l *loader) syntaxError(err error, text string) {
 		return
 	}
 	line, lines := syntax.GetToken().Position.Line, strings.Split(text, "\n")
-	for i := max(line-1, 0); i < min(line+1, len(lines)); i++ {
-		content := strings.TrimLeft(lines[i], " \t\u00a0")
-		if indent := lines[i][:len(lines[i])-len(content)]; strings.Contains(indent, "\t") {
-			l.fail(i+1, "this line is indented with a tab: YAML takes only spaces")
-			return
-		} else if strings.Contains(indent, "\u00a0") {
-			l.fail(i+1, "this line is indented with non-breaking spaces: type plain ones")
-			return
-		}
-	}
-	joined := regexp.MustCompile(`^[ -]*[a-z_]+:[^\s/]\S*$`)
-	for i := max(line-2, 0); i < min(line, len(lines)); i++ {
-		if joined.MatchString(lines[i]) {
-			l.fail(i+1, "a key needs a space after its colon")
-			return
+	for _, slip := range []struct{ pattern, message string }{
+		{`^ *\t`, "this line is indented with a tab: YAML takes only spaces"},
+		{`^ *\x{a0}|:\x{a0}`, "this line has non-breaking spaces: type plain ones"},
+		{`^[ -]*[a-z_]+:[^\s/]\S*$`, "a key needs a space after its colon"},
+		{"^ *```", "this line is a Markdown fence: remove it"},
+	} {
+		pattern := regexp.MustCompile(slip.pattern)
+		for i := max(line-2, 0); i < min(line+1, len(lines)); i++ { // the parser may notice a line early or late
+			if pattern.MatchString(lines[i]) {
+				l.fail(i+1, "%s", slip.message)
+				return
+			}
 		}
 	}
 	message, _, _ := strings.Cut(syntax.GetMessage(), `: "`) // what follows is the file's text

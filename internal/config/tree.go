@@ -7,7 +7,6 @@ import (
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
-	"github.com/goccy/go-yaml/token"
 )
 
 // node is a YAML value with anchors and merges resolved. A scalar keeps the text that was written,
@@ -39,7 +38,7 @@ type member struct {
 func (l *loader) parseTree(text string) *node {
 	text = regexp.MustCompile(`(?m)^[ \t]+$`).ReplaceAllString(text, "") // the lexer takes a tab on a blank line for indentation
 	tokens := lexer.Tokenize(text)
-	if !l.checkNesting(tokens) {
+	if !l.checkKeys(tokens) || !l.checkNesting(tokens) {
 		return nil
 	}
 	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
@@ -59,26 +58,6 @@ func (l *loader) parseTree(text string) *node {
 		root = l.tree(doc.Body)
 	}
 	return root
-}
-
-// checkNesting refuses depths at which the parser takes quadratic time and memory.
-func (l *loader) checkNesting(tokens token.Tokens) bool {
-	const deepest, widestIndent = 32, 256
-	depth := 0
-	for _, t := range tokens {
-		switch t.Type {
-		case token.SequenceStartType, token.MappingStartType:
-			depth++
-		case token.SequenceEndType, token.MappingEndType:
-			depth = max(depth-1, 0)
-		}
-		nests := t.Type == token.SequenceEntryType || t.Type == token.MappingKeyType || t.Type == token.MappingValueType
-		if depth > deepest || depth == 0 && nests && t.Position.Column > widestIndent {
-			l.fail(t.Position.Line, "this is nested too deeply")
-			return false
-		}
-	}
-	return true
 }
 
 func lineOf(n ast.Node) int {

@@ -81,6 +81,8 @@ func TestBrokenYAMLNamesTheCause(t *testing.T) {
 		{edited("    private", "\u00a0\u00a0\u00a0\u00a0private"), "non-breaking spaces"},
 		{edited(`"4.10"`, "“4.10”"), ":3: the name of a seat must be 1 to 200 bytes of printable UTF-8, with no curly quotes"},
 		{edited("ë", "\xeb"), "printable UTF-8"},
+		{edited("provider: ", "provider:\u00a0"), ":4: this line has non-breaking spaces"},
+		{"```yaml\n" + cleanConfig + "```\n", ":1: this line is a Markdown fence"},
 		{noBOM, "save it as UTF-8"},
 		{edited("port: 5000", "port:5000"), ":1: a key needs a space after its colon"},
 		{edited("128000", "128,000"), ":7: context_window must be a whole number"},
@@ -108,6 +110,8 @@ func TestBombsAreRefused(t *testing.T) {
 		"no anchor of this name":  "models: &m [*m]",
 		"nested too deeply":       "models: " + strings.Repeat("[", 10_000),
 		"this is nested too deep": strings.Repeat("- ", 10_000),
+		"more than 10000 keys":    "a:\n" + strings.Repeat("  k:\n  - v: 1\n", 10_001),
+		"a key is longer than":    strings.Repeat("k", 1000) + ": [1]",
 		"larger than 2 MiB":       oneSeat + strings.Repeat("#", maxFileSize),
 	} {
 		if got := problemsOf(t, text).Error(); !strings.Contains(got, want) {
