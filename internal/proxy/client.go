@@ -98,8 +98,6 @@ func (c *client) startStream(head llm.Head, rec *route.Record, seatHeaders http.
 		rec.SetHeaders(h)
 		h["Content-Type"], h["Cache-Control"] = []string{"text/event-stream"}, []string{"no-cache"}
 		h["X-Accel-Buffering"] = []string{"no"} // or nginx holds the stream back
-		// net/http would format the date so deep in its calls that the goroutine's stack doubles, for the stream's whole life.
-		h["Date"] = []string{time.Now().UTC().Format(http.TimeFormat)}
 		c.w.WriteHeader(http.StatusOK)
 		c.stream = c.dialect.NewStreamWriter(&c.out, head)
 		c.timer.Reset(c.limits.KeepAlive)

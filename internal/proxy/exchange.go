@@ -26,6 +26,8 @@ type exchange struct {
 	who      visitor
 	record   *route.Record
 	client   client
+	// ignoreAbort unhooks the exchange from Proxy.Abort.
+	ignoreAbort func() bool
 
 	request *request // nil after commit
 	attempt *attempt // the one that is open, if any
@@ -33,15 +35,12 @@ type exchange struct {
 	unrecorded bool
 }
 
+// serve is the whole life of a request.
+//
+// It and the relay keep small stack frames, by leaving their work to functions that return. net/http
+// writes headers 5 KB below them, and past 8 KB the stack doubles for as long as the stream is open.
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request, e endpoint) {
-	ctx, cancel := context.WithCancelCause(r.Context())
-	defer cancel(nil)
-	stop := context.AfterFunc(p.aborted, func() { cancel(errShuttingDown) })
-	defer stop()
-
-	x := &exchange{Proxy: p, ctx: ctx, from: r, endpoint: e, request: requests.Get().(*request)}
-	x.record = &route.Record{ID: p.newID(), Time: time.Now(), Agent: "unknown", Dialect: e.dialect.Name(), Seated: route.None}
-	x.client = client{w: w, dialect: e.dialect, limits: &p.limits, leave: cancel}
+	x := p.newExchange(w, r, &e)
 	defer x.finish()
 
 	plan, refusal := x.admit()
@@ -53,10 +52,21 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request, e endpoint) {
 	case e.counts:
 		x.countTokens(plan)
 	default:
-		if answer := x.climb(plan); answer != nil {
+		if relay := x.climb(plan); relay != nil {
 			x.letGo()
-			x.deliver(answer)
+			relay.run()
+			x.conclude()
 		}
+	}
+}
+
+func (p *Proxy) newExchange(w http.ResponseWriter, r *http.Request, e *endpoint) *exchange {
+	ctx, cancel := context.WithCancelCause(r.Context())
+	return &exchange{
+		Proxy: p, ctx: ctx, from: r, endpoint: *e, request: requests.Get().(*request),
+		record:      &route.Record{ID: p.newID(), Time: time.Now(), Agent: "unknown", Dialect: e.dialect.Name(), Seated: route.None},
+		client:      client{w: w, dialect: e.dialect, limits: &p.limits, leave: cancel},
+		ignoreAbort: context.AfterFunc(p.aborted, func() { cancel(errShuttingDown) }),
 	}
 }
 
@@ -147,6 +157,7 @@ func (x *exchange) finish() {
 		x.attempt.close()
 	}
 	x.client.close()
+	x.ignoreAbort()
 	x.letGo()
 	if !x.unrecorded {
 		x.complete()

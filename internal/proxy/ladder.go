@@ -83,10 +83,9 @@ func (x *exchange) commit(plan *route.Plan, step *route.Step, head llm.Head) *re
 	return relay
 }
 
-// deliver runs the relay and records how it ended.
-func (x *exchange) deliver(answer *relay) {
-	a, rec := answer.attempt, x.record
-	answer.run()
+// conclude records how the relay of the committed attempt ended.
+func (x *exchange) conclude() {
+	a, rec := x.attempt, x.record
 	if a.restorer.Omitted {
 		rec.Dropped = append(rec.Dropped, "reply_block")
 	}
