@@ -4,7 +4,7 @@ name: proxyd-fleet
 x-node: &node
   build: ../..
   restart: unless-stopped
-  stop_grace_period: 10m # open replies finish after SIGTERM
+  stop_grace_period: 135s # longer than --drain-timeout, so that open replies finish
   depends_on: [store]
   networks: [default, store]
   environment:
@@ -23,10 +23,12 @@ services:
   # The config's folder is mounted, not the file, so that the nodes see an editor's save.
   node-a:
     <<: *node
+    hostname: node-a
     volumes: ["./:/etc/proxyd:ro", "node-a:/var/lib/proxyd"]
 
   node-b:
     <<: *node
+    hostname: node-b
     volumes: ["./:/etc/proxyd:ro", "node-b:/var/lib/proxyd"]
 
   store:
