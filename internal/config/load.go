@@ -171,7 +171,7 @@ var errTooLarge = errors.New("the file is larger than 2 MiB")
 
 // readFile reads a file of bounded size.
 func readFile(path string) ([]byte, error) {
-	f, err := os.Open(path) //nolint:gosec // the operator names the file
+	f, err := os.Open(path)
 	if err != nil {
 		return nil, withoutPath(err)
 	}

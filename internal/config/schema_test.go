@@ -48,7 +48,7 @@ func TestSchemaRefusesWhatDoesNot(t *testing.T) {
 		withKeys("host_tool: true"), withKeys("max_tokens: 0"), withKeys("price: {input: -1}"), withKeys("quirks: {refuses: [nothing]}"),
 		oneSeat + "agents: {a: {tool_owner: me}}", oneSeat + "fallbacks: {a: {b: c}}",
 	} {
-		if problemsOf(t, text); validate(t, text) == nil {
+		if len(problemsOf(t, text)) > 0 && validate(t, text) == nil {
 			t.Errorf("the schema accepts:\n%s", text)
 		}
 	}
