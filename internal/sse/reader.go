@@ -66,6 +66,7 @@ func (r *Reader) End() {
 	rest := r.buf[r.next:]
 	switch {
 	case !bytes.HasPrefix(rest, []byte("data:")) && !bytes.Contains(rest, []byte("\ndata:")):
+	case bytes.HasSuffix(bytes.TrimSpace(rest), []byte("data:")): // cut before its value: no parser would see it
 	case rest[len(rest)-1] == '\n':
 		r.buf = append(r.buf, '\n')
 	default:
