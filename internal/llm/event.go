@@ -59,8 +59,8 @@ const (
 	StopPaused        // the vendor paused a long turn, which the client may resume
 )
 
-// interrupts reports whether the reason excuses an unfinished call.
-func (s Stop) interrupts() bool { return s == StopLength || s == StopRefusal }
+// Interrupts reports whether the reason excuses an unfinished call.
+func (s Stop) Interrupts() bool { return s == StopLength || s == StopRefusal }
 
 // Ending is how a reply ended.
 type Ending struct {

@@ -157,15 +157,14 @@ func (s *Sequencer) Stop(stop Stop, sequence rawjson.Str) {
 	for i := range s.queue {
 		b := &s.queue[i]
 		// An open call with no arguments yet would pass for a call that takes none.
-		if !b.closed && b.kind == Call && stop.interrupts() && (len(b.text) == 0 || b.form != Function) {
-			b.text = rawjson.Str("{")
-			b.form = Function
+		if !b.closed && b.kind == Call && stop.Interrupts() && (len(b.text) == 0 || b.form != Function) {
+			s.spoil(b)
 		}
 		b.closed = true
 	}
 	s.advance()
 	switch {
-	case s.cut && !stop.interrupts():
+	case s.cut && !stop.Interrupts():
 		s.fail("a tool call's arguments are not a whole JSON object")
 	case stop == StopCalls && s.calls == 0:
 		stop = StopEnd
@@ -196,7 +195,7 @@ func (s *Sequencer) advance() {
 	for ; done < len(s.queue); done++ {
 		b := &s.queue[done]
 		// A cut call stays open, so what waited behind it cannot follow.
-		if !b.announced && (b.kind != Text || !b.text.IsBlank()) && (!s.cut || !s.ending.Stop.interrupts()) {
+		if !b.announced && (b.kind != Text || !b.text.IsBlank()) && (!s.cut || !s.ending.Stop.Interrupts()) {
 			s.announce(b)
 		}
 		if !b.closed {

@@ -7,14 +7,20 @@ import "proxyd/internal/rawjson"
 // Abandon ends an open call that the seat says is unfinished. It gets no Close event, however whole
 // its arguments look, and the reply fails unless it then stops with StopLength or StopRefusal.
 func (s *Sequencer) Abandon(key int) {
-	b := s.find(key)
-	if b == nil || b.kind != Call {
-		return
+	if b := s.find(key); b != nil && b.kind == Call {
+		s.spoil(b)
+		s.Close(key, nil)
 	}
-	const unfinished = "{"
+}
+
+// spoil makes a call's arguments plainly unfinished. Clients read none at all as {}, so they get an opening brace.
+func (s *Sequencer) spoil(b *block) {
+	unfinished := rawjson.Str("{")
+	if b.announced && b.form == Function && len(b.text) == 0 {
+		s.emit(Delta, b, unfinished)
+	}
 	s.held += len(unfinished) - len(b.text)
-	b.text, b.form = rawjson.Str(unfinished), Function
-	s.Close(key, nil)
+	b.text, b.form = unfinished, Function
 }
 
 // EndUnmarked is End for a reply that merely stopped arriving after so many finished answers. Only

@@ -69,9 +69,9 @@ func (r *reader) Body(message rawjson.Value) error {
 		return &llm.Failure{Reason: llm.ReasonEmpty, Cause: llm.Unavailable, Detail: "the body holds no message"}
 	}
 	r.readUsage(message.Get("usage"), true)
-	left, cutShort := content.Len(), stopOf(message.Get("stop_reason")) == llm.StopLength
+	left, cutShort := content.Len(), stopOf(message.Get("stop_reason")).Interrupts()
 	for block := range content.Items() {
-		// The output limit leaves the last call with whatever arguments it had reached.
+		// The output limit or a refusal leaves the last call with whatever arguments it had reached.
 		if left--; left == 0 && cutShort && block.Get("type").Is("tool_use") {
 			r.out.OpenCall(0, llm.Function, callHead(block))
 			break

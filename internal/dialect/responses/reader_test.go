@@ -121,7 +121,7 @@ func TestReadStream(t *testing.T) {
 		{"refusal", `<text|no>refusal`, []string{added(0, emptyMessage), delta("refusal", 0, "no"), completed()}},
 		{"cut call", `<call a f|{}length`, []string{done(0, cutCall), incomplete("max_output_tokens")}},
 		{"cut call in a completed response", `<call a f|{}!bad_reply/unavailable`, []string{done(0, cutCall), completed()}},
-		{"forgotten call", `<call a f!bad_reply/unavailable`, []string{added(0, function("a", "")), completed()}},
+		{"forgotten call", `<call a f|{!bad_reply/unavailable`, []string{added(0, function("a", "")), completed()}},
 		{"filtered", `refusal`, []string{incomplete("content_filter")}},
 		{"unknown reason", `!bad_reply/unavailable`, []string{incomplete("steered")}},
 		{"cut stream", `<text|a!stream_error/unavailable`, []string{delta("output_text", 0, "a"), "[DONE]"}},
