@@ -13,7 +13,9 @@ import (
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"proxyd/e2e/harness"
 )
@@ -103,6 +105,16 @@ func (b *tab) focus(selector string) {
 func (b *tab) press(keys string) {
 	b.t.Helper()
 	run(b, chromedp.KeyEvent(keys))
+}
+
+// enter pastes text, which is far quicker than typing it, and presses Enter.
+func (b *tab) enter(text string) {
+	b.t.Helper()
+	run(b, chromedp.Func(func(ctx context.Context, target *chromedp.Target) error {
+		_, err := cdp.Call(ctx, target, input.InsertText, input.InsertTextParams{Text: text})
+		return err
+	}))
+	b.press(kb.Enter)
 }
 
 func (b *tab) prefer(scheme string) {

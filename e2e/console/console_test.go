@@ -123,9 +123,9 @@ func seatsChartsAndPlans(w *world) {
 	w.click(`nav a[href="#/try"]`)
 	w.sees(".rung-fate", "Would be seated; Not reached; Not reached")
 	w.focus("[name=agent]")
-	w.press("codex")
+	w.enter("codex")
 	w.focus("[name=tools]")
-	w.press("Bash, ipython" + kb.Enter)
+	w.enter("Bash, ipython")
 	w.sees(".rung-head strong, .rung-head code", "bridge; foreign_tools; limited; cooling; paid; budget; limited")
 	w.focus("[name=model]")
 	w.press(kb.End + "s" + kb.Enter)
@@ -196,10 +196,10 @@ func theKeyIsAskedForAndKeptInTheTab(w *world) {
 	w.visit("seats")
 	w.sees("main h1, .alert", "This console needs an admin key")
 	for key, refusal := range map[string]string{"wrong": "No agent has that key.", "temp-key-0123456789": ".*admin: true"} {
-		w.press(key + kb.Enter)
+		w.enter(key)
 		w.sees(".alert", refusal)
 	}
-	w.press("boss-key-0123456789" + kb.Enter)
+	w.enter("boss-key-0123456789")
 	w.sees(".seat h2", "bridge; limited; paid")
 	w.await(`[location.href, document.cookie, JSON.stringify(localStorage)].join().includes("boss-key")`, "false")
 	run(w.tab, chromedp.Reload())
@@ -208,7 +208,7 @@ func theKeyIsAskedForAndKeptInTheTab(w *world) {
 	// The admin's key is withdrawn while the page is open.
 	w.proxy.Configure(w.t, strings.Replace(w.config, "boss-key", "next-key", 1))
 	w.sees("main h1, .seat", "This console needs an admin key")
-	w.press("next-key-0123456789" + kb.Enter)
+	w.enter("next-key-0123456789")
 	w.click("#lock")
 	w.sees("main h1, .seat", "This console needs an admin key")
 	w.await("sessionStorage.length", "0")
