@@ -80,7 +80,8 @@ func (h *historian) copyAssistant(run []llm.Message) {
 			}
 		}
 	}
-	if !slices.ContainsFunc(h.turn, func(p llm.Part) bool { return p.Kind != llm.Reasoning }) {
+	if len(h.turn) > 0 && !slices.ContainsFunc(h.turn, func(p llm.Part) bool { return p.Kind != llm.Reasoning }) {
+		h.Target.Dropped.Add("reasoning")
 		h.turn = h.turn[:0] // reasoning that led to nothing is refused by its own issuer
 	}
 	h.endTurn(llm.Assistant)

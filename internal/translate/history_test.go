@@ -38,7 +38,7 @@ func TestHistoryTakesThePlainForm(t *testing.T) {
 		"one that the seat takes": {history: "U: a | A: call=1 | S: b | U: result=1", quirks: llm.Quirks{SystemAnywhere: true},
 			want: "U: a | A: call=1 | U: result=1(of-1) | S: b"},
 		"reasoning goes to its issuer":  {history: "U: a | A: think=main think=spare b | U: c", want: "U: a | A: think=hm{} b | U: c [reasoning]"},
-		"reasoning that led to nothing": {history: "U: a | A: think=main | U: c", want: "U: a c"},
+		"reasoning that led to nothing": {history: "U: a | A: think=main | U: c", want: "U: a c [reasoning]"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, _ := rewrite(&llm.Request{Messages: turns(c.history)}, c.quirks)

@@ -19,6 +19,7 @@ func (j *Job) copyTools(plain *llm.Request, names *namer) {
 	r, choice := j.Request, j.Request.Choice
 	if choice.Mode == llm.ChoiceNamed && j.Target.Quirks.Refused(llm.RefusesNamedTool) {
 		choice = llm.Choice{Mode: llm.ChoiceRequired, Allowed: []rawjson.Str{choice.Name}}
+		j.Target.Dropped.Add("tool_choice(named->required)")
 	}
 	allowed := make(map[fingerprint]bool, len(choice.Allowed))
 	for _, name := range choice.Allowed {

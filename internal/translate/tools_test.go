@@ -31,7 +31,7 @@ func TestChoiceNarrowsTheTools(t *testing.T) {
 	same(t, got, "tool f | U: a")
 	r.Choice = llm.Choice{Mode: llm.ChoiceNamed, Name: str("g")}
 	got, _ = rewrite(r, llm.Quirks{Refuses: []string{llm.RefusesNamedTool}})
-	same(t, got, "tool g | U: a")
+	same(t, got, "tool g | U: a [tool_choice(named->required)]")
 }
 
 func TestObstacle(t *testing.T) {

@@ -120,8 +120,10 @@ func parseNative(r *llm.Request) {
 	if logprobs := r.Root.Get("logprobs"); logprobs.True() || logprobs.Int() > 0 || r.Root.Get("top_logprobs").Int() > 0 {
 		r.Native.Add("logprobs")
 	}
-	if r.Root.Get("audio").IsSet() {
-		r.Native.Add("audio")
+	for _, field := range [...]string{"audio", "moderation"} {
+		if r.Root.Get(field).IsSet() {
+			r.Native.Add(field)
+		}
 	}
 	for modality := range r.Root.Get("modalities").Items() {
 		if modality.Is("audio") {
