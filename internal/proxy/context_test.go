@@ -11,13 +11,16 @@ import (
 	"proxyd/internal/standin"
 )
 
-// toolLoop is a first prompt and ten calls, whose results are of 1,000 tokens each.
-func toolLoop() standin.Conversation {
+// toolLoop is a history of about 10,200 tokens.
+func toolLoop() standin.Conversation { return toolLoopOf(1000) }
+
+// toolLoopOf is a first prompt and ten calls, whose results are of so many tokens each.
+func toolLoopOf(size int) standin.Conversation {
 	conv := withTools("Read")
 	conv.System = "Be careful."
 	for i := range 10 {
 		id := fmt.Sprint("c", i)
-		conv.Turns = append(conv.Turns, standin.Assistant(standin.Call(id, "Read", `{}`)), standin.User(standin.Block{Kind: standin.KindResult, ID: id, Name: "Read", Text: id + tokens(1000)}))
+		conv.Turns = append(conv.Turns, standin.Assistant(standin.Call(id, "Read", `{}`)), standin.User(standin.Block{Kind: standin.KindResult, ID: id, Name: "Read", Text: id + tokens(size)}))
 	}
 	return conv
 }

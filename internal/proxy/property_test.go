@@ -42,7 +42,7 @@ func drawSeat(t *rapid.T) drawnSeat {
 	s := drawnSeat{hostTools: oneIn(t, 3, "host_tools"), private: oneIn(t, 2, "private"), forwards: oneIn(t, 3, "forward_auth")}
 	s.keys = fmt.Sprintf("$%s, host_tools: %t, private: %t, forward_auth: %t", oneOf(t, "dialect", standin.Dialects()...), s.hostTools, s.private, s.forwards) +
 		oneOf(t, "key", "", ", api_key: dummy-seat", "", ", api_key_env: PROXYD_TEST_UNSET") +
-		oneOf(t, "window", "", "", ", context_window: 6000, trim_history: true", ", context_window: 6000", ", context_window: 10500") +
+		oneOf(t, "window", "", "", ", context_window: 1800, trim_history: true", ", context_window: 1800", ", context_window: 2150") +
 		oneOf(t, "more", "", ", quirks: {counts_tokens: true}", priced, ", vision: false", ", max_concurrency: 1")
 	return s
 }
@@ -80,7 +80,7 @@ func drawRequest(t *rapid.T, r *rig, seats []drawnSeat) drawnRequest {
 	}
 	pictured := hello()
 	pictured.Turns[0].Blocks = append(pictured.Turns[0].Blocks, picture())
-	q.conv = streamed(oneOf(t, "history", hello(), toolLoop(), pictured), oneIn(t, 2, "stream"))
+	q.conv = streamed(oneOf(t, "history", hello(), toolLoopOf(100), pictured), oneIn(t, 2, "stream"))
 	q.conv.Model = oneOf(t, "model", "a", "a[1m]", "alias-1", "pool")
 	q.private = q.private || seats[0].private && (q.conv.Model != "pool" || seats[1].private)
 	for i := range rapid.IntRange(0, 3).Draw(t, "tools") {

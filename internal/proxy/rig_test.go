@@ -142,7 +142,8 @@ func (r *rig) startSeats(yaml string) string {
 		r.seats = append(r.seats, s)
 		return fmt.Sprintf("name: %s, provider: local, dialect: %s, api_base: %q", found[1], found[2], s.URL)
 	})
-	first := append(r.seats[:len(r.seats):len(r.seats)], nil, nil, nil)
+	var first [3]*standin.Seat
+	copy(first[:], r.seats)
 	r.a, r.b, r.c = first[0], first[1], first[2]
 	return yaml
 }

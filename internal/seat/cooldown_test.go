@@ -13,7 +13,7 @@ import (
 )
 
 func TestCooldownsGrowToABound(t *testing.T) {
-	for cause, seconds := range map[llm.Cause][]time.Duration{
+	for cause, seconds := range map[llm.Cause][]int{
 		llm.Unavailable: {0, 0, 5, 10, 20, 40, 80, 160, 240, 240},
 		llm.RateLimited: {0, 0, 5, 10},
 		llm.NoModel:     {0, 0, 5},
@@ -27,10 +27,11 @@ func TestCooldownsGrowToABound(t *testing.T) {
 		t.Run(string(cause), func(t *testing.T) {
 			b := newBench(t, "api_key: dummy", nil)
 			for range 2 { // a whole answer starts the count again
-				for _, length := range seconds {
+				for _, n := range seconds {
+					length := time.Duration(n) * time.Second
 					b.admit().Fail(&llm.Failure{Cause: cause})
-					b.wantCooling(length * time.Second)
-					b.skip(length * time.Second)
+					b.wantCooling(length)
+					b.skip(length)
 				}
 				trial := b.admit()
 				trial.Commit()

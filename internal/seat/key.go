@@ -109,7 +109,7 @@ func runKeyCommand(ctx context.Context, command string) key {
 	if runtime.GOOS == "windows" {
 		shell, flag = "cmd", "/C"
 	}
-	process := exec.CommandContext(ctx, shell, flag, command) //nolint:gosec // the operator's own command
+	process := exec.CommandContext(ctx, shell, flag, command)
 	process.WaitDelay = time.Second
 	output, err := process.Output()
 	if err != nil {
