@@ -14,7 +14,7 @@ const (
 	awkward       = "naïve \"quotes\" \\ <b>&\n\ttab \u2028 😀 data: [DONE]"
 	takesPDFs     = "quirks: {media: [image, image_url, document]}"
 	png, pdf      = "iVBORw0KGgo+/w==", "JVBERi0xLjQK"
-	strictSchema  = `{"type":"object","properties":{"z":{"type":"integer","maximum":9007199254740993},"a":{"type":"string"}},"required":["z"]}`
+	strictSchema  = `{"type":"object","properties":{"z":{"type":"integer","maximum":9007199254740993},"a":{"type":"string"}},"required":["z"],"additionalProperties":false}`
 	messagesStart = `{"model":"main","max_tokens":2000,`
 )
 

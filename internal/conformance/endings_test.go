@@ -32,9 +32,9 @@ func TestCallCutByTheOutputLimitNeverLooksWhole(t *testing.T) {
 				whole := string(cutCall(args, si.StopLength).Bytes(p.seat.Dialect, c))
 				return strings.ReplaceAll(whole, `"status":"completed","call_id":"c2"`, `"status":"incomplete","call_id":"c2"`)
 			}
-			for c, kind := range map[bool]string{false: "application/json", true: "text/event-stream"} {
+			for stream, kind := range map[bool]string{false: "application/json", true: "text/event-stream"} {
 				asked := prompt("peek")
-				asked.Stream = c
+				asked.Stream = stream
 				p.seat.Play(si.Raw(http.StatusOK, kind, body(asked)))
 				reply := p.try(asked)
 				same(t, "stop", reply.Stop, si.StopLength)

@@ -47,6 +47,8 @@ func TestOptionsAreCarriedOrNamedOrSkipTheSeat(t *testing.T) {
 		{si.Responses, `"prompt_cache_key":"k","text":{"verbosity":"low"}`, all("-text.verbosity, prompt_cache_key")},
 		{si.Responses, `"background":true`, all("!background")},
 
+		{si.Gemini, `"generationConfig":{"responseJsonSchema":{"type":"OBJECT","properties":{"a":{"type":"STRING"}}}}`,
+			[4]string{"-schema(objects closed)", `+{"type":"object","properties":{"a":{"type":"string"}}}`, `+{"a":{"type":"string"}}`}},
 		{si.Gemini, `"safetySettings":[{}]`, all("-safetySettings")},
 		{si.Gemini, `"generationConfig":{"thinkingConfig":{"thinkingBudget":2000}}`, [4]string{`+"effort":"low"`, "-thinking_budget", "-thinking_budget"}},
 		{si.Gemini, `"generationConfig":{"candidateCount":2}`, all("!candidateCount")},

@@ -39,7 +39,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// rig is a proxy with a client of one dialect. Banners are off unless the config says otherwise.
+// rig is a proxy with a client of one dialect.
 type rig struct {
 	si.Client
 	t       *testing.T
@@ -55,13 +55,18 @@ func entry(name string, d si.Dialect, url string, more ...string) string {
 
 func newRig(t *testing.T, client si.Dialect, models string) *rig {
 	t.Helper()
+	return newLimitedRig(t, client, models, proxy.Limits{})
+}
+
+func newLimitedRig(t *testing.T, client si.Dialect, models string, limits proxy.Limits) *rig {
+	t.Helper()
 	cfg, err := config.Parse("config.yaml", []byte("models:\n"+models))
 	must(t, err)
 	r := &rig{t: t, seats: seat.NewRoster(seat.Options{})}
 	t.Cleanup(r.seats.Close)
 	must(t, r.seats.Apply(cfg))
 	mux := http.NewServeMux()
-	proxy.New(proxy.Options{Config: func() *config.Config { return cfg }, Seats: r.seats, Ledger: book, Node: "test"}).Register(mux)
+	proxy.New(proxy.Options{Config: func() *config.Config { return cfg }, Seats: r.seats, Ledger: book, Node: "test", Limits: limits}).Register(mux)
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 	r.handler, r.Client = mux, si.Client{Dialect: client, URL: server.URL, HTTP: server.Client()}

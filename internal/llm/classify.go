@@ -108,9 +108,9 @@ func innerStatus(e rawjson.Value) int {
 		}
 		// A failed response has only a code, from families that keep growing.
 		switch {
-		case containsAny(word, []string{"image", "policy_violation"}):
+		case containsAny(word, []string{"image", "policy_violation"}) && !strings.Contains(word, "server"):
 			return http.StatusBadRequest
-		case containsAny(word, []string{"_limit_exceeded", "credit_balance"}):
+		case containsAny(word, []string{"spend_limit", "usage_limit", "credit_balance"}):
 			return http.StatusTooManyRequests
 		}
 	}

@@ -51,15 +51,17 @@ func (p *parser) declaration(v rawjson.Value) llm.Tool {
 
 // schema returns the JSON Schema that one of a pair of fields gives, or nil.
 func (p *parser) schema(full, subset rawjson.Value) []byte {
-	switch {
+	switch kind := full.Lookup("type").Word(); {
+	case len(kind) > 0 && kind[0] <= 'Z': // Gemini CLI writes Google's capitals in the field for JSON Schema too
+		subset = full
 	case full.IsSet():
 		return full.Raw()
-	case subset.IsSet():
-		w := rawjson.Writer{Buf: make([]byte, 0, len(subset.Raw()))}
-		p.widen(&w, subset)
-		return w.Buf
+	case !subset.IsSet():
+		return nil
 	}
-	return nil
+	w := rawjson.Writer{Buf: make([]byte, 0, len(subset.Raw()))}
+	p.widen(&w, subset)
+	return w.Buf
 }
 
 func (p *parser) toolConfig(config rawjson.Value) {

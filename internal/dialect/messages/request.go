@@ -60,17 +60,6 @@ func writeTools(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
 	writeChoice(w, r)
 }
 
-// typedSchema adds the "type" that Anthropic requires and other vendors assume.
-func typedSchema(doc *rawjson.Doc, schema []byte) []byte {
-	root, err := doc.Parse(schema)
-	if err != nil || root.Get("type").IsSet() {
-		return schema
-	}
-	edit := rawjson.NewSplice(root)
-	edit.Set(root, "type", []byte(`"object"`))
-	return edit.AppendTo(nil)
-}
-
 func writeChoice(w *rawjson.Writer, r *llm.Request) {
 	switch r.Choice.Mode {
 	case llm.ChoiceNone:
@@ -177,7 +166,7 @@ func writeOutputConfig(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
 		w.Lit(`"effort":`).String(effort)
 	}
 	if r.Format.Kind == llm.FormatSchema {
-		w.Lit(`"format":{"type":"json_schema","schema":`).Raw(r.Format.Schema).Lit(`}`)
+		w.Lit(`"format":{"type":"json_schema","schema":`).Raw(closedSchema(r.Format.Schema, &t.Dropped)).Lit(`}`)
 	}
 	w.Lit(`}`)
 }

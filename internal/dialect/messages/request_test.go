@@ -104,3 +104,17 @@ func TestPatchKeepsOnlyReasoningThatTheSeatMayHaveIssued(t *testing.T) {
 		same(t, notes(patched(r, &target), &target), history(want)+" [reasoning]")
 	}
 }
+
+func TestAnswersSchemaIsClosedWhereThatIsSafe(t *testing.T) {
+	const open, closed = `{"properties":{}}`, `{"properties":{},"additionalProperties":false}`
+	for _, form := range []string{
+		`X`, `{"items":X}`, `{"anyOf":[X,X]}`, `{"$defs":{"a":X},"$ref":"#/$defs/a"}`, `{"properties":{"properties":X},"additionalProperties":true}`,
+		`{"type":"object"}`, `{"const":` + open + `}`, `{"allOf":[` + open + `]}`, `{"properties":{},"anyOf":[` + open + `]}`,
+	} {
+		var dropped llm.Notes
+		same(t, string(closedSchema([]byte(strings.ReplaceAll(form, "X", open)), &dropped)), strings.ReplaceAll(form, "X", closed))
+		if named := len(dropped) > 0; named != strings.Contains(form, "X") {
+			t.Errorf("%s: dropped %q", form, dropped)
+		}
+	}
+}

@@ -71,9 +71,9 @@ func (s *streamWriter) KeepAlive() {
 	case s.over:
 	case s.passing:
 		// The Node SDK takes response.in_progress for the whole response so far, and the seat's items
-		// are not kept. OpenAI's own keepalive has no such effect. It repeats the last number, so
-		// that the seat's frames need not change.
-		sse.Begin(s.w, "keepalive").Lit(`{"type":"keepalive","sequence_number":`).Int(s.sequence - 1)
+		// are not kept. OpenAI's own keepalive has no such effect. It takes no number, so that the
+		// seat's frames need not change.
+		sse.Begin(s.w, "keepalive").Lit(`{"type":"keepalive"`)
 		s.end()
 	default:
 		s.create()

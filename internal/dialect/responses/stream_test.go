@@ -191,7 +191,7 @@ func TestPassLeavesFramesAlone(t *testing.T) {
 		want += string(f.Raw)
 		if i == 2 {
 			s.KeepAlive()
-			want += "event: keepalive\ndata: {\"type\":\"keepalive\",\"sequence_number\":2}\n\n"
+			want += "event: keepalive\ndata: {\"type\":\"keepalive\"}\n\n"
 		}
 	}
 	equal(t, string(w.Buf), want)
