@@ -82,7 +82,7 @@ func resultTexts(c si.Conversation) (texts []string) {
 }
 
 func TestSeatWithoutVisionIsSkippedForAnImageInAResult(t *testing.T) {
-	eachPair(t, func(t *testing.T, p *pair) {
+	eachPair(t, func(_ *testing.T, p *pair) {
 		c := prompt("peek")
 		c.Turns = append(c.Turns, si.Assistant(si.Call("c1", "peek", "{}")), si.User(si.Result("c1", "chart", si.Image("image/png", png))))
 		p.cannotCarry(p.try(c), "image")

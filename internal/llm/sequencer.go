@@ -1,7 +1,6 @@
 package llm
 
 import (
-	"bytes"
 	"slices"
 
 	"proxyd/internal/rawjson"
@@ -187,72 +186,4 @@ func (s *Sequencer) End() {
 	}
 	s.ended, s.ending.Usage = true, s.Usage
 	s.events = append(s.events, Event{Kind: End, Ending: &s.ending})
-}
-
-// advance lets the oldest blocks flow, up to the first that is still open.
-func (s *Sequencer) advance() {
-	done := 0
-	for ; done < len(s.queue); done++ {
-		b := &s.queue[done]
-		// A cut call stays open, so what waited behind it cannot follow.
-		if !b.announced && (b.kind != Text || !b.text.IsBlank()) && (!s.cut || !s.ending.Stop.Interrupts()) {
-			s.announce(b)
-		}
-		if !b.closed {
-			break
-		}
-		if b.announced {
-			s.finish(b)
-		}
-		s.held -= len(b.text)
-	}
-	s.queue = slices.Delete(s.queue, 0, done)
-}
-
-func (s *Sequencer) announce(b *block) {
-	if s.cut {
-		s.fail("a tool call's arguments are not a whole JSON object")
-	}
-	b.announced = true
-	s.emit(Open, b, nil)
-	if len(b.text) > 0 {
-		s.emit(Delta, b, b.text)
-	}
-	if b.kind == Text {
-		s.held -= len(b.text)
-		b.text = nil
-	}
-}
-
-func (s *Sequencer) finish(b *block) {
-	text := b.text
-	if b.kind == Call && b.form == Function {
-		if text.IsBlank() {
-			text = rawjson.Str("{}")
-			s.emit(Delta, b, text)
-		}
-		root, err := s.doc.Parse(bytes.TrimSpace(text.Bytes()))
-		whole := err == nil && root.Kind() == rawjson.Object
-		if s.doc.Reset(); !whole {
-			s.cut = true
-			return
-		}
-	}
-	s.emit(Close, b, text)
-}
-
-func (s *Sequencer) emit(kind EventKind, b *block, text rawjson.Str) {
-	if s.err != nil {
-		return
-	}
-	s.events = append(s.events, Event{Kind: kind, Block: b.kind, Form: b.form, Text: text, Call: b.call})
-	if kind == Close {
-		s.events[len(s.events)-1].Proof = b.proof
-	}
-}
-
-func (s *Sequencer) fail(problem string) {
-	if s.err == nil {
-		s.err = BadReply(problem)
-	}
 }

@@ -196,7 +196,7 @@ func (h *historian) endTurn(role llm.Role) {
 		h.turn = h.turn[:0]
 		return
 	}
-	h.out.Messages = append(history, llm.Message{Role: role, Parts: h.take(0)})
+	h.out.Messages = append(h.out.Messages, llm.Message{Role: role, Parts: h.take(0)})
 }
 
 // closeEnds adds the user's turns that seats require at either end of a history.
