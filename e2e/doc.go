@@ -3,6 +3,6 @@
 //
 // The coding agents are looked for in the npm prefix that PROXYD_E2E_CLIENTS
 // names, by default proxyd-clients in the user's cache folder; .ci/run shows how
-// to install them. llama-server is looked for on PATH. Pass -count=1, since
-// Go's test cache does not see the binary change.
+// to install them. llama-server and redis-server are looked for on PATH.
+// Pass -count=1, since Go's test cache does not see the binary change.
 package e2e
