@@ -55,11 +55,22 @@ func killRepeatedly(t *testing.T, size int, store string) {
 	// A node that comes back sends what it still held, and must not send anything twice.
 	for _, node := range nodes {
 		node.Start(t)
+		node.Await(t, func() bool { return isHealthy(node) })
 		if code := node.Stop(); code != 0 {
 			t.Errorf("a node stopped with %d", code)
 		}
 	}
 	traffic.audit(nodes[0])
+}
+
+func isHealthy(node *harness.Proxy) bool {
+	response, err := http.Get(node.URL + "/health")
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	var health struct{ Status string }
+	return json.NewDecoder(response.Body).Decode(&health) == nil && health.Status == "healthy"
 }
 
 type load struct {

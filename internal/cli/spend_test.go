@@ -68,7 +68,7 @@ total                    3         0          30     60          90           12
 func TestSpendKeepsNamesAsText(t *testing.T) {
 	run, node := spendFixture(t)
 	cells := map[string]string{
-		"=1+1": "'=1+1", " @x": "' @x", "-2": "'-2", "a;+1": "a;'+1", "a,b": `"a,b"`, "claude-code": "claude-code",
+		"=1+1": "'=1+1", "  @x": "'  @x", "-2": "'-2", "a;+1": "a;'+1", "a,b": `"a,b"`, "claude-code": "claude-code",
 		"\t=1": `\t=1`, "\x1b[2J": `\x1b[2J`, "\u009b\u202e": `\u009b\u202e`,
 	}
 	for name := range cells {

@@ -62,9 +62,9 @@ func TestTheListenerLetsGo(t *testing.T) {
 func TestTheListenersTimeLimitsDoNotCutALongReply(t *testing.T) {
 	overBothProtocols(t, func(t *testing.T, http2 bool) {
 		p, s := newPKI(t), newSite(t)
-		s.limits.body, s.limits.reply = 500*time.Millisecond, 500*time.Millisecond
+		s.limits.body, s.limits.reply = time.Second, time.Second // they bound the handshake too
 		s.install(p)
-		s.serve(oneSeat(startSeat(t, say("hello").Delay(600*time.Millisecond)).URL, withTLS))
+		s.serve(oneSeat(startSeat(t, say("hello").Delay(1100*time.Millisecond)).URL, withTLS))
 		wantAnswer(t, s.clientWith(p.trusting(), http2), "a", "hello")
 	})
 }

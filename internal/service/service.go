@@ -101,7 +101,7 @@ func (m *Manager) Install(job Job, run Runner) (backup string, err error) {
 			return "", err
 		}
 	}
-	if err := os.WriteFile(m.File, []byte(text), 0o644); err != nil {
+	if err := os.WriteFile(m.File, []byte(text), 0o600); err != nil {
 		return backup, err
 	}
 	if m.loaded != nil && run(m.loaded) == nil {
