@@ -124,6 +124,14 @@ linters:
             proxyd/internal/config, proxyd/internal/translate, proxyd/internal/route, proxyd/internal/seat,
             proxyd/internal/store, proxyd/internal/ledger, proxyd/internal/journal,
           ]
+        probe:
+          list-mode: lax
+          files: ["**/internal/probe/**", "!$test"]
+          deny: *layers
+          allow: [
+            proxyd/internal/rawjson, proxyd/internal/llm, proxyd/internal/config, proxyd/internal/route,
+            proxyd/internal/seat, proxyd/internal/proxy,
+          ]
         console:
           list-mode: lax
           files: ["**/internal/console/**", "!$test"]
@@ -165,7 +173,7 @@ linters:
             proxyd/internal/config, proxyd/internal/translate, proxyd/internal/route, proxyd/internal/seat,
             proxyd/internal/store, proxyd/internal/ledger, proxyd/internal/journal, proxyd/internal/proxy,
             proxyd/internal/console, proxyd/internal/daemon, proxyd/internal/certs, proxyd/internal/service,
-            proxyd/internal/standin, proxyd/internal/launch, proxyd/internal/demo,
+            proxyd/internal/standin, proxyd/internal/launch, proxyd/internal/demo, proxyd/internal/probe,
           ]
   exclusions:
     presets: [std-error-handling]
