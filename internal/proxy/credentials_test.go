@@ -47,7 +47,7 @@ func TestGeminisKeyInTheQueryIsACredentialToo(t *testing.T) {
 	r := start(t, ladder("$gemini", "$gemini, forward_auth: true"))
 	r.a.Play(failWith(500))
 	path, body := standin.Gemini.Encode(hello())
-	r.post(r.client(standin.Gemini), path+"?key=dummy-client", string(body)).wantSeated("b", "a=http_500")
+	r.post(r.client(standin.Gemini), path+"?key=dummy-client&access_token=dummy-client&API_KEY=dummy-client&k%65y=dummy-client", string(body)).wantSeated("b", "a=http_500")
 	lacks(t, wire(r.a.Last()), "dummy-client")
 	equal(t, "forwarded", credentialOf(r.b.Last()), "dummy-client")
 }

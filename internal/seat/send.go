@@ -47,14 +47,15 @@ func (p *Permit) Send(ctx context.Context, call *Call) (*http.Response, error) {
 	return transport.RoundTrip(req.WithContext(ctx))
 }
 
-// passedQuery is the caller's query, less Gemini's parameters for the key and the stream's format.
+// passedQuery is the caller's query, less any credential and Gemini's parameter for the stream's format.
 func passedQuery(call *Call) string {
 	if !call.Forwarded || call.From.URL.RawQuery == "" {
 		return ""
 	}
 	return strings.Join(slices.DeleteFunc(strings.Split(call.From.URL.RawQuery, "&"), func(pair string) bool {
-		name, _, _ := strings.Cut(pair, "=")
-		return name == "key" || name == "alt" || strings.ContainsAny(name, "%$") // which could spell either
+		name, _, _ := strings.Cut(strings.ToLower(pair), "=")
+		isCredential := strings.HasSuffix(name, "key") || strings.HasSuffix(name, "token") || strings.HasPrefix(name, "auth")
+		return isCredential || name == "alt" || strings.ContainsAny(name, "%$") // which could spell either
 	}), "&")
 }
 
