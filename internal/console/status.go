@@ -70,7 +70,6 @@ func (c *Console) status(r *http.Request) (*Status, error) {
 	s.Node, s.Build, s.Started = c.daemon.Node, c.daemon.Build, c.started
 	s.RestartNeeded, s.JournalDropped = c.daemon.RestartNeeded(), c.daemon.Journal.Dropped()
 	for i, h := range up.seats {
-		s.Seats[i].CommonestLoss = h.CommonestLoss
 		s.Seats[i].Live = &LiveSeat{h.Healthy, h.ErrorRatePct, h.CoolingUntil, h.Cause, h.InFlight, h.Attempts, h.KeyProblem}
 	}
 	s.note(partJournal, s.readLosses(r.Context(), c.daemon.Journal.Reader))

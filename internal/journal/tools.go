@@ -21,32 +21,10 @@ func groupTools(tools []route.ToolClass) []ToolGroup {
 	for _, tool := range tools {
 		i := slices.IndexFunc(groups, func(g ToolGroup) bool { return g.Rule == tool.Rule })
 		if i < 0 {
-			i, groups = len(groups), append(groups, ToolGroup{Class: tool.Class, Rule: tool.Rule, Text: ruleWords(tool.Rule)})
+			i, groups = len(groups), append(groups, ToolGroup{Class: tool.Class, Rule: tool.Rule, Text: route.RuleWords(tool.Rule)})
 		}
 		groups[i].Names = append(groups[i].Names, tool.Name)
 	}
 	slices.SortStableFunc(groups, func(a, b ToolGroup) int { return strings.Compare(a.Class, b.Class) })
 	return groups
-}
-
-func ruleWords(rule string) string {
-	switch rule {
-	case "interpreter":
-		return "an interpreter, whose state only the caller has"
-	case "foreign_tools":
-		return "listed under foreign_tools in the config"
-	case "workbench":
-		return "a bash, text_editor or computer tool"
-	case "editor":
-		return "Anthropic's editor"
-	case "mcp":
-		return "an MCP server's tool"
-	case "pascal_case":
-		return "a PascalCase name, as Claude Code's own tools have"
-	case "vendor_run":
-		return "run by the vendor"
-	case "other":
-		return "not named like any tool that a host-tools seat has"
-	}
-	return rule // a record may outlast its rule
 }

@@ -161,7 +161,6 @@ func (x *exchange) finish() {
 	x.letGo()
 	if !x.unrecorded {
 		x.complete()
-		x.seats.CountLosses(x.record)
 		x.observe(x.record)
 	}
 }

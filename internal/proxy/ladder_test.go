@@ -143,5 +143,4 @@ func TestTheRecordTellsTheStory(t *testing.T) {
 		got := rec.Rungs[i]
 		equal(t, "rung", route.Rung{Seat: got.Seat, Model: got.Model, Reason: got.Reason, Dialled: got.Dialled, Status: got.Status}, want)
 	}
-	equal(t, "commonest loss", r.health("a").CommonestLoss, "foreign_tools")
 }

@@ -21,21 +21,33 @@ type shape struct {
 // toolRules class a tool by the first that fits. They go by shape and never list Claude Code's
 // tools: such a list goes stale at its next release, and then silently diverts every request.
 var toolRules = [...]struct {
-	name, class string
-	fits        func(shape) bool
+	name, class, words string
+	fits               func(shape) bool
 }{
-	{"interpreter", Foreign, func(t shape) bool { return isInterpreter(t.name) || isInterpreter(t.kind) }},
-	{"foreign_tools", Foreign, func(t shape) bool {
+	{"interpreter", Foreign, "an interpreter, whose state only the caller has", func(t shape) bool {
+		return isInterpreter(t.name) || isInterpreter(t.kind)
+	}},
+	{"foreign_tools", Foreign, "listed under foreign_tools in the config", func(t shape) bool {
 		return slices.ContainsFunc(t.listed, func(g config.Glob) bool { return g.Match(t.name) || t.kind != "" && g.Match(t.kind) })
 	}},
-	{"workbench", Safe, func(t shape) bool {
+	{"workbench", Safe, "a bash, text_editor or computer tool", func(t shape) bool {
 		return translate.IsWorkbenchTool(t.name) || translate.IsWorkbenchTool(t.kind)
 	}},
-	{"editor", Safe, func(t shape) bool { return t.name == "str_replace_editor" || t.name == "str_replace_based_edit_tool" }},
-	{"mcp", Safe, func(t shape) bool { return strings.HasPrefix(t.name, "mcp__") }},
-	{"pascal_case", Safe, func(t shape) bool { return isPascalCase(t.name) }},
-	{"vendor_run", Safe, func(t shape) bool { return t.vendor }},
-	{"other", Foreign, func(shape) bool { return true }},
+	{"editor", Safe, "Anthropic's editor", func(t shape) bool { return t.name == "str_replace_editor" || t.name == "str_replace_based_edit_tool" }},
+	{"mcp", Safe, "an MCP server's tool", func(t shape) bool { return strings.HasPrefix(t.name, "mcp__") }},
+	{"pascal_case", Safe, "a PascalCase name, as Claude Code's own tools have", func(t shape) bool { return isPascalCase(t.name) }},
+	{"vendor_run", Safe, "run by the vendor", func(t shape) bool { return t.vendor }},
+	{"other", Foreign, "not named like any tool that a host-tools seat has", func(shape) bool { return true }},
+}
+
+// RuleWords says what kind of tool the named rule fits.
+func RuleWords(name string) string {
+	for _, rule := range toolRules {
+		if rule.name == name {
+			return rule.words
+		}
+	}
+	return name // a record may outlast its rule
 }
 
 func isInterpreter(name string) bool {

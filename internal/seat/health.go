@@ -7,7 +7,6 @@ import (
 
 	"proxyd/internal/config"
 	"proxyd/internal/llm"
-	"proxyd/internal/route"
 )
 
 // Health is how a seat has fared in real traffic since proxyd started.
@@ -16,21 +15,19 @@ type Health struct {
 	// Healthy is false while the seat is cooling, for any model or caller.
 	Healthy bool
 	// ErrorRatePct is over the last 64 attempts.
-	ErrorRatePct  float64
-	CoolingUntil  time.Time
-	Cause         llm.Cause
-	InFlight      int
-	Attempts      int64
-	CommonestLoss string // a reason code
-	KeyProblem    string
+	ErrorRatePct float64
+	CoolingUntil time.Time
+	Cause        llm.Cause
+	InFlight     int
+	Attempts     int64
+	KeyProblem   string
 }
 
-// tally counts a seat's attempts and losses.
+// tally counts a seat's attempts.
 type tally struct {
 	mu       sync.Mutex
 	attempts int64
 	failed   uint64 // a bit for each recent attempt
-	losses   map[string]int64
 }
 
 func (t *tally) attempt(failed bool) {
@@ -42,34 +39,11 @@ func (t *tally) attempt(failed bool) {
 	}
 }
 
-func (t *tally) lose(reason string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.losses == nil {
-		t.losses = map[string]int64{}
-	}
-	t.losses[reason]++
-}
-
 func (t *tally) fill(h *Health) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if h.Attempts = t.attempts; t.attempts > 0 {
 		h.ErrorRatePct = float64(1000*int64(bits.OnesCount64(t.failed))/min(t.attempts, 64)) / 10
-	}
-	for reason, count := range t.losses {
-		if most := t.losses[h.CommonestLoss]; count > most || count == most && reason < h.CommonestLoss {
-			h.CommonestLoss = reason
-		}
-	}
-}
-
-// CountLosses notes why each of a finished request's rungs lost.
-func (r *Roster) CountLosses(rec *route.Record) {
-	for i := range rec.Rungs {
-		if rung := &rec.Rungs[i]; rung.Reason != "" {
-			r.state(rung.Seat).tally.lose(rung.Reason)
-		}
 	}
 }
 
