@@ -44,13 +44,14 @@ func modelRules() []modelRule {
 	claude, openAI, gemini := rule(in(Messages)), rule(in(Chat, Responses)), rule(in(Gemini))
 	reasoner := q{
 		MaxTokensField: maxCompletionTokens, Thinking: words(llm.ThinkingEffort),
-		Refuses: words("temperature", "top_p", "top_k", "presence_penalty", "frequency_penalty", llm.RefusesStop),
+		Refuses: words("temperature", "top_p", "top_k", "presence_penalty", "frequency_penalty", llm.RefusesStop, llm.RefusesChoiceCount),
 	}
 	return []modelRule{
 		claude("claude-3*", 300, q{DefaultMaxTokens: 4096}),
 		claude("claude-*", 300, q{Thinking: words(disabled), Efforts: words()}),
 		claude("claude-3*", 305, q{DefaultMaxTokens: 8192}),
 		claude("claude-*", 307, q{DefaultMaxTokens: defaultOutputLimit, Thinking: words(enabled, disabled)}),
+		claude("claude-*", 401, q{Refuses: words(llm.RefusesBothSamplers)}),
 		claude("claude-opus-*", 405, q{Efforts: efforts("low", "high")}),
 		claude("claude-*", 406, q{Thinking: words(adaptive, enabled, disabled), Efforts: words("low", "medium", "high", "max"), Refuses: words(llm.RefusesPrefill)}),
 		claude("claude-*", 407, q{Thinking: words(adaptive, disabled), Efforts: efforts("low", "max"), Refuses: words("temperature", "top_p", "top_k")}),

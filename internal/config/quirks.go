@@ -142,8 +142,8 @@ func quirkChoices() map[string][]string {
 		"schema_field":     {"parametersJsonSchema", "parameters"},
 		"efforts":          llm.Efforts(),
 		"media":            media,
-		"refuses": append(refuses, llm.RefusesStop, llm.RefusesSerialCalls, llm.RefusesUsageRequest, llm.RefusesPrefill,
-			llm.RefusesForcedTool, llm.RefusesNamedTool, llm.RefusesToolEffort, llm.RefusesBillingLine),
+		"refuses": append(refuses, llm.RefusesStop, llm.RefusesSerialCalls, llm.RefusesUsageRequest, llm.RefusesChoiceCount, llm.RefusesBothSamplers,
+			llm.RefusesPrefill, llm.RefusesForcedTool, llm.RefusesNamedTool, llm.RefusesToolEffort, llm.RefusesBillingLine),
 		"thinking": {llm.ThinkingAdaptive, llm.ThinkingEnabled, llm.ThinkingDisabled, llm.ThinkingBetweenTools, llm.ThinkingEffort,
 			llm.ThinkingObject, llm.ThinkingToggle, llm.ThinkingLevel, llm.ThinkingBudget},
 	}

@@ -109,12 +109,12 @@ func TestWhoIsSparedTheBillingLine(t *testing.T) {
 }
 
 func TestModelQuirks(t *testing.T) {
-	const sampling = "prefill temperature top_p top_k"
-	const reasoner = "temperature top_p top_k presence_penalty frequency_penalty stop"
+	const sampling = "top_p_with_temperature prefill temperature top_p top_k"
+	const reasoner = "temperature top_p top_k presence_penalty frequency_penalty stop n"
 	for _, c := range []struct{ provider, model, thinking, refuses string }{
 		{"anthropic", "claude-3-5-haiku-20241022", "disabled", ""},
 		{"anthropic", "claude-opus-4-20250514", "enabled disabled", ""},
-		{"anthropic", "claude-sonnet-4-6", "adaptive enabled disabled", "prefill"},
+		{"anthropic", "claude-sonnet-4-6", "adaptive enabled disabled", "top_p_with_temperature prefill"},
 		{"anthropic", "us.anthropic.claude-opus-4-7-v1:0", "adaptive disabled", sampling},
 		{"anthropic", "claude-fable-5", "adaptive", sampling},
 		{"anthropic", "claude-fable-5-1", "adaptive", sampling + " forced_tool"},

@@ -39,6 +39,8 @@ const (
 	RefusesStop         = "stop"
 	RefusesSerialCalls  = "parallel_tool_calls"
 	RefusesUsageRequest = "stream_options"
+	RefusesChoiceCount  = "n" // in Chat, even when it asks for one choice
+	RefusesBothSamplers = "top_p_with_temperature"
 	RefusesPrefill      = "prefill"      // a history that ends on the assistant's turn
 	RefusesForcedTool   = "forced_tool"  // any tool choice that demands a call
 	RefusesNamedTool    = "named_tool"   // a named choice, which becomes a required call of the only tool offered

@@ -128,9 +128,21 @@ func (a *answer) next() (sse.Frame, []llm.Event, *llm.Failure) {
 
 func (a *answer) decode(frame sse.Frame) ([]llm.Event, *llm.Failure) {
 	if a.taken++; len(frame.Data) == 0 {
-		return nil, nil
+		return nil, bareError(frame.Raw)
 	}
 	return a.collect(a.reader.Frame(frame))
+}
+
+// bareError judges what a stream holds outside any event, which is where Google puts a failure.
+func bareError(text []byte) *llm.Failure {
+	if !bytes.HasPrefix(text, []byte("{")) {
+		return nil
+	}
+	var doc rawjson.Doc
+	if root, _ := doc.Parse(text); root.Get("error").IsSet() {
+		return llm.ErrorInside(root)
+	}
+	return llm.BadReply("its stream holds JSON outside any event")
 }
 
 func (a *answer) finish() (sse.Frame, []llm.Event, *llm.Failure) {

@@ -126,3 +126,15 @@ func TestATrialThatProvesNothingGoesToTheNextCaller(t *testing.T) {
 		})
 	}
 }
+
+func TestAnErrorOutsideAnyEventIsReadLikeOneInside(t *testing.T) {
+	t.Parallel()
+	const bare = "{\n  \"error\": {\"code\": 429, \"message\": \"Slow down.\", \"status\": \"RESOURCE_EXHAUSTED\"}\n}"
+	for _, ending := range []string{"", "\n", "\n\n"} {
+		r := start(t, ladder("$gemini"))
+		r.a.Play(standin.Raw(200, "text/event-stream", ": waiting\n\n", bare+ending))
+		conversation := hello()
+		conversation.Stream = true
+		r.send(r.client(standin.Gemini), conversation).wantError(429, "ALL SEATS FAILED")
+	}
+}

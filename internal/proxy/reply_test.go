@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -57,9 +56,6 @@ func (r *rig) read(d standin.Dialect, response *http.Response) reply {
 	r.t.Helper()
 	defer response.Body.Close()
 	got := reply{Reply: d.Read(response), t: r.t}
-	if bytes.Contains(got.Raw, []byte("event: keepalive")) { // it repeats a number, so that a seat's frames need not change
-		got.Violations = slices.DeleteFunc(got.Violations, func(v string) bool { return strings.HasPrefix(v, "sequence_number") })
-	}
 	counted := got.Status == http.StatusOK && strings.Contains(response.Request.URL.Path, "count")
 	if id := got.Header.Get("X-Sanctum-Request-Id"); id != "" && !counted {
 		got.record = receive(r.t, r.recordOf(id))

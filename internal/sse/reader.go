@@ -61,11 +61,11 @@ func (r *Reader) Next() (Frame, bool) {
 }
 
 // End is for a stream that has closed. Some servers omit the last blank line, so if what is left holds
-// data, End completes it as a frame; whether that data is whole is for its parser to say.
+// data, or is bare JSON, End completes it as a frame; whether that is whole is for its parser to say.
 func (r *Reader) End() {
 	rest := r.buf[r.next:]
 	switch {
-	case !bytes.HasPrefix(rest, []byte("data:")) && !bytes.Contains(rest, []byte("\ndata:")):
+	case !bytes.HasPrefix(rest, []byte("{")) && !bytes.HasPrefix(rest, []byte("data:")) && !bytes.Contains(rest, []byte("\ndata:")):
 	case bytes.HasSuffix(bytes.TrimSpace(rest), []byte("data:")): // cut before its value: no parser would see it
 	case rest[len(rest)-1] == '\n':
 		r.buf = append(r.buf, '\n')

@@ -59,6 +59,10 @@ func (j *Job) copySampling(plain *llm.Request) {
 			plain.Params[param] = value
 		}
 	}
+	if plain.Params[llm.Temperature] != nil && plain.Params[llm.TopP] != nil && j.Target.Quirks.Refused(llm.RefusesBothSamplers) {
+		plain.Params[llm.TopP] = nil
+		j.Target.Dropped.Add(llm.TopP.String())
+	}
 	if takes(llm.RefusesStop, len(r.Stop) > 0) {
 		plain.Stop = r.Stop
 	}

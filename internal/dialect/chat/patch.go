@@ -85,6 +85,9 @@ func removeRefused(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
 	remove(llm.RefusesStop)
 	remove(llm.RefusesSerialCalls)
 	remove(llm.RefusesUsageRequest)
+	if r.Root.Get("n").Int() == 1 { // a request for more is for the seat to refuse
+		remove(llm.RefusesChoiceCount)
+	}
 }
 
 // patchChoice holds a seat that ignores a named choice to that tool, by offering no other.
