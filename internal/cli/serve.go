@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 	"time"
 
@@ -15,7 +16,10 @@ import (
 	"proxyd/internal/daemon"
 )
 
-const defaultDrainTimeout = 2 * time.Minute
+const (
+	defaultDrainTimeout = 2 * time.Minute
+	collectorSlack      = 12 << 20
+)
 
 // serveFlags are the flags of serve, which service hands on to it.
 type serveFlags struct {
@@ -75,6 +79,10 @@ func serve(ctx context.Context, options daemon.Options, drainTimeout time.Durati
 	defer signal.Stop(hangUp)
 	// Uncaught, SIGPIPE kills a process whose log reader has gone. It stays caught for the log's last flush.
 	signal.Notify(brokenPipe, syscall.SIGPIPE)
+
+	// The collector runs each time that the heap doubles, which for so small a heap is every few hundred
+	// requests. It counts this as live; the memory itself is never touched, and so is not resident.
+	defer runtime.KeepAlive(make([]byte, collectorSlack))
 
 	d, err := daemon.Start(options)
 	if err != nil {

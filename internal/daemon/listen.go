@@ -16,6 +16,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"proxyd/internal/config"
+	"proxyd/internal/socket"
 )
 
 // limits bound what a client can hold before a handler takes charge of its request.
@@ -47,7 +48,7 @@ func listen(cfg *config.Config) (*net.TCPAddr, net.Listener, error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("cannot listen on %s (see `host` and `port` in the config): %w", address, err)
 	}
-	return listener.Addr().(*net.TCPAddr), listener, nil
+	return listener.Addr().(*net.TCPAddr), socket.Listener(listener), nil
 }
 
 // localURL is where a client on this machine finds the listener.

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"proxyd/internal/config"
+	"proxyd/internal/socket"
 )
 
 // transports are the connection pools. A private seat's never go through HTTPS_PROXY, which may be another's machine.
@@ -25,7 +26,7 @@ type pair struct{ proxied, direct *http.Transport }
 
 func newPair(tlsConfig *tls.Config) pair {
 	direct := &http.Transport{
-		DialContext:            (&net.Dialer{Timeout: 10 * time.Second, KeepAlive: 30 * time.Second}).DialContext,
+		DialContext:            socket.Dial(&net.Dialer{Timeout: 10 * time.Second, KeepAlive: 30 * time.Second}),
 		TLSClientConfig:        tlsConfig,
 		TLSHandshakeTimeout:    10 * time.Second,
 		ForceAttemptHTTP2:      true,

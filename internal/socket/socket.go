@@ -1,0 +1,26 @@
+// Package socket makes TCP connections cheaper for streams of small events.
+//
+// Go reports every read and write to its scheduler, in case it blocks. In a process that is idle
+// between deltas, each report wakes the scheduler's monitor thread, at more cost than the delta
+// itself. A socket's calls never block, so on Linux these connections skip the report. Waiting,
+// deadlines and closing are still the standard library's.
+package socket
+
+import (
+	"context"
+	"net"
+)
+
+// Listener returns l, accepting such connections.
+func Listener(l net.Listener) net.Listener { return listener{l} }
+
+type listener struct{ net.Listener }
+
+func (l listener) Accept() (net.Conn, error) { return quiet(l.Listener.Accept()) }
+
+// Dial returns d.DialContext, making such connections.
+func Dial(d *net.Dialer) func(ctx context.Context, network, address string) (net.Conn, error) {
+	return func(ctx context.Context, network, address string) (net.Conn, error) {
+		return quiet(d.DialContext(ctx, network, address))
+	}
+}
