@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -16,10 +17,7 @@ import (
 	"proxyd/internal/daemon"
 )
 
-const (
-	defaultDrainTimeout = 2 * time.Minute
-	collectorSlack      = 12 << 20
-)
+const defaultDrainTimeout = 2 * time.Minute
 
 // serveFlags are the flags of serve, which service hands on to it.
 type serveFlags struct {
@@ -80,9 +78,7 @@ func serve(ctx context.Context, options daemon.Options, drainTimeout time.Durati
 	// Uncaught, SIGPIPE kills a process whose log reader has gone. It stays caught for the log's last flush.
 	signal.Notify(brokenPipe, syscall.SIGPIPE)
 
-	// The collector runs each time that the heap doubles, which for so small a heap is every few hundred
-	// requests. It counts this as live; the memory itself is never touched, and so is not resident.
-	defer runtime.KeepAlive(make([]byte, collectorSlack))
+	defer runtime.KeepAlive(paceCollector())
 
 	d, err := daemon.Start(options)
 	if err != nil {
@@ -103,6 +99,18 @@ func serve(ctx context.Context, options daemon.Options, drainTimeout time.Durati
 		options.Log.Error("not everything could be stored", "error", err)
 	}
 	return failure
+}
+
+// paceCollector has the collector run when the heap has grown by a quarter and 12 MiB, unless GOGC says otherwise.
+// Go's default is when it has doubled: too often for a small heap, and too late for one of many streams.
+// The collector counts the result as live. It is never touched, so it takes no memory.
+func paceCollector() (ballast []byte) {
+	const percent, slack = 25, 12 << 20
+	if os.Getenv("GOGC") != "" {
+		return nil
+	}
+	debug.SetGCPercent(percent)
+	return make([]byte, slack*100/percent)
 }
 
 func serveUntilStopped(ctx context.Context, d *daemon.Daemon, stop, hangUp <-chan os.Signal) error {

@@ -42,8 +42,7 @@ type book struct {
 	pending *batch
 	spare   *batch // swapped with pending; it belongs to the holder of Ledger.writing
 
-	// The next commit has a leader if led. Its followers, if any, wait on committed.
-	led       bool
+	// committed is what the members of the next commit wait on, if it has any.
 	committed chan struct{}
 
 	// The balances, stored and pending together. In a fleet the server keeps them, and spent is nil.

@@ -15,28 +15,29 @@ const (
 	countGap = 20 * time.Millisecond
 )
 
-// commit returns when what is now in the book has been offered to the store. The first caller to
-// arrive leads: it writes one batch for all who join it before its turn at the store comes.
+// commit returns when what is now in the book has been offered to the store. All who arrive before
+// a group's turn at the store comes share one batch.
 func (l *Ledger) commit() {
 	if l.stalled() {
 		return
 	}
-	wait, busy := l.book.join()
-	if wait != nil {
-		<-wait
-		return
+	committed, first, busy := l.book.join()
+	if first {
+		// On the caller's goroutine, SQLite would double a stack that lasts as long as the client's connection.
+		go l.commitGroup(busy)
 	}
+	<-committed
+}
+
+func (l *Ledger) commitGroup(busy bool) {
 	if busy {
 		runtime.Gosched() // requests that are ready to settle can then share this commit
 	}
 	l.writing.Lock()
-	followers := l.book.depart()
+	defer l.writing.Unlock()
+	defer close(l.book.depart())
 	if !l.stalled() {
 		_ = l.flush() // kept in the book, and reported by Err
-	}
-	l.writing.Unlock()
-	if followers != nil {
-		close(followers)
 	}
 }
 
@@ -45,27 +46,23 @@ func (l *Ledger) stalled() bool {
 	return l.health.err() != nil && (l.fleet == nil || l.fleet.outbox.health.err() != nil)
 }
 
-// join returns what a follower waits on. To the leader it returns nil, and whether others may yet join.
-func (b *book) join() (wait <-chan struct{}, busy bool) {
+// join returns what the next group waits on, whether the caller is its first member, and whether others may yet join.
+func (b *book) join() (committed <-chan struct{}, first, busy bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if !b.led {
-		b.led = true
-		return nil, len(b.open) > 0
-	}
-	if b.committed == nil {
+	if first = b.committed == nil; first {
 		b.committed = make(chan struct{})
 	}
-	return b.committed, false
+	return b.committed, first, len(b.open) > 0
 }
 
-// depart ends a group, and returns what its leader must close to let the followers go.
+// depart ends a group, and returns what must be closed to let its members go.
 func (b *book) depart() chan struct{} {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	followers := b.committed
-	b.led, b.committed = false, nil
-	return followers
+	committed := b.committed
+	b.committed = nil
+	return committed
 }
 
 // flush moves the pending batch to the store, or leaves it in the book. The caller holds l.writing.

@@ -58,18 +58,19 @@ func (f *file) write(b *batch) (refunded bool, err error) {
 	}
 	refunds := lines{}
 	err = f.transact(func(tx *sql.Tx) error {
+		lease, remove := tx.Stmt(f.lease), tx.Stmt(f.remove)
 		// A hold in both lists was leased and then closed, so leases go first.
 		for _, h := range b.leased {
-			if err := f.drop(tx, h, refunds); err != nil {
+			if err := drop(remove, h, refunds); err != nil {
 				return err
 			}
-			if _, err := tx.Stmt(f.lease).Exec(h.ID, h.Line.Day, h.Line.Allowance, h.Line.Agent, h.Line.Seat,
+			if _, err := lease.Exec(h.ID, h.Line.Day, h.Line.Allowance, h.Line.Agent, h.Line.Seat,
 				int64(h.Worst), int64(h.Input), h.InputTokens, b.until.UnixMilli()); err != nil {
 				return err
 			}
 		}
 		for _, h := range b.closed {
-			if err := f.drop(tx, h, refunds); err != nil {
+			if err := drop(remove, h, refunds); err != nil {
 				return err
 			}
 		}
@@ -79,9 +80,9 @@ func (f *file) write(b *batch) (refunded bool, err error) {
 }
 
 // drop deletes a hold, if it is there, and adds to refunds if it had lapsed.
-func (f *file) drop(tx *sql.Tx, h hold, refunds lines) error {
+func drop(remove *sql.Stmt, h hold, refunds lines) error {
 	var lapsed bool
-	err := tx.Stmt(f.remove).QueryRow(h.ID).Scan(&lapsed)
+	err := remove.QueryRow(h.ID).Scan(&lapsed)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil
 	}

@@ -59,13 +59,13 @@ func (c *client) unlock() {
 
 // expectStream arranges for a stream's headers and keep-alives, should the ladder take so long that the client would give up.
 func (c *client) expectStream(head llm.Head, rec *route.Record) {
-	pending := route.Record{ID: rec.ID, Requested: rec.Requested, Seated: "pending"}
+	id, requested := rec.ID, rec.Requested // the ladder goes on writing to rec
 	c.lock()
 	defer c.unlock()
-	c.timer = time.AfterFunc(c.limits.HeadersAfter, func() { c.keepAlive(head, pending) })
+	c.timer = time.AfterFunc(c.limits.HeadersAfter, func() { c.keepAlive(head, &route.Record{ID: id, Requested: requested, Seated: "pending"}) })
 }
 
-func (c *client) keepAlive(head llm.Head, pending route.Record) {
+func (c *client) keepAlive(head llm.Head, pending *route.Record) {
 	defer func() {
 		if cause := recover(); cause != nil { // on a timer's goroutine, it would end the process
 			c.leave(&bug{cause, debug.Stack()})
@@ -77,7 +77,7 @@ func (c *client) keepAlive(head llm.Head, pending route.Record) {
 		return
 	}
 	if c.stream == nil {
-		c.startStream(head, &pending, nil, nil)
+		c.startStream(head, pending, nil, nil)
 	}
 	wait := c.limits.KeepAlive - time.Since(c.wrote)
 	if wait <= 0 && !c.withholding {

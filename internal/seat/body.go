@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"sync"
+	"sync/atomic"
 )
 
 // Body lends a request's bytes to the transport, which may go on reading them after the seat has
@@ -14,6 +15,7 @@ type Body struct {
 	mu       sync.Mutex
 	pieces   [][]byte
 	recalled bool
+	resent   atomic.Bool
 }
 
 const smallBody = 2 << 10
@@ -28,18 +30,26 @@ func (b *Body) Recall() {
 	b.pieces, b.recalled = nil, true
 }
 
-func (b *Body) attachTo(req *http.Request) {
+// attachTo gives the request the body, and lets the transport send it once more: see Permit.headers.
+func (b *Body) attachTo(req *http.Request, streams bool) {
+	var size int64
 	for _, piece := range b.pieces {
-		req.ContentLength += int64(len(piece))
+		size += int64(len(piece))
 	}
-	size := req.ContentLength
-	req.GetBody = func() (io.ReadCloser, error) { return &bodyReader{body: b, left: size}, nil }
-	// The transport sends a body of a type that it knows in the same packet as the headers, which is worth a small copy.
-	if size <= smallBody {
+	open := func() io.ReadCloser { return &bodyReader{body: b, left: size} }
+	// The transport sends a body of a type that it knows in the same packet as the headers. That is
+	// worth a small copy, unless a stream would hold it.
+	if size <= smallBody && !streams {
 		whole := bytes.Join(b.pieces, nil)
-		req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(whole)), nil }
+		open = func() io.ReadCloser { return io.NopCloser(bytes.NewReader(whole)) }
 	}
-	req.Body, _ = req.GetBody() // neither fails
+	req.ContentLength, req.Body = size, open()
+	req.GetBody = func() (io.ReadCloser, error) {
+		if b.resent.Swap(true) {
+			return nil, io.ErrUnexpectedEOF // or a request that kills the seat's worker would be tried on every idle connection
+		}
+		return open(), nil
+	}
 }
 
 type bodyReader struct {

@@ -39,7 +39,7 @@ func (p *Permit) Send(ctx context.Context, call *Call) (*http.Response, error) {
 		req.URL = &url
 	}
 	req.Host = req.Header.Get("Host")
-	call.Body.attachTo(&req)
+	call.Body.attachTo(&req, call.Endpoint == config.GenerateStream)
 
 	p.roster.mu.RLock()
 	transport := p.roster.transports.of(seat)

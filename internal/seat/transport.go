@@ -35,8 +35,9 @@ func newPair(tlsConfig *tls.Config) pair {
 		MaxIdleConnsPerHost:    256,
 		IdleConnTimeout:        90 * time.Second,
 		MaxResponseHeaderBytes: 64 << 10,
-		WriteBufferSize:        smallBody, // every open stream holds one, and a larger body bypasses it
-		DisableCompression:     true,      // a stream must not wait on a compressor, and nothing can inflate
+		WriteBufferSize:        smallBody, // every open stream holds both buffers, and a large write or read bypasses them
+		ReadBufferSize:         smallBody,
+		DisableCompression:     true, // a stream must not wait on a compressor, and nothing can inflate
 	}
 	proxied := direct.Clone()
 	proxied.Proxy = http.ProxyFromEnvironment
