@@ -42,7 +42,7 @@ linters:
       rules:
         standalone:
           list-mode: lax
-          files: ["**/internal/standin/**", "**/internal/rawjson/**", "**/internal/certs/**", "**/internal/service/**", "**/internal/launch/**", "!$test"]
+          files: ["**/internal/standin/**", "**/internal/rawjson/**", "**/internal/certs/**", "**/internal/service/**", "**/internal/launch/**", "**/internal/socket/**", "!$test"]
           deny: &layers [{pkg: proxyd/, desc: imports point only up the list in .golangci.yml}]
         sse:
           list-mode: lax
@@ -91,7 +91,7 @@ linters:
           deny: *layers
           allow: [
             proxyd/internal/rawjson, proxyd/internal/sse, proxyd/internal/llm, proxyd/internal/dialect,
-            proxyd/internal/config, proxyd/internal/translate, proxyd/internal/route,
+            proxyd/internal/config, proxyd/internal/translate, proxyd/internal/route, proxyd/internal/socket,
           ]
         store:
           list-mode: lax
@@ -149,13 +149,18 @@ linters:
             proxyd/internal/rawjson, proxyd/internal/sse, proxyd/internal/llm, proxyd/internal/dialect,
             proxyd/internal/config, proxyd/internal/translate, proxyd/internal/route, proxyd/internal/seat,
             proxyd/internal/store, proxyd/internal/ledger, proxyd/internal/journal, proxyd/internal/proxy,
-            proxyd/internal/console, proxyd/internal/certs,
+            proxyd/internal/console, proxyd/internal/certs, proxyd/internal/socket,
           ]
         demo:
           list-mode: lax
           files: ["**/internal/demo/**", "!$test"]
           deny: *layers
           allow: [proxyd/internal/translate, proxyd/internal/daemon, proxyd/internal/standin]
+        bench:
+          list-mode: lax
+          files: ["**/internal/bench/**", "!$test"]
+          deny: *layers
+          allow: [proxyd/internal/standin]
         soak:
           list-mode: lax
           files: ["**/internal/soak/**", "!$test"]

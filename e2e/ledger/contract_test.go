@@ -9,6 +9,7 @@ import (
 
 	"proxyd/internal/ledger"
 	lt "proxyd/internal/ledger/ledgertest"
+	"proxyd/internal/llm"
 	"proxyd/internal/store"
 )
 
@@ -43,7 +44,7 @@ func TestCapsAreAtomicAcrossNodes(t *testing.T) {
 	nodes, granted := []*lt.Node{first, first.Peer(), first.Peer()}, make(chan bool)
 	for i := range 60 {
 		go func() {
-			_, err := nodes[i%3].Reserve(t.Context(), ledger.Hold{Account: lt.Capped("a", 100), Worst: 40})
+			_, err := nodes[i%3].Reserve(ledger.Hold{Account: lt.Capped("a", 100), Worst: 40})
 			granted <- err == nil
 		}()
 	}
@@ -59,7 +60,7 @@ func TestRatesAreShared(t *testing.T) {
 	n := lt.Start(t, startServer(t).options())
 	var allowed []bool
 	for _, node := range []*lt.Node{n, n.Peer(), n.Peer()} {
-		_, ok := node.Allow(t.Context(), "a", 2)
+		_, ok := node.Allow("a", 2)
 		allowed = append(allowed, ok)
 	}
 	lt.Same(t, allowed, []bool{true, true, false})
@@ -84,7 +85,7 @@ func TestEveryKeyIsTaggedAndExpires(t *testing.T) {
 	n := lt.Start(t, s.options())
 	n.Spend(lt.Capped("a", 100), 5)
 	n.Hold(lt.Capped("a", 100), 50)
-	n.Allow(t.Context(), "a", 5)
+	n.Allow("a", 5)
 	peer := n.Peer()
 	peer.Advance(time.Minute)
 	peer.Await("a", ledger.Totals{Spent: 10, Requests: 2, Tokens: 107})
@@ -116,7 +117,7 @@ func TestNewerKeysAreRefusedUntouched(t *testing.T) {
 	if _, err := ledger.OpenReader(s.options()); !errors.As(err, &newer) {
 		t.Errorf("OpenReader = %v", err)
 	}
-	running.Spend(lt.Capped("a", ledger.NoCap), 5)
+	running.Spend(lt.Capped("a", llm.NoCap), 5)
 	expectClosed(t, running)
 	lt.Same(t, s.statistic("rdb_changes_since_last_save"), writes)
 }
@@ -130,7 +131,7 @@ func TestFreeAndUncappedRequestsNeedNoRoundTrip(t *testing.T) {
 	before := s.statistic("total_reads_processed")
 	for range 1000 {
 		n.Count(lt.Capped("a", 100), "local", lt.Usage())
-		n.Hold(lt.Capped("a", ledger.NoCap), 5).Release()
+		n.Hold(lt.Capped("a", llm.NoCap), 5).Release()
 	}
 	if trips := s.statistic("total_reads_processed") - before; trips > 200 {
 		t.Errorf("2000 requests made %v round trips", trips)

@@ -17,7 +17,7 @@ import (
 // expectClosed checks that capped accounts are refused, and that the node says it is degraded.
 func expectClosed(t *testing.T, n *lt.Node) {
 	t.Helper()
-	_, err := n.Reserve(t.Context(), ledger.Hold{Account: lt.Capped("a", 1000), Seat: "paid", Worst: 300})
+	_, err := n.Reserve(ledger.Hold{Account: lt.Capped("a", 1000), Seat: "paid", Worst: 300})
 	if !errors.Is(err, ledger.ErrUnavailable) {
 		t.Fatalf("Reserve = %v", err)
 	}
@@ -35,11 +35,11 @@ func TestSpendDuringALossIsSettledOnReturn(t *testing.T) {
 	expectClosed(t, n)
 	inFlight.Settle(lt.Usage(), 20)
 	for range 1200 { // more than one parcel's worth
-		n.Spend(lt.Capped("uncapped", ledger.NoCap), 3)
+		n.Spend(lt.Capped("uncapped", llm.NoCap), 3)
 	}
 	n.Count(lt.Capped("a", 1000), "local", lt.Usage())
-	_, first := n.Allow(t.Context(), "a", 1)
-	_, second := n.Allow(t.Context(), "a", 1)
+	_, first := n.Allow("a", 1)
+	_, second := n.Allow("a", 1)
 	lt.Same(t, []bool{first, second}, []bool{true, false})
 	n.Restart()
 	expectClosed(t, n)
@@ -85,7 +85,7 @@ func TestALostReplyChargesOnce(t *testing.T) {
 			r.Settle(lt.Usage(), 20)
 			expectClosed(t, n)
 			peer.Await("a", ledger.Totals{Spent: 20, Requests: 1, Tokens: 100})
-			n.Spend(lt.Capped("a", ledger.NoCap), 1)
+			n.Spend(lt.Capped("a", llm.NoCap), 1)
 
 			relay.mend()
 			n.Await("a", ledger.Totals{Spent: 21, Requests: 2, Tokens: 200})
@@ -113,7 +113,7 @@ func TestASilentServerStartsDegraded(t *testing.T) {
 	relay.deaf.Store(true)
 	n := lt.Start(t, options(t, relay.url))
 	expectClosed(t, n)
-	n.Spend(lt.Capped("a", ledger.NoCap), 1)
+	n.Spend(lt.Capped("a", llm.NoCap), 1)
 	lt.Same(t, n.Close(), nil)
 
 	relay.mend()
@@ -127,10 +127,10 @@ func TestRepeatedLossesUnderLoadChargeOnce(t *testing.T) {
 	var settled atomic.Int64
 	var stop atomic.Bool
 	var wg sync.WaitGroup
-	for _, limit := range []llm.Micros{ledger.NoCap, ledger.NoCap, 1e12, 1e12, 1e12, 1e12} {
+	for _, limit := range []llm.Micros{llm.NoCap, llm.NoCap, 1e12, 1e12, 1e12, 1e12} {
 		wg.Go(func() {
 			for !stop.Load() {
-				r, err := n.Reserve(t.Context(), ledger.Hold{Account: lt.Capped("a", limit), Seat: "paid", Worst: 50, Input: 7})
+				r, err := n.Reserve(ledger.Hold{Account: lt.Capped("a", limit), Seat: "paid", Worst: 50, Input: 7})
 				if err != nil {
 					time.Sleep(time.Millisecond)
 					continue

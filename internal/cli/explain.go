@@ -16,6 +16,7 @@ import (
 	"proxyd/internal/config"
 	"proxyd/internal/dialect"
 	"proxyd/internal/ledger"
+	"proxyd/internal/llm"
 	"proxyd/internal/proxy"
 	"proxyd/internal/route"
 	"proxyd/internal/seat"
@@ -117,7 +118,7 @@ func explainOffline(ctx context.Context, cfg *config.Config, q proxy.Question) (
 type storedBudget struct{ cfg *config.Config }
 
 func (b storedBudget) Room(ctx context.Context, account ledger.Account) error {
-	if account.Caps == (ledger.Caps{Daily: ledger.NoCap, Monthly: ledger.NoCap}) {
+	if account.Caps == (ledger.Caps{Daily: llm.NoCap, Monthly: llm.NoCap}) {
 		return nil
 	}
 	reader, err := ledger.OpenReader(ledger.Options{StateDir: b.cfg.StateDir, StoreURL: b.cfg.Store.Reveal()})

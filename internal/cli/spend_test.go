@@ -9,6 +9,7 @@ import (
 
 	"proxyd/internal/ledger"
 	lt "proxyd/internal/ledger/ledgertest"
+	"proxyd/internal/llm"
 )
 
 // spendFixture is a config file and a running ledger in its state_dir, on 2031-03-30.
@@ -30,10 +31,10 @@ func spendFixture(t *testing.T) (run func(args ...string) (string, error), node 
 
 func TestSpendReports(t *testing.T) {
 	run, node := spendFixture(t)
-	node.Spend(lt.Capped("codex", ledger.NoCap), 1_500_001)
+	node.Spend(lt.Capped("codex", llm.NoCap), 1_500_001)
 	node.Advance(24 * time.Hour)
-	node.Spend(lt.Capped("codex", ledger.NoCap), 250_000)
-	node.Spend(lt.Capped("prime", ledger.NoCap), 7)
+	node.Spend(lt.Capped("codex", llm.NoCap), 250_000)
+	node.Spend(lt.Capped("prime", llm.NoCap), 7)
 
 	const figures = "requests,estimated_requests,input_tokens,cache_read_tokens,cache_write_tokens,output_tokens,spent_usd\n"
 	reports := map[string]string{
@@ -72,7 +73,7 @@ func TestSpendKeepsNamesAsText(t *testing.T) {
 		"\t=1": `\t=1`, "\x1b[2J": `\x1b[2J`, "\u009b\u202e": `\u009b\u202e`,
 	}
 	for name := range cells {
-		node.Spend(lt.Capped(name, ledger.NoCap), 1)
+		node.Spend(lt.Capped(name, llm.NoCap), 1)
 	}
 	csv, err := run("--csv", "--by", "agent")
 	lt.Same(t, err, nil)

@@ -5,9 +5,6 @@ import "proxyd/internal/llm"
 // DefaultAgent names the entry that covers every agent not listed, as one shared allowance.
 const DefaultAgent = "default"
 
-// NoCap is the value of a cap that is not set. Zero is a real cap.
-const NoCap llm.Micros = -1
-
 // Agent is what one caller may do.
 type Agent struct {
 	Name string
@@ -16,7 +13,7 @@ type Agent struct {
 
 	Admin, ClientOwnsTools, Private, Banner bool
 
-	DailyCap, MonthlyCap llm.Micros // or NoCap
+	DailyCap, MonthlyCap llm.Micros // or llm.NoCap
 	RequestsPerMinute    int        // 0 is no limit
 	Models               []Glob     // nil allows every seat
 
@@ -29,4 +26,4 @@ func (a *Agent) MayReach(seat string) bool {
 }
 
 // Capped reports whether the agent has a daily or a monthly cap.
-func (a *Agent) Capped() bool { return a.DailyCap != NoCap || a.MonthlyCap != NoCap }
+func (a *Agent) Capped() bool { return a.DailyCap != llm.NoCap || a.MonthlyCap != llm.NoCap }

@@ -39,8 +39,8 @@ func (l *loader) agent(name string, f *agentFile) *Agent {
 		ClientOwnsTools:   l.oneOf(f.ToolOwner, "tool_owner", clientOwner) != "",
 		Private:           f.Private.value,
 		Banner:            l.config.Banner && f.Banner.or(true),
-		DailyCap:          llm.Micros(f.DailyCap.or(dollars(NoCap))),
-		MonthlyCap:        llm.Micros(f.MonthlyCap.or(dollars(NoCap))),
+		DailyCap:          llm.Micros(f.DailyCap.or(dollars(llm.NoCap))),
+		MonthlyCap:        llm.Micros(f.MonthlyCap.or(dollars(llm.NoCap))),
 		RequestsPerMinute: int(f.RequestsPerMinute.value),
 	}
 }

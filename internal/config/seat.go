@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -51,6 +52,23 @@ type Seat struct {
 	address    address
 	fixed      wiring                   // for Model
 	urls       map[string]*endpointURLs // for Model, by dialect
+}
+
+// Priced reports whether the config says that the seat costs anything.
+func (s *Seat) Priced() bool { return s.Price != nil && *s.Price != Price{} }
+
+// Secrets returns the values in the seat's headers and URL that are named like credentials.
+func (s *Seat) Secrets() (secrets []string) {
+	query, _ := url.ParseQuery(s.address.query) // it returns all that it could read
+	for _, named := range []map[string][]string{s.Headers, query} {
+		for name, values := range named {
+			name = strings.ToLower(name)
+			if slices.ContainsFunc([]string{"key", "token", "auth", "secret", "sig", "code", "cookie"}, func(word string) bool { return strings.Contains(name, word) }) {
+				secrets = append(secrets, values...)
+			}
+		}
+	}
+	return secrets
 }
 
 // ForwardsAuth reports whether a caller of the dialect has its own credential sent to the seat.

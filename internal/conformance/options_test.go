@@ -58,7 +58,7 @@ func TestOptionsAreCarriedOrNamedOrSkipTheSeat(t *testing.T) {
 		c := prompt("f")
 		c.Extra = map[string]any{}
 		for key, value := range fields {
-			c.Extra[key] = value
+			c.Extra.(map[string]any)[key] = value
 		}
 		for i, d := range si.Dialects() {
 			if d != row.client {

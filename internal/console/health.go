@@ -49,7 +49,7 @@ func (c *Console) check(cfg *config.Config) checkup {
 	note(partLedger, c.daemon.Ledger.Err())
 	note(partJournal, c.daemon.Journal.Err())
 	for _, s := range up.seats {
-		if !s.Healthy {
+		if !s.Healthy || s.Failing {
 			up.problems = append(up.problems, Problem{partSeat, seatProblem(s)})
 		}
 	}

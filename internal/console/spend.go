@@ -66,7 +66,7 @@ func listedAgents(cfg *config.Config) []string {
 }
 
 func capOf(limit llm.Micros) *llm.Micros {
-	if limit == config.NoCap {
+	if limit == llm.NoCap {
 		return nil
 	}
 	return &limit
@@ -95,7 +95,7 @@ func (c *Console) stats(r *http.Request) (statsReport, error) {
 	for _, name := range slices.AppendSeq(listedAgents(cfg), maps.Keys(today)) {
 		t := today[name]
 		stats := agentStats{Spent: t.Spent.USD(), Reserved: t.Reserved.USD(), Requests: t.Requests, Tokens: t.Tokens}
-		if limit := cfg.Agent(name).DailyCap; limit != config.NoCap {
+		if limit := cfg.Agent(name).DailyCap; limit != llm.NoCap {
 			stats.Cap = new(limit.USD())
 		}
 		report.Agents[name] = stats

@@ -44,7 +44,7 @@ type Daemon struct {
 	state     atomic.Pointer[state]
 	reloading sync.Mutex // held to replace state
 
-	gate         gate
+	door         door
 	workers      sync.WaitGroup
 	stopWatching context.CancelFunc
 	failed       chan error
@@ -128,7 +128,7 @@ func (d *Daemon) openParts(cfg *config.Config, node string) (err error) {
 		Config:        d.Config,
 		ConfigError:   func() error { return d.state.Load().refusal },
 		RestartNeeded: func() []string { return d.state.Load().restart },
-		Draining:      d.gate.draining,
+		Draining:      d.door.draining,
 		Proxy:         d.proxy,
 		Seats:         d.seats,
 		Ledger:        d.ledger,

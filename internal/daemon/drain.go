@@ -10,48 +10,48 @@ import (
 // closeGrace is how long the last bytes of replies may take to leave, once nothing else is waited for.
 const closeGrace = 2 * time.Second
 
-// gate counts the open model requests, and lets no more in once it is shut.
-type gate struct {
+// door counts the open model requests, and lets no more in once it is shut.
+type door struct {
 	mu    sync.Mutex
 	open  int
 	empty chan struct{} // made by shut, and closed when open reaches 0
 }
 
-func (g *gate) enter() bool {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.empty != nil {
+func (d *door) enter() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.empty != nil {
 		return false
 	}
-	g.open++
+	d.open++
 	return true
 }
 
-func (g *gate) leave() {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.open--; g.open == 0 && g.empty != nil {
-		close(g.empty)
+func (d *door) leave() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.open--; d.open == 0 && d.empty != nil {
+		close(d.empty)
 	}
 }
 
 // shut returns how many requests are open, and a channel that is closed when they have all left.
-func (g *gate) shut() (open int, empty <-chan struct{}) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.empty == nil {
-		g.empty = make(chan struct{})
-		if g.open == 0 {
-			close(g.empty)
+func (d *door) shut() (open int, empty <-chan struct{}) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.empty == nil {
+		d.empty = make(chan struct{})
+		if d.open == 0 {
+			close(d.empty)
 		}
 	}
-	return g.open, g.empty
+	return d.open, d.empty
 }
 
-func (g *gate) draining() bool {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return g.empty != nil
+func (d *door) draining() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.empty != nil
 }
 
 // Shutdown refuses new model requests and lets the open ones finish, while /health says down. Those
@@ -71,7 +71,7 @@ func (d *Daemon) Shutdown(ctx context.Context) error {
 }
 
 func (d *Daemon) drain(ctx context.Context) {
-	open, empty := d.gate.shut()
+	open, empty := d.door.shut()
 	if open > 0 {
 		d.log.Info("finishing open replies before stopping", "open", open)
 	}
@@ -81,7 +81,7 @@ func (d *Daemon) drain(ctx context.Context) {
 	}
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeGrace)
 	defer cancel()
-	if open, _ = d.gate.shut(); open > 0 {
+	if open, _ = d.door.shut(); open > 0 {
 		d.log.Warn("ending open replies with an error", "open", open)
 		d.proxy.Abort()
 	}

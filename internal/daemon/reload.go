@@ -24,7 +24,7 @@ type state struct {
 func (d *Daemon) Reload() error {
 	d.reloading.Lock()
 	defer d.reloading.Unlock()
-	if d.gate.draining() {
+	if d.door.draining() {
 		return errors.New("proxyd is shutting down")
 	}
 	err := d.reload(d.state.Load().files.again())

@@ -8,9 +8,6 @@ import (
 	"proxyd/internal/llm"
 )
 
-// NoCap is the absence of a cap. A cap of 0 is a real one.
-const NoCap llm.Micros = -1
-
 // The periods that a cap covers. Both turn at midnight UTC.
 const (
 	Daily   = "daily"

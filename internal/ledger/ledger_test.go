@@ -13,6 +13,7 @@ import (
 
 	"proxyd/internal/ledger"
 	lt "proxyd/internal/ledger/ledgertest"
+	"proxyd/internal/llm"
 	"proxyd/internal/store"
 )
 
@@ -34,7 +35,7 @@ func expectDegraded(t *testing.T, n *lt.Node) {
 	if n.Err() == nil || !strings.Contains(n.Logged(), "degraded") {
 		t.Fatalf("Err = %v, and the log has %q", n.Err(), n.Logged())
 	}
-	_, err := n.Reserve(t.Context(), ledger.Hold{Account: lt.Capped("a", 100)})
+	_, err := n.Reserve(ledger.Hold{Account: lt.Capped("a", 100)})
 	if !errors.Is(err, ledger.ErrUnavailable) || !errors.Is(n.Room(t.Context(), lt.Capped("a", 100)), ledger.ErrUnavailable) {
 		t.Fatalf("a capped account got %v", err)
 	}
@@ -46,7 +47,7 @@ func TestUnusableDirectoryIsRetried(t *testing.T) {
 	lt.Same(t, os.WriteFile(o.StateDir, nil, 0o600), nil)
 	n := lt.Start(t, o)
 	expectDegraded(t, n)
-	n.Spend(lt.Capped("a", ledger.NoCap), 100)
+	n.Spend(lt.Capped("a", llm.NoCap), 100)
 	n.Count(lt.Capped("a", 100), "local", lt.Usage())
 	want := ledger.Totals{Spent: 100, Requests: 2, Tokens: 200}
 	if today, err := n.Today(t.Context()); today["a"] != want || !errors.Is(err, ledger.ErrUnavailable) {
@@ -109,7 +110,7 @@ func TestCloseReportsSpendThatItLost(t *testing.T) {
 	o := sqlite(t)
 	lt.Same(t, os.WriteFile(o.StateDir, nil, 0o600), nil)
 	n := lt.Start(t, o)
-	n.Spend(lt.Capped("a", ledger.NoCap), 1)
+	n.Spend(lt.Capped("a", llm.NoCap), 1)
 	if n.Close() == nil {
 		t.Error("Close said nothing")
 	}

@@ -2,11 +2,10 @@ package ledger
 
 import (
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"sync"
-
-	"github.com/go-json-experiment/json"
 )
 
 // sealAtOnce is how many waiting batches are merged into one for sending.

@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"context"
 	"sync"
 	"time"
 
@@ -11,7 +10,7 @@ import (
 // Allow takes one request from an allowance's rate, or says how long until there is one to take.
 // A rate of N allows a burst of N, and one of 0 is no limit. A fleet shares the rate;
 // while its store is lost, each node allows the whole of it.
-func (l *Ledger) Allow(_ context.Context, allowance string, perMinute int) (wait time.Duration, ok bool) {
+func (l *Ledger) Allow(allowance string, perMinute int) (wait time.Duration, ok bool) {
 	if perMinute <= 0 {
 		return 0, true
 	}

@@ -32,9 +32,8 @@ func (r *Reservation) stored() bool { return r.hold.ID != "" }
 
 // Reserve sets h.Worst aside, atomically, provided that spent plus reserved is under the account's caps.
 // If not, it returns a *CapError, or within a second ErrUnavailable. An account with no cap is never refused.
-//
-// It does not stop for a cancelled context, since that would leave the outcome unknown.
-func (l *Ledger) Reserve(_ context.Context, h Hold) (*Reservation, error) {
+// It cannot be cancelled, since that would leave the outcome unknown.
+func (l *Ledger) Reserve(h Hold) (*Reservation, error) {
 	r := &Reservation{ledger: l, caps: h.Account.Caps, hold: hold{
 		Line:        lineOf(h.Account, h.Seat),
 		Worst:       bound(h.Worst, maxAmount),

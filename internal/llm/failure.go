@@ -63,6 +63,11 @@ func BadReply(problem string) *Failure {
 	return &Failure{Reason: ReasonBadReply, Cause: Unavailable, Detail: problem}
 }
 
+// Empty is the failure of a seat that answered 200 with no answer.
+func Empty(detail string) *Failure {
+	return &Failure{Reason: ReasonEmpty, Cause: Unavailable, Detail: detail}
+}
+
 // Fumble is the failure of a seat that says its model botched the answer, as with a malformed call.
 func Fumble(problem string) *Failure {
 	return &Failure{Reason: ReasonBadReply, Cause: Fumbled, Detail: problem}

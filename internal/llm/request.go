@@ -84,6 +84,16 @@ func (r *Request) NoteExtras(object rawjson.Value, known ...string) {
 	}
 }
 
+// Number returns a top-level field if it is a number. One of another type is noted in Extras.
+func (r *Request) Number(key string) rawjson.Value {
+	v := r.Root.Get(key)
+	if v.IsSet() && v.Kind() != rawjson.Number {
+		r.Extras.Add(key)
+		return rawjson.Value{}
+	}
+	return v
+}
+
 // Role says whose turn a message is. Tool results are the User's.
 type Role uint8
 

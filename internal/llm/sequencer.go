@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"cmp"
 	"slices"
 
 	"proxyd/internal/rawjson"
@@ -24,6 +25,7 @@ type Sequencer struct {
 	queue  []block // unfinished blocks, oldest first
 	ending Ending
 	ended  bool
+	opened bool // some block has
 	calls  int
 	cut    bool // a call's arguments were not whole
 	held   int
@@ -165,6 +167,8 @@ func (s *Sequencer) Stop(stop Stop, sequence rawjson.Str) {
 	switch {
 	case s.cut && !stop.Interrupts():
 		s.fail("a tool call's arguments are not a whole JSON object")
+	case stop == StopCalls && !s.opened:
+		s.err = cmp.Or[error](s.err, Fumble("it stopped for tool calls and made none"))
 	case stop == StopCalls && s.calls == 0:
 		stop = StopEnd
 	case stop == StopEnd && s.calls > 0:

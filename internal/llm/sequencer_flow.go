@@ -32,6 +32,7 @@ func (s *Sequencer) announce(b *block) {
 		s.fail("a tool call's arguments are not a whole JSON object")
 	}
 	b.announced = true
+	s.opened = true
 	s.emit(Open, b, nil)
 	if len(b.text) > 0 {
 		s.emit(Delta, b, b.text)

@@ -45,8 +45,16 @@ func wordingOf(e rawjson.Value, said string) wording {
 	codes := strings.Join([]string{e.Get("type").Text(), e.Get("code").Text(), e.Get("status").Text(),
 		details.Get("error_code").Text(), metadata.Get("error_type").Text()}, " ")
 	// OpenRouter's message is often only "Provider returned error", and the provider's own is in raw.
-	all := strings.Join([]string{codes, said, clip(string(details.Raw())), clip(metadata.Get("raw").Text())}, " ")
+	all := strings.Join([]string{codes, beforeEcho(said), clip(string(details.Raw())), beforeEcho(clip(metadata.Get("raw").Text()))}, " ")
 	return wording{strings.ToLower(codes), strings.ToLower(all)}
+}
+
+// beforeEcho cuts a message where a validator starts to quote the request, since a prompt may hold any of the phrases.
+func beforeEcho(said string) string {
+	for _, mark := range []string{"input_value", "'input':", `"input":`, `\"input\":`, "'content':", `"content":`, `\"content\":`} {
+		said, _, _ = strings.Cut(said, mark)
+	}
+	return said
 }
 
 func (s *sign) fits(status int, w wording) bool {

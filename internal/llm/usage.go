@@ -49,3 +49,6 @@ func (u Usage) Plus(v Usage) Usage {
 		Output: u.Output + v.Output, Reasoning: u.Reasoning + v.Reasoning, Estimated: u.Estimated || v.Estimated,
 	}
 }
+
+// NoCap is the value of a spending cap that is not set. Zero is a real cap.
+const NoCap Micros = -1

@@ -28,6 +28,7 @@ type answer struct {
 	full   *fullReply  // of an unstreamed one
 	taken  int         // frames read so far
 	atEOF  bool
+	unread int64 // bytes of an unstreamed reply that began as JSON and did not end as it
 
 	reader    llm.Reader
 	sequencer llm.Sequencer
@@ -84,18 +85,21 @@ func (a *answer) readFull(length int64) ([]llm.Event, *llm.Failure) {
 		if length > a.maxBytes || int64(len(text)) > a.maxBytes {
 			return nil, llm.BadReply("it is larger than a request may be")
 		}
-		text, err = readUpTo(text, a.body, min(size, a.maxBytes)+1)
+		if text, err = readUpTo(text, a.body, min(size, a.maxBytes)+1); bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
+			a.unread = int64(len(text))
+		}
 	}
 	a.full.text = text
 	switch {
 	case !errors.Is(err, io.EOF):
 		return nil, a.broken(err)
 	case len(bytes.TrimSpace(text)) == 0:
-		return nil, &llm.Failure{Reason: llm.ReasonEmpty, Cause: llm.Unavailable}
+		return nil, llm.Empty("")
 	}
 	if a.full.root, err = a.full.doc.Parse(text); err != nil {
 		return nil, llm.BadReply("it is not JSON")
 	}
+	a.unread = 0
 	events, failure := a.collect(a.reader.Body(a.full.root))
 	if failure == nil && !a.sequencer.Ended() {
 		return nil, llm.BadReply("it has no stop reason")
@@ -147,7 +151,7 @@ func bareError(text []byte) *llm.Failure {
 
 func (a *answer) finish() (sse.Frame, []llm.Event, *llm.Failure) {
 	if a.taken == 0 {
-		return sse.Frame{}, nil, &llm.Failure{Reason: llm.ReasonEmpty, Cause: llm.Unavailable}
+		return sse.Frame{}, nil, llm.Empty("")
 	}
 	events, failure := a.collect(a.reader.EOF())
 	if failure == nil && !a.sequencer.Ended() {

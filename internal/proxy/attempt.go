@@ -58,7 +58,7 @@ func (x *exchange) newAttempt(plan *route.Plan, step *route.Step, permit *seat.P
 	if step.Rewrite {
 		a.dialect = dialect.Named(step.Wire.Dialect)
 	}
-	a.call = seat.Call{Wire: &a.step.Wire, From: x.from, Forwarded: step.Wire.Dialect == x.seatDialect(), Via: x.via}
+	a.call = seat.Call{Wire: &a.step.Wire, From: x.from, SameDialect: step.Wire.Dialect == x.seatDialect(), Via: x.via}
 	switch {
 	case x.endpoint.counts:
 		a.call.Endpoint = config.CountTokens
@@ -99,7 +99,7 @@ func (a *attempt) try(ctx context.Context, r *request) *llm.Failure {
 	defer a.call.Body.Recall()
 	response, err := a.permit.Send(a.watch.start(ctx, cmp.Or(a.step.Seat.TTFBTimeout, wait)), &a.call)
 	if err != nil {
-		a.meter.reached = ctx.Err() != nil || a.watch.expired() != nil
+		a.meter.reached = a.call.Sent() && (ctx.Err() != nil || a.watch.expired() != nil)
 		return cmp.Or(a.watch.expired(), seat.Unreachable(err))
 	}
 	a.body, a.header, a.status = response.Body, response.Header, response.StatusCode
@@ -108,7 +108,9 @@ func (a *attempt) try(ctx context.Context, r *request) *llm.Failure {
 	}
 	a.meter.reached = true
 	a.reader = a.dialect.NewReader(&a.sequencer, a.step.Wire.Quirks)
-	return a.awaitContent(response.ContentLength, r.Stream, demandOf(&r.Request))
+	failure := a.awaitContent(response.ContentLength, r.Stream, demandOf(&r.Request))
+	a.meter.unread = a.unread
+	return failure
 }
 
 // encode makes the seat's body from the client's original.
@@ -173,6 +175,13 @@ func (a *attempt) cutShort(rung route.Rung) *llm.Error {
 	return &llm.Error{Status: status, Message: message}
 }
 
+func (a *attempt) settle() (llm.Usage, llm.Micros) {
+	if usage := a.sequencer.Usage; usage.HasBill && usage.Billed > 0 {
+		a.permit.NoteBill()
+	}
+	return a.meter.settle(&a.sequencer, a.failure)
+}
+
 // close hangs up, settles, tells the seat's health how it went, and returns the attempt's rung. Later calls only return that.
 func (a *attempt) close() route.Rung {
 	if a.closed {
@@ -181,7 +190,7 @@ func (a *attempt) close() route.Rung {
 	a.closed = true
 	a.hangUp()
 	a.rung = a.step.Rung()
-	a.rung.Usage, a.rung.Cost = a.meter.settle(&a.sequencer, a.failure)
+	a.rung.Usage, a.rung.Cost = a.settle()
 	a.rung.Dialled, a.rung.Status, a.rung.DurationMS = true, a.status, millisecondsSince(a.began)
 	switch f := a.failure; {
 	case f != nil:

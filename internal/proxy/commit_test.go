@@ -189,3 +189,34 @@ func TestASlowSeatIsNotTakenForASlowClient(t *testing.T) {
 	whole().wantSeated("a", "")
 	stream().wantSeated("a", "")
 }
+
+func TestAStopForCallsWithNoCallIsNoAnswer(t *testing.T) {
+	t.Parallel()
+	for _, own := range []string{"$chat", "$messages"} { // the others have no such stop reason
+		for _, stream := range []bool{false, true} {
+			r := start(t, ladder(own, "$chat"))
+			r.a.Play(standin.Answer{Stop: standin.StopCalls}.Script())
+			r.send(r.chat, streamed(withTools("Bash"), stream)).wantSeated("b", "a=bad_reply")
+		}
+	}
+}
+
+func TestACallOfAnotherToolThanTheOneDemandedIsNoAnswer(t *testing.T) {
+	t.Parallel()
+	eachDialect(t, func(t *testing.T, d standin.Dialect, own string) {
+		r := start(t, ladder(own, "$chat"))
+		r.a.Play(standin.Say(standin.Call("call_1", "Other", "{}")))
+		r.b.Play(standin.Say(standin.Call("call_1", "Wanted", "{}")))
+		conv := withTools("Other", "Wanted")
+		conv.Choice = "Wanted"
+		r.send(r.client(d), conv).wantSeated("b", "a=bad_reply")
+	})
+}
+
+func TestAnErrorAfterTheEndingIsNotRelayed(t *testing.T) {
+	t.Parallel()
+	r := start(t, ladder("$chat"))
+	conv := streamed(hello(), true)
+	r.a.Play(standin.Raw(200, "text/event-stream", string(say("whole").Bytes(standin.Chat, conv))+"data: {\"error\":{\"message\":\"late\"}}\n\n"))
+	lacks(t, string(r.send(r.chat, conv).wantSeated("a", "").Raw), "late")
+}

@@ -138,3 +138,24 @@ func TestAnErrorOutsideAnyEventIsReadLikeOneInside(t *testing.T) {
 		r.send(r.client(standin.Gemini), conversation).wantError(429, "ALL SEATS FAILED")
 	}
 }
+
+func TestAPromptQuotedInARefusalCoolsNothing(t *testing.T) {
+	t.Parallel()
+	r := start(t, ladder("$chat, api_key: dummy-seat"))
+	r.a.Play(standin.Sequence(standin.Status(400, "1 validation error: {'loc': 'messages', 'input': 'why is there insufficient balance?'}"), say("up")))
+	equal(t, "status", r.ask().Status, 400)
+	equal(t, "healthy", r.health("a").Healthy, true)
+}
+
+func TestASeatIsFailingFromItsCooldownUntilItAnswers(t *testing.T) {
+	t.Parallel()
+	r := start(t, ladder("$chat", "$chat"))
+	r.a.Play(standin.Sequence(failWith(500), failWith(500), failWith(500), say("up")))
+	for range 3 {
+		r.ask()
+	}
+	r.skip(time.Minute)
+	equal(t, "cooling is over, but it is failing", r.health("a").Healthy && r.health("a").Failing, true)
+	r.ask().wantSeated("a", "")
+	equal(t, "failing", r.health("a").Failing, false)
+}

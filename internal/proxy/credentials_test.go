@@ -117,3 +117,14 @@ func TestPromptsAndKeysAreNeitherLoggedNorRecorded(t *testing.T) {
 	contains(t, r.logged(), "seat is cooling")
 	lacks(t, kept+r.logged(), "plum")
 }
+
+func TestKeysInASeatsURLAndHeadersAreRedactedFromItsErrors(t *testing.T) {
+	t.Parallel()
+	seat, err := standin.Start(standin.Chat, standin.Status(401, "refused dummy-query and dummy-header"))
+	must(t, err)
+	defer seat.Close()
+	r := start(t, ladder(`provider: local, api_base: "`+seat.URL+`?key=dummy-query", headers: {x-gateway-api-key: dummy-header}`))
+	got := string(r.ask().Raw)
+	contains(t, got, "refused")
+	lacks(t, got, "dummy-")
+}

@@ -103,7 +103,7 @@ func (x *exchange) checkRate() *llm.Error {
 	if agent.RequestsPerMinute == 0 || x.endpoint.counts || isOn(x.from.Header, "X-Sanctum-Dry-Run") {
 		return nil
 	}
-	wait, ok := x.ledger.Allow(x.ctx, agent.Name, agent.RequestsPerMinute)
+	wait, ok := x.ledger.Allow(agent.Name, agent.RequestsPerMinute)
 	if ok {
 		return nil
 	}

@@ -63,7 +63,7 @@ func Explain(ctx context.Context, cfg *config.Config, seats *seat.Roster, budget
 	if refusal != nil {
 		return nil, refusal
 	}
-	rehearse(ctx, plan, budget, &caller)
+	rehearse(ctx, plan, seats, budget, &caller)
 	return record, nil
 }
 
@@ -72,10 +72,10 @@ func stateOf(seats *seat.Roster, login seat.Login) route.State {
 }
 
 // rehearse walks the plan as climb does, as if the first seat to be dialled answered.
-func rehearse(ctx context.Context, plan *route.Plan, budget Budget, caller *route.Caller) {
+func rehearse(ctx context.Context, plan *route.Plan, seats *seat.Roster, budget Budget, caller *route.Caller) {
 	for step := plan.Next(); step != nil; step = plan.Next() {
 		var err error
-		if isPriced(step.Seat) {
+		if seats.Costs(step.Seat) {
 			err = budget.Room(ctx, accountOf(caller))
 		}
 		if err == nil {
@@ -88,7 +88,7 @@ func rehearse(ctx context.Context, plan *route.Plan, budget Budget, caller *rout
 
 func (x *exchange) dryRun(plan *route.Plan) {
 	x.unrecorded = true
-	rehearse(x.ctx, plan, x.ledger, &x.who.Caller)
+	rehearse(x.ctx, plan, x.seats, x.ledger, &x.who.Caller)
 	x.record.ID = ""                  // there will be no record to look up
 	body, _ := json.Marshal(x.record) //nolint:errchkjson // a Record holds nothing that JSON cannot
 	x.client.sendWhole(x.record, http.StatusOK, append(body, '\n'))

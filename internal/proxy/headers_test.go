@@ -86,7 +86,7 @@ func TestHeadersAreBoundedWhateverIsAsked(t *testing.T) {
 	conv.Extra = map[string]any{}
 	for i := range 300 {
 		name := fmt.Sprint(i, strings.Repeat("é", 500))
-		conv.Tools, conv.Extra[name] = append(conv.Tools, standin.Tool{Name: name}), 1
+		conv.Tools, conv.Extra.(map[string]any)[name] = append(conv.Tools, standin.Tool{Name: name}), 1
 	}
 	got := r.send(r.chat, conv)
 	must(t, got.Err())

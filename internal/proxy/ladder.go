@@ -62,9 +62,11 @@ func (x *exchange) prepare(plan *route.Plan, step *route.Step) (*attempt, route.
 		return nil, skip
 	}
 	x.attempt = x.newAttempt(plan, step, permit)
-	if err := x.attempt.meter.reserve(x.ctx, plan.OutputLimit(step)); err != nil {
-		permit.Release()
-		return nil, overBudget(err)
+	if x.seats.Costs(step.Seat) {
+		if err := x.attempt.meter.reserve(plan.OutputLimit(step)); err != nil {
+			permit.Release()
+			return nil, overBudget(err)
+		}
 	}
 	return x.attempt, route.Rung{}
 }

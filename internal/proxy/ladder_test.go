@@ -144,3 +144,25 @@ func TestTheRecordTellsTheStory(t *testing.T) {
 		equal(t, "rung", route.Rung{Seat: got.Seat, Model: got.Model, Reason: got.Reason, Dialled: got.Dialled, Status: got.Status}, want)
 	}
 }
+
+func TestARequestThatKillsItsConnectionIsResentOnceAtMost(t *testing.T) {
+	t.Parallel()
+	const kept = 5
+	r := start(t, ladder("$chat", "$chat"))
+	gate := make(chan struct{})
+	r.a.Play(say("warm").After(gate))
+	var replies []func() reply
+	for range kept {
+		replies = append(replies, r.sendAside(r.chat, hello()))
+	}
+	r.arrival(r.a, kept)
+	close(gate)
+	for _, wait := range replies {
+		wait()
+	}
+	r.a.Play(func(*standin.Request) standin.Output { panic(http.ErrAbortHandler) })
+	r.ask().wantSeated("b", "a=connect")
+	if sent := r.a.Count() - kept; sent > 2 {
+		t.Errorf("it was sent %d times", sent)
+	}
+}

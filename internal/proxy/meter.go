@@ -1,7 +1,6 @@
 package proxy
 
 import (
-	"context"
 	"errors"
 	"fmt"
 
@@ -20,8 +19,10 @@ type meter struct {
 	prompt  int64 // estimated tokens
 
 	reservation *ledger.Reservation
-	// reached is set once the seat may have begun work: it sent a 200, or was still at it when proxyd hung up.
+	// reached is set once the seat may have begun work: it sent a 200, or had the request when proxyd hung up.
 	reached bool
+	// unread is the size of a reply that came but could not be read, for which the seat has worked all the same.
+	unread int64
 
 	settled bool
 	usage   llm.Usage
@@ -33,14 +34,9 @@ func accountOf(caller *route.Caller) ledger.Account {
 	return ledger.Account{Agent: caller.Name, Allowance: agent.Name, Caps: ledger.Caps{Daily: agent.DailyCap, Monthly: agent.MonthlyCap}}
 }
 
-func isPriced(seat *config.Seat) bool { return seat.Price != nil && *seat.Price != config.Price{} }
-
-func (m *meter) reserve(ctx context.Context, outputLimit int64) error {
-	if !isPriced(m.seat) {
-		return nil
-	}
+func (m *meter) reserve(outputLimit int64) error {
 	var err error
-	m.reservation, err = m.ledger.Reserve(ctx, ledger.Hold{
+	m.reservation, err = m.ledger.Reserve(ledger.Hold{
 		Account: m.account, Seat: m.seat.Name, InputTokens: m.prompt,
 		Input: m.seat.Price.Cost(llm.Usage{Input: m.prompt}),
 		Worst: m.seat.Price.Cost(llm.Usage{Input: m.prompt, Output: outputLimit}),
@@ -63,7 +59,7 @@ func (m *meter) settle(reply *llm.Sequencer, failure *llm.Failure) (llm.Usage, l
 	}
 	m.settled = true
 	// A seat that fails at once, with nothing to show, has done no work that it would bill.
-	idle := failure != nil && failure.Reason != llm.ReasonTimeout && reply.OutputBytes() == 0 && !reply.HasOutput
+	idle := failure != nil && failure.Reason != llm.ReasonTimeout && reply.OutputBytes() == 0 && !reply.HasOutput && m.unread == 0
 	if !m.reached || idle {
 		m.reservation.Release()
 		return m.usage, m.cost
@@ -75,8 +71,8 @@ func (m *meter) settle(reply *llm.Sequencer, failure *llm.Failure) (llm.Usage, l
 	if m.reservation == nil && m.cost > 0 {
 		// A seat with no price has sent a bill. The money is gone, so no cap may refuse to record it.
 		account := m.account
-		account.Caps = ledger.Caps{Daily: ledger.NoCap, Monthly: ledger.NoCap}
-		m.reservation, _ = m.ledger.Reserve(context.Background(), ledger.Hold{Account: account, Seat: m.seat.Name})
+		account.Caps = ledger.Caps{Daily: llm.NoCap, Monthly: llm.NoCap}
+		m.reservation, _ = m.ledger.Reserve(ledger.Hold{Account: account, Seat: m.seat.Name})
 	}
 	if m.reservation == nil {
 		m.ledger.Count(m.account, m.seat.Name, m.usage)
@@ -92,7 +88,7 @@ func (m *meter) completed(reply *llm.Sequencer) llm.Usage {
 		usage.Input, usage.Estimated = m.prompt, true
 	}
 	if !reply.HasOutput {
-		usage.Output, usage.Estimated = max(usage.Output, translate.TokensIn(reply.OutputBytes())), true
+		usage.Output, usage.Estimated = max(usage.Output, translate.TokensIn(max(reply.OutputBytes(), m.unread))), true
 	}
 	return usage
 }

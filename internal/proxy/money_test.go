@@ -2,6 +2,7 @@ package proxy_test
 
 import (
 	"context"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -169,4 +170,46 @@ func TestALostStoreStopsOnlyCappedAgentsPricedSeats(t *testing.T) {
 	r := setup{ledger: openLedger(t, notADirectory)}.start(t, ladder("$chat"+priced, "$chat")+"agents: {capped: {daily_cap_usd: 50}}")
 	r.send(r.chat.With("X-Sanctum-Agent", "capped"), hello()).wantSeated("b", "a=budget")
 	r.ask().wantSeated("a", "")
+}
+
+func TestWhatIsReservedIsWhatTheSeatMayUse(t *testing.T) {
+	t.Parallel()
+	r := start(t, ladder("$chat"+priced+", max_tokens: 2000"))
+	r.a.Play(standin.Hang())
+	conv := standin.Prompt("a", tokens(96))
+	conv.Extra = map[string]any{"n": 3}
+	r.sendAside(r.chat, conv)
+	r.arrival(r.a, 1)
+	equal(t, "the limit sent", r.a.Last().MaxTokens, 2000)
+	equal(t, "reserved", r.totals().Reserved, 100+3*100*2000)
+}
+
+func TestAnUnstreamedAnswerThatBreaksOffIsCharged(t *testing.T) {
+	t.Parallel()
+	for _, script := range []standin.Script{say(tokens(5000)).Cut(20_000), say(tokens(5000)).Truncate(20_000)} {
+		r := start(t, ladder("$chat"+priced, "$chat"))
+		r.a.Play(script)
+		usage := r.ask().record.Rungs[0].Usage
+		equal(t, "output", usage.Output, 5000)
+		equal(t, "estimated", usage.Estimated, true)
+	}
+}
+
+func TestARequestThatNeverLeftIsNotCharged(t *testing.T) {
+	t.Parallel()
+	mute, err := net.Listen("tcp", "127.0.0.1:0") // it never completes a TLS handshake
+	must(t, err)
+	defer mute.Close()
+	r := start(t, ladder(`provider: local, api_base: "https://`+mute.Addr().String()+`", ttfb_timeout_secs: 0.05`+priced, "$chat"))
+	equal(t, "cost", r.ask().wantSeated("b", "a=timeout").record.Cost, 0)
+}
+
+func TestAFreeSeatThatSendsBillsComesUnderTheCap(t *testing.T) {
+	t.Parallel()
+	r := start(t, ladder("$chat", "$chat")+"agents: {default: {daily_cap_usd: 1}}")
+	r.a.Play(standin.Raw(200, "application/json", `{"id":"1","object":"chat.completion","model":"a","choices":[{"index":0,"finish_reason":"stop",`+
+		`"message":{"role":"assistant","content":"hi"}}],"usage":{"prompt_tokens":1,"completion_tokens":1,"total_tokens":2,"cost":2}}`))
+	r.ask().wantSeated("a", "")
+	equal(t, "the dry run", r.dryRun(r.chat, hello()).Seated, "b")
+	r.ask().wantSeated("b", "a=budget")
 }

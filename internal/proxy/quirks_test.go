@@ -27,3 +27,13 @@ func TestFieldsThatAModelRefusesOnlyAtTimes(t *testing.T) {
 		equal(t, c.seat+": named as dropped", got.sanctum("Dropped") == c.field, !c.kept)
 	}
 }
+
+func TestAFieldOfTheWrongTypeIsNamedAsDropped(t *testing.T) {
+	t.Parallel()
+	r := start(t, ladder("$chat"))
+	conversation := hello()
+	conversation.Extra = map[string]any{"temperature": "0.2", "stop_sequences": "END"}
+	dropped := r.send(r.client(standin.Messages), conversation).sanctum("Dropped")
+	contains(t, dropped, "temperature")
+	contains(t, dropped, "stop_sequences")
+}

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"bytes"
 	"net/http"
 	"time"
 
@@ -49,7 +50,7 @@ func (r *relay) run() {
 func (r *relay) end(events []llm.Event) {
 	r.whole = true
 	r.permit.Succeed()
-	usage, _ := r.meter.settle(&r.sequencer, nil)
+	usage, _ := r.settle()
 	if last := len(events) - 1; last >= 0 && events[last].Kind == llm.End {
 		events[last].Ending.Usage = usage
 	}
@@ -146,7 +147,9 @@ func (r *relay) finishStream() {
 	r.client.release()
 	for r.frames != nil {
 		for frame, ok := r.frames.Next(); ok; frame, ok = r.frames.Next() {
-			r.send(frame, nil)
+			if !bytes.Contains(frame.Raw, []byte(`"error"`)) { // the answer is whole, whatever the seat says now
+				r.send(frame, nil)
+			}
 		}
 		if r.frames.Finished() || r.atEOF {
 			break

@@ -24,7 +24,7 @@ func (d *Doc) keysAreUnique(first int) bool {
 		}
 		for earlier := first; earlier < i; earlier = d.nextKey(earlier) {
 			if bytes.Equal(d.key(earlier), key) {
-				return d.repeated(i)
+				return d.repeated(first, i)
 			}
 		}
 	}
@@ -37,15 +37,20 @@ func (d *Doc) decodedKeysAreUnique(first int) bool {
 		d.exotic = d.exotic || isExotic(d.key(i))
 		key := d.key(i).String()
 		if seen[key] {
-			return d.repeated(i)
+			return d.repeated(first, i)
 		}
 		seen[key] = true
 	}
 	return true
 }
 
-func (d *Doc) repeated(i int) bool {
-	d.fail(int(d.tape[i].start), fmt.Sprintf("the key %.40q is given twice", d.key(i).String()))
+// repeated names the key only at the top level. Deeper ones may be part of a prompt, and errors are logged.
+func (d *Doc) repeated(first, i int) bool {
+	problem := "a key is given twice"
+	if first == 1 {
+		problem = fmt.Sprintf("the key %.40q is given twice", d.key(i).String())
+	}
+	d.fail(int(d.tape[i].start), problem)
 	return false
 }
 

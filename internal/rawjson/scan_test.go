@@ -82,13 +82,14 @@ func TestStringsAreJudgedAlikeAtEveryAlignment(t *testing.T) {
 
 func TestErrorsSayWhereAndQuoteNoValue(t *testing.T) {
 	for text, want := range map[string]string{
-		`{"prompt":"secret`:         "unexpected end of JSON at byte 17",
-		`{"prompt":"secret\q"}`:     "invalid escape at byte 18",
-		"{\"prompt\":\"secret\n\"}": "unescaped control character in a string at byte 17",
-		`{"prompt":secret}`:         "expected a JSON value at byte 10",
-		`{"tools":[],"tools":[]}`:   `the key "tools" is given twice at byte 12`,
-		`{} secret`:                 "text after the end of the JSON value at byte 3",
-		strings.Repeat("[", 1<<20):  "JSON nested more than 256 deep at byte 256",
+		`{"prompt":"secret`:                 "unexpected end of JSON at byte 17",
+		`{"prompt":"secret\q"}`:             "invalid escape at byte 18",
+		"{\"prompt\":\"secret\n\"}":         "unescaped control character in a string at byte 17",
+		`{"prompt":secret}`:                 "expected a JSON value at byte 10",
+		`{"tools":[],"tools":[]}`:           `the key "tools" is given twice at byte 12`,
+		`{"input":{"secret":1,"secret":2}}`: "a key is given twice at byte 21",
+		`{} secret`:                         "text after the end of the JSON value at byte 3",
+		strings.Repeat("[", 1<<20):          "JSON nested more than 256 deep at byte 256",
 	} {
 		_, err := new(Doc).ParseStrict([]byte(text))
 		if _, ok := errors.AsType[*SyntaxError](err); !ok || err.Error() != want {

@@ -9,6 +9,9 @@ import "strconv"
 // No comma follows white space, so a Writer can also hold the frames of an event stream.
 type Writer struct{ Buf []byte }
 
+// Quoted returns plain text as a whole JSON string.
+func Quoted(text string) []byte { return new(Writer).String(text).Buf }
+
 // Reset empties the buffer and keeps its memory.
 func (w *Writer) Reset() { w.Buf = w.Buf[:0] }
 

@@ -29,6 +29,8 @@ func (p *Plan) wantedOutput(s *Step) int64 {
 	switch {
 	case asked == 0 && s.Rewrite:
 		return cmp.Or(ceiling, s.Wire.Quirks.DefaultMaxTokens)
+	case asked == 0 && s.Seat.Priced() && p.facts.Dialect != Embeddings:
+		return ceiling // the reservation counts on it
 	case ceiling > 0:
 		return min(asked, ceiling)
 	}

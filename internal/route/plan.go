@@ -151,11 +151,11 @@ func (s *Step) Rung() Rung {
 	return Rung{Seat: s.Seat.Name, Provider: s.Seat.Provider, Model: s.Model, Trimmed: s.Trim != nil}
 }
 
-// OutputLimit is the most that the step's answer may run to, for a reservation.
+// OutputLimit is the most that the step's answers may run to, for a reservation.
 func (p *Plan) OutputLimit(s *Step) int64 {
-	const unstated = 32_000
+	const unstated, mostAnswers = 32_000, 128 // no vendor gives more
 	if p.facts.Dialect == Embeddings {
 		return 0
 	}
-	return cmp.Or(s.MaxTokens, p.facts.Request.MaxTokens, s.Seat.MaxTokens, unstated)
+	return cmp.Or(s.MaxTokens, p.facts.Request.MaxTokens, s.Seat.MaxTokens, unstated) * min(max(p.facts.Request.Answers, 1), mostAnswers)
 }

@@ -13,6 +13,7 @@ const (
 	firstCooldown   = 5 * time.Second
 	longCooldown    = time.Minute     // the first, for what only a person can mend
 	longestCooldown = 4 * time.Minute // whatever a seat asks for: quotas come back early
+	failingTime     = 15 * time.Minute
 	trialTime       = 10 * time.Second
 	// maxBreakers bounds what callers can add by varying the model or their login.
 	maxBreakers = 10_000
@@ -191,13 +192,15 @@ func (c *cooldowns) share(key string, until time.Time) {
 	}
 }
 
-// bySeat returns, for each seat that is cooling for any model or caller, the breaker that ends last.
+// bySeat returns, for each seat that is cooling or failing for any model or caller, the breaker that ends last.
+// A seat that has failed its way into a cooldown is failing until it answers, or has gone untried for a while.
 func (c *cooldowns) bySeat(now time.Time) map[string]breaker {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	latest := map[string]breaker{}
 	for _, b := range c.byKey {
-		if now.Before(b.until) && b.until.After(latest[b.seat].until) {
+		failing := b.failures >= failuresToCool && now.Before(b.until.Add(failingTime))
+		if (now.Before(b.until) || failing) && b.until.After(latest[b.seat].until) {
 			latest[b.seat] = *b
 		}
 	}

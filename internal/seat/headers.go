@@ -18,7 +18,7 @@ func (p *Permit) headers(call *Call) http.Header {
 	}
 	if call.From != nil {
 		for name, values := range call.From.Header {
-			if isTrace(name) || call.Forwarded && (describesRequest(name) || p.Forwarded() && belongsToLogin(name)) {
+			if isTrace(name) || call.SameDialect && (describesRequest(name) || p.Forwarded() && belongsToLogin(name)) {
 				h[name] = values
 			}
 		}

@@ -14,6 +14,8 @@ type Health struct {
 	Name string
 	// Healthy is false while the seat is cooling, for any model or caller.
 	Healthy bool
+	// Failing is set between the end of a cooldown and the next answer.
+	Failing bool
 	// ErrorRatePct is over the last 64 attempts.
 	ErrorRatePct float64
 	CoolingUntil time.Time
@@ -55,8 +57,12 @@ func (r *Roster) Health(cfg *config.Config) []Health {
 	for i, seat := range cfg.Seats {
 		s, own := r.state(seat.Name), r.Snapshot(ownTarget(seat), Login{})
 		h := Health{Name: seat.Name, InFlight: s.slots.inUse(), CoolingUntil: own.CoolingUntil, Cause: own.CoolingCause}
-		if b := cooling[seat.Name]; b.until.After(h.CoolingUntil) {
+		switch b := cooling[seat.Name]; {
+		case !b.until.After(h.CoolingUntil):
+		case b.until.After(now):
 			h.CoolingUntil, h.Cause = b.until, b.cause
+		default:
+			h.Failing, h.Cause = true, b.cause
 		}
 		if !seat.ForwardsAuth(seat.Wire(seat.Model, "", false).Dialect) { // else callers bring their own
 			h.KeyProblem = own.KeyProblem

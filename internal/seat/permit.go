@@ -72,20 +72,20 @@ func awaitSlot(ctx context.Context, s *state) bool {
 // Forwarded reports whether the attempt uses the caller's own credential.
 func (p *Permit) Forwarded() bool { return p.credential.forwarded() }
 
-// Redact takes the seat's key out of what the seat said, since some servers quote a key that they refuse.
+// Redact takes the seat's keys out of what the seat said, since some servers quote a key that they refuse.
 func (p *Permit) Redact(said string) string {
 	const shortestKey = 6 // anything shorter is a placeholder, and would match ordinary words
-	keys := []string{p.credential.key.Reveal()}
-	for _, name := range keyHeaders {
-		keys = append(keys, strings.TrimPrefix(p.target.Seat.Headers.Get(name), "Bearer "))
-	}
-	for _, key := range keys {
+	for _, key := range append(p.target.Seat.Secrets(), p.credential.key.Reveal()) {
+		key = strings.TrimPrefix(key, "Bearer ")
 		if len(key) >= shortestKey {
 			said = strings.ReplaceAll(said, key, "[redacted]")
 		}
 	}
 	return said
 }
+
+// NoteBill records that the seat has reported a cost.
+func (p *Permit) NoteBill() { p.state.billed.Store(true) }
 
 // Commit notes that the seat has begun a real answer, which ends its trial.
 func (p *Permit) Commit() {

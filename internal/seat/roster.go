@@ -5,6 +5,7 @@ package seat
 import (
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"proxyd/internal/config"
@@ -38,9 +39,10 @@ type Roster struct {
 
 // state is one seat's share of the Roster.
 type state struct {
-	key   keyCache
-	slots slots
-	tally tally
+	key    keyCache
+	slots  slots
+	tally  tally
+	billed atomic.Bool
 }
 
 // NewRoster returns a roster that is ready once it has been given a config by Apply.
@@ -93,6 +95,11 @@ func (r *Roster) state(name string) *state {
 		return s
 	}
 	return new(state)
+}
+
+// Costs reports whether a seat spends money: it has a price, or has sent a bill without one.
+func (r *Roster) Costs(seat *config.Seat) bool {
+	return seat.Priced() || r.state(seat.Name).billed.Load()
 }
 
 // Snapshot says how a seat stands for a caller. It runs no key command, and takes nothing.

@@ -7,9 +7,11 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"proxyd/internal/config"
 	"proxyd/internal/llm"
@@ -21,12 +23,17 @@ type Call struct {
 	Endpoint config.Endpoint
 	Body     *Body
 	// From is the caller's request, if there is one. Only a few of its headers are passed on, and more
-	// of them, with its query, when Forwarded says that the body is the caller's own.
-	From      *http.Request
-	Forwarded bool
+	// of them, with its query, when SameDialect says that the body is the caller's own.
+	From        *http.Request
+	SameDialect bool
 	// Via names this proxyd, so that it can tell a request that has come round to it again.
 	Via string
+
+	sent atomic.Bool
 }
+
+// Sent reports whether the request has begun to go to the seat, rather than waiting for a connection.
+func (c *Call) Sent() bool { return c.sent.Load() }
 
 // Send makes the call and returns the seat's response, whatever its status. It follows no redirect,
 // which would carry the key to another host.
@@ -41,15 +48,17 @@ func (p *Permit) Send(ctx context.Context, call *Call) (*http.Response, error) {
 	req.Host = req.Header.Get("Host")
 	call.Body.attachTo(&req, call.Endpoint == config.GenerateStream)
 
+	trace := &httptrace.ClientTrace{WroteHeaders: func() { call.sent.Store(true) }}
+
 	p.roster.mu.RLock()
 	transport := p.roster.transports.of(seat)
 	p.roster.mu.RUnlock()
-	return transport.RoundTrip(req.WithContext(ctx))
+	return transport.RoundTrip(req.WithContext(httptrace.WithClientTrace(ctx, trace)))
 }
 
 // passedQuery is the caller's query, less any credential and Gemini's parameter for the stream's format.
 func passedQuery(call *Call) string {
-	if !call.Forwarded || call.From.URL.RawQuery == "" {
+	if !call.SameDialect || call.From.URL.RawQuery == "" {
 		return ""
 	}
 	return strings.Join(slices.DeleteFunc(strings.Split(call.From.URL.RawQuery, "&"), func(pair string) bool {

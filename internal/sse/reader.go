@@ -156,13 +156,13 @@ func (r *Reader) makeRoom() {
 	r.next, r.scanned, r.looked, r.keep = r.next-r.keep, r.scanned-r.keep, r.looked-r.keep, 0
 	switch {
 	case !r.plenty && len(live) <= smallSize/2:
-		r.buf = append(r.small[:0], live...)
+		r.buf = r.small[:copy(r.small[:smallSize], live)]
 		r.giveBack()
 	case len(live) <= largeSize/2:
 		if r.large == nil {
 			r.large = largeBuffers.Get().(*[largeSize]byte)
 		}
-		r.buf = append(r.large[:0], live...)
+		r.buf = r.large[:copy(r.large[:], live)]
 	case len(live) == len(r.buf) && len(live) < cap(r.buf):
 	default:
 		r.buf = append(make([]byte, 0, min(2*len(live), MaxBuffered)), live...)

@@ -78,13 +78,13 @@ func (c Client) Post(ctx context.Context, path string, body []byte) (*http.Respo
 func (d Dialect) Encode(c Conversation) (path string, body []byte) {
 	path, request := d.codec().encode(c)
 	body = marshal(request)
-	if len(c.Extra) == 0 {
+	if c.Extra == nil {
 		return path, body
 	}
 	var fields map[string]json.RawMessage
 	_ = json.Unmarshal(body, &fields) // An object that was just marshalled.
-	for name, v := range c.Extra {
-		fields[name] = marshal(v)
+	if extra := marshal(c.Extra); string(extra) != "null" {
+		_ = json.Unmarshal(extra, &fields) // So is this.
 	}
 	return path, marshal(fields)
 }

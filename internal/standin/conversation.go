@@ -133,8 +133,8 @@ type Conversation struct {
 	MaxTokens int    // Messages requires one, so its client sends 4096 by default
 	Stream    bool
 
-	// Extra holds top-level fields that a client adds to the body, over its own.
-	Extra map[string]any
+	// Extra, if set, marshals to top-level fields that a client adds to the body, over its own.
+	Extra any
 }
 
 // Prompt returns a conversation of one user turn.

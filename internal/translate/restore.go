@@ -72,7 +72,7 @@ func (r *Restorer) check(e *llm.Event) error {
 	switch {
 	case e.Kind == llm.Open && e.Block == llm.Call && e.Form == llm.Function && len(r.declared) > 0:
 		if _, found := slices.BinarySearch(r.declared, fingerprintOf(e.Call.Name)); !found {
-			return llm.BadReply("it called a tool that was not offered")
+			return llm.BadReply("it called a tool that was not offered, or not the one demanded")
 		}
 	case e.Kind == llm.End && e.Ending.Answers > 0 && e.Ending.Answers < r.answers:
 		return &llm.Failure{Reason: llm.ReasonStreamError, Cause: llm.Unavailable, Detail: "it closed before all the answers that were asked for"}

@@ -90,12 +90,14 @@ func declaredNames(r *llm.Request) []fingerprint {
 	if r.Stateful != "" {
 		return nil
 	}
-	names := make([]fingerprint, len(r.Tools))
+	names := make([]fingerprint, 0, len(r.Tools))
 	for i := range r.Tools {
 		if r.Tools[i].Kind == llm.Typed {
 			return nil // a toolset's calls carry the names of its members
 		}
-		names[i] = fingerprintOf(r.Tools[i].Label())
+		if label := r.Tools[i].Label(); r.Choice.Mode != llm.ChoiceNamed || label.Is(r.Choice.Name.String()) {
+			names = append(names, fingerprintOf(label))
+		}
 	}
 	slices.Sort(names)
 	return names

@@ -97,7 +97,7 @@ call#1 /patch a
 call#2 /patch b
 call#3 goals/set {}
 0 events, bad_reply: a call of a free-text tool holds no text
-0 events, bad_reply: it called a tool that was not offered`)
+0 events, bad_reply: it called a tool that was not offered, or not the one demanded`)
 }
 
 func TestAnswerOfOnlyUntranslatableBlocksFails(t *testing.T) {

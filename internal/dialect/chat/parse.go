@@ -45,9 +45,9 @@ func parseModel(r *llm.Request) error {
 }
 
 func parseSampling(r *llm.Request) {
-	r.MaxTokens = max(cmp.Or(number(r, "max_completion_tokens").Int(), number(r, "max_tokens").Int()), 0)
+	r.MaxTokens = max(cmp.Or(r.Number("max_completion_tokens").Int(), r.Number("max_tokens").Int()), 0)
 	for p := range llm.NumParams {
-		v := number(r, p.String())
+		v := r.Number(p.String())
 		if penalty := p == llm.PresencePenalty || p == llm.FrequencyPenalty; !penalty || v.Float() != 0 {
 			r.Params[p] = v.Raw()
 		}
@@ -61,18 +61,6 @@ func parseSampling(r *llm.Request) {
 			r.Stop = append(r.Stop, item.Str())
 		}
 	}
-}
-
-// number returns a top-level number. A value of another type cannot be translated, so it is an extra.
-func number(r *llm.Request, key string) rawjson.Value {
-	v := r.Root.Get(key)
-	if v.Kind() == rawjson.Number {
-		return v
-	}
-	if v.IsSet() {
-		r.Extras.Add(key)
-	}
-	return rawjson.Value{}
 }
 
 // parseReasoning reads OpenAI's reasoning_effort, OpenRouter's reasoning and DeepSeek's thinking.

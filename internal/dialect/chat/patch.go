@@ -28,11 +28,9 @@ func (Dialect) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
 
 func patchModel(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
 	if model := r.Root.Get("model"); !model.Is(t.Model) {
-		edit.Replace(model, quoted(t.Model))
+		edit.Replace(model, rawjson.Quoted(t.Model))
 	}
 }
-
-func quoted(text string) []byte { return new(rawjson.Writer).String(text).Buf }
 
 // patchLimit sets the output limit, and moves it to the field that the seat reads.
 func patchLimit(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
@@ -137,7 +135,7 @@ func patchLevel(edit *rawjson.Splice, effort rawjson.Value, t *llm.Target) {
 	case "":
 		edit.Remove(effort)
 	default:
-		edit.Replace(effort, quoted(level))
+		edit.Replace(effort, rawjson.Quoted(level))
 	}
 }
 

@@ -165,7 +165,7 @@ func (r *reader) stop(finish rawjson.Value, sequence rawjson.Str) error {
 	switch {
 	case r.hasNamelessCall():
 		return llm.BadReply("a tool call has no name")
-	case len(r.calls) > 0:
+	case len(r.calls) > 0, finish.Is("tool_calls"), finish.Is("function_call"):
 		r.out.Stop(llm.StopCalls, nil)
 	case r.refused:
 		r.out.Stop(llm.StopRefusal, nil)
@@ -201,5 +201,5 @@ func streamFailure(detail string) *llm.Failure {
 }
 
 func emptyFailure(detail string) *llm.Failure {
-	return &llm.Failure{Reason: llm.ReasonEmpty, Cause: llm.Unavailable, Detail: detail}
+	return llm.Empty(detail)
 }

@@ -47,7 +47,7 @@ func (r *reader) Body(root rawjson.Value) error {
 		return err
 	}
 	if !r.answered && !r.out.Stopped() {
-		return &llm.Failure{Reason: llm.ReasonEmpty, Cause: llm.Unavailable, Detail: "the reply holds no answer"}
+		return llm.Empty("the reply holds no answer")
 	}
 	if !r.out.Stopped() || r.unfinished != 0 {
 		return llm.BadReply("the reply has no finishReason")

@@ -75,11 +75,15 @@ func parseOptions(r *llm.Request) {
 		r.Native.Add("max_tokens") // zero only warms Anthropic's cache, and anything else is for the seat to refuse
 	}
 	for _, param := range sampling() {
-		if value := root.Get(param.String()); value.Kind() == rawjson.Number {
+		if value := r.Number(param.String()); value.IsSet() {
 			r.Params[param] = value.Raw()
 		}
 	}
-	for sequence := range root.Get("stop_sequences").Items() {
+	stop := root.Get("stop_sequences")
+	if stop.IsSet() && stop.Kind() != rawjson.Array {
+		r.Extras.Add("stop_sequences")
+	}
+	for sequence := range stop.Items() {
 		r.Stop = append(r.Stop, sequence.Str())
 	}
 	parseReasoning(r)

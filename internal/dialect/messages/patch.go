@@ -13,9 +13,9 @@ func (Dialect) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
 	switch {
 	case t.Quirks.BodyVersion != "":
 		edit.Remove(root.Get("model"))
-		edit.Set(root, "anthropic_version", quoted(t.Quirks.BodyVersion))
+		edit.Set(root, "anthropic_version", rawjson.Quoted(t.Quirks.BodyVersion))
 	case t.Model != r.Model:
-		edit.Replace(root.Get("model"), quoted(t.Model))
+		edit.Replace(root.Get("model"), rawjson.Quoted(t.Model))
 	}
 	lowered := t.MaxTokens > 0 && t.MaxTokens < r.MaxTokens
 	if lowered {
@@ -29,11 +29,6 @@ func (Dialect) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
 		patchRefused(edit, r, t)
 	}
 	removeDisowned(edit, r, t)
-}
-
-func quoted(text string) []byte {
-	var w rawjson.Writer
-	return w.String(text).Buf
 }
 
 func patchThinking(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
@@ -67,7 +62,7 @@ func patchRefused(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
 	if effort := t.Effort(r.Reasoning.Effort); effort == "" && r.Reasoning.Effort != "" {
 		edit.Remove(member)
 	} else if effort != r.Reasoning.Effort {
-		edit.Replace(member, quoted(effort))
+		edit.Replace(member, rawjson.Quoted(effort))
 	}
 }
 
@@ -86,7 +81,7 @@ func removeDisowned(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
 		}
 		t.Dropped.Add("reasoning")
 		if removed == len(message.Parts) && llm.HoldsSystemInPlace(r.Messages, at) {
-			edit.Replace(message.Src.Get("content"), quoted(llm.NoAnswer))
+			edit.Replace(message.Src.Get("content"), rawjson.Quoted(llm.NoAnswer))
 		} else if removed == len(message.Parts) {
 			edit.Remove(message.Src)
 		}

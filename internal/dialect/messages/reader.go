@@ -66,7 +66,7 @@ func (r *reader) Body(message rawjson.Value) error {
 	}
 	content := message.Get("content")
 	if content.Kind() != rawjson.Array {
-		return &llm.Failure{Reason: llm.ReasonEmpty, Cause: llm.Unavailable, Detail: "the body holds no message"}
+		return llm.Empty("the body holds no message")
 	}
 	r.readUsage(message.Get("usage"), true)
 	left, cutShort := content.Len(), stopOf(message.Get("stop_reason")).Interrupts()

@@ -18,7 +18,7 @@ func (r *reader) Body(root rawjson.Value) error {
 		r.out.End()
 		return nil
 	case output.Kind() != rawjson.Array, output.Len() == 0 && !status.IsSet():
-		return &llm.Failure{Reason: llm.ReasonEmpty, Cause: llm.Unavailable, Detail: "the reply has no output"}
+		return llm.Empty("the reply has no output")
 	}
 	return r.conclude(root, "completed")
 }

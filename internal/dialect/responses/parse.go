@@ -41,9 +41,9 @@ func (Dialect) ParseRequest(r *llm.Request) error {
 func parseOptions(r *llm.Request) {
 	root := r.Root
 	r.SerialCalls = root.Get("parallel_tool_calls").False()
-	r.MaxTokens = max(number(r, "max_output_tokens").Int(), 0)
-	r.Params[llm.Temperature] = number(r, "temperature").Raw()
-	r.Params[llm.TopP] = number(r, "top_p").Raw()
+	r.MaxTokens = max(r.Number("max_output_tokens").Int(), 0)
+	r.Params[llm.Temperature] = r.Number("temperature").Raw()
+	r.Params[llm.TopP] = r.Number("top_p").Raw()
 	parseConfiguration(r, root)
 
 	for _, field := range []string{"prompt", "conversation", "previous_response_id"} {
@@ -57,18 +57,6 @@ func parseOptions(r *llm.Request) {
 	if root.Get("moderation").IsSet() {
 		r.Native.Add("moderation")
 	}
-}
-
-// number returns a field of the request if it is a number, and notes one that is something else.
-func number(r *llm.Request, field string) rawjson.Value {
-	v := r.Root.Get(field)
-	if v.Kind() == rawjson.Number {
-		return v
-	}
-	if v.IsSet() {
-		r.Extras.Add(field)
-	}
-	return rawjson.Value{}
 }
 
 // parseConfiguration reads the settings that the request gives and a configuration_update item may replace.

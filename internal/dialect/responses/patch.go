@@ -10,7 +10,7 @@ import (
 // Patch edits a Responses request for a Responses seat.
 func (Dialect) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
 	if model := r.Root.Get("model"); !model.Is(t.Model) {
-		edit.Replace(model, new(rawjson.Writer).String(t.Model).Buf)
+		edit.Replace(model, rawjson.Quoted(t.Model))
 	}
 	if t.MaxTokens > 0 && t.MaxTokens != r.MaxTokens {
 		edit.Set(r.Root, "max_output_tokens", new(rawjson.Writer).Int(legalLimit(t.MaxTokens, t)).Buf)
@@ -38,7 +38,7 @@ func patchEffort(edit *rawjson.Splice, effort rawjson.Value, t *llm.Target) {
 	case "":
 		edit.Remove(effort)
 	default:
-		edit.Replace(effort, new(rawjson.Writer).String(level).Buf)
+		edit.Replace(effort, rawjson.Quoted(level))
 	}
 }
 

@@ -24,7 +24,7 @@ func Load(b *testing.B, o ledger.Options, callers int) {
 	for range callers {
 		wg.Go(func() {
 			for started.Add(1) <= int64(b.N) {
-				r, err := l.Reserve(b.Context(), hold)
+				r, err := l.Reserve(hold)
 				if err != nil {
 					b.Error(err)
 					return

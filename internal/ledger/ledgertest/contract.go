@@ -1,7 +1,6 @@
 package ledgertest
 
 import (
-	"context"
 	"errors"
 	"math"
 	"strconv"
@@ -46,7 +45,7 @@ func Run(t *testing.T, store Store) {
 // refusal is the error with which both Room and Reserve refuse a.
 func refusal(t *testing.T, n *Node, a ledger.Account) ledger.CapError {
 	t.Helper()
-	_, err := n.Reserve(t.Context(), ledger.Hold{Account: a, Seat: "paid", Worst: 1})
+	_, err := n.Reserve(ledger.Hold{Account: a, Seat: "paid", Worst: 1})
 	var reserve, room *ledger.CapError
 	if !errors.As(err, &reserve) || !errors.As(n.Room(t.Context(), a), &room) {
 		t.Fatalf("Reserve = %v and Room = %v, want both at the cap", err, n.Room(t.Context(), a))
@@ -56,10 +55,8 @@ func refusal(t *testing.T, n *Node, a ledger.Account) ledger.CapError {
 }
 
 func settlesOnce(t *testing.T, n *Node) {
-	for _, a := range []ledger.Account{Capped("capped", 1000), Capped("free", ledger.NoCap)} {
-		ctx, cancel := context.WithCancel(t.Context())
-		r, err := n.Reserve(ctx, ledger.Hold{Account: a, Seat: "paid", Worst: 500})
-		cancel()
+	for _, a := range []ledger.Account{Capped("capped", 1000), Capped("free", llm.NoCap)} {
+		r, err := n.Reserve(ledger.Hold{Account: a, Seat: "paid", Worst: 500})
 		Same(t, err, nil)
 		Same(t, n.Totals(a.Agent), ledger.Totals{Reserved: 500})
 		r.Settle(Usage(), 120)
@@ -83,7 +80,7 @@ func burst(t *testing.T, n *Node) {
 	var wg sync.WaitGroup
 	for range 20 {
 		wg.Go(func() {
-			_, _ = n.Reserve(t.Context(), ledger.Hold{Account: Capped("a", 1_000_000), Seat: "paid", Worst: 400_000})
+			_, _ = n.Reserve(ledger.Hold{Account: Capped("a", 1_000_000), Seat: "paid", Worst: 400_000})
 		})
 	}
 	wg.Wait()
@@ -146,7 +143,7 @@ func restart(t *testing.T, n *Node) {
 
 func rows(t *testing.T, n *Node) {
 	first := n.Now()
-	n.Spend(unlisted("b", ledger.NoCap), 5)
+	n.Spend(unlisted("b", llm.NoCap), 5)
 	n.Hold(Capped("b", 100), 9).Settle(llm.Usage{Input: 1, Estimated: true}, 2)
 	n.Advance(24 * time.Hour)
 	n.Count(Capped("a", 100), "local", Usage())
@@ -216,7 +213,7 @@ func rateLimit(t *testing.T, n *Node) {
 	expect := func(allowance string, perMinute int, waits ...time.Duration) {
 		t.Helper()
 		for _, want := range waits {
-			wait, ok := n.Allow(t.Context(), allowance, perMinute)
+			wait, ok := n.Allow(allowance, perMinute)
 			Same(t, wait.Round(time.Millisecond), want)
 			Same(t, ok, want == 0)
 		}

@@ -2,7 +2,6 @@ package ledgertest
 
 import (
 	"bufio"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -33,7 +32,7 @@ func BeVictim() {
 		go func() {
 			for i := 0; ; i++ {
 				agent := fmt.Sprint(os.Getpid(), "-", worker, "-", i)
-				r, err := l.Reserve(context.Background(), ledger.Hold{Account: Capped(agent, 100), Seat: "paid", Worst: 50, Input: 1})
+				r, err := l.Reserve(ledger.Hold{Account: Capped(agent, 100), Seat: "paid", Worst: 50, Input: 1})
 				if err == nil {
 					r.Settle(Usage(), 10)
 					fmt.Println(agent)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"proxyd/internal/ledger"
+	"proxyd/internal/llm"
 )
 
 func atCap(n *Node, a ledger.Account) bool {
@@ -65,14 +66,14 @@ func revival(t *testing.T, n *Node) {
 
 func renewal(t *testing.T, n *Node) {
 	dead, judge := n.Peer(), n.Peer()
-	n.Hold(Capped("alive", ledger.NoCap), 500)
-	dead.Hold(Capped("dead", ledger.NoCap), 500)
+	n.Hold(Capped("alive", llm.NoCap), 500)
+	dead.Hold(Capped("dead", llm.NoCap), 500)
 	n.Advance(2 * time.Second)
 	dead.Advance(2 * time.Second)
 	judge.Await("alive", ledger.Totals{Reserved: 500})
 	judge.Await("dead", ledger.Totals{Reserved: 500})
 
-	n.Hold(Capped("marker", ledger.NoCap), 1) // is stored in the same batch as the renewal
+	n.Hold(Capped("marker", llm.NoCap), 1) // is stored in the same batch as the renewal
 	n.Advance(10 * time.Second)
 	judge.Await("marker", ledger.Totals{Reserved: 1})
 	judge.Advance(20 * time.Second)

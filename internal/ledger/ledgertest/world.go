@@ -80,7 +80,7 @@ func (n *Node) Logged() string { return n.log.String() }
 // Hold reserves worst for a, of which a tenth is input, and fails the test if it cannot.
 func (n *Node) Hold(a ledger.Account, worst llm.Micros) *ledger.Reservation {
 	n.t.Helper()
-	r, err := n.Reserve(n.t.Context(), ledger.Hold{Account: a, Seat: "paid", Worst: worst, Input: worst / 10, InputTokens: 7})
+	r, err := n.Reserve(ledger.Hold{Account: a, Seat: "paid", Worst: worst, Input: worst / 10, InputTokens: 7})
 	if err != nil {
 		n.t.Fatalf("Reserve: %v", err)
 	}
@@ -119,9 +119,9 @@ func (n *Node) Await(agent string, want ledger.Totals) {
 // Usage is 100 tokens over the four buckets.
 func Usage() llm.Usage { return llm.Usage{Input: 10, CacheRead: 20, CacheWrite: 30, Output: 40} }
 
-// Capped is a listed agent with a daily cap, which may be ledger.NoCap.
+// Capped is a listed agent with a daily cap, which may be llm.NoCap.
 func Capped(agent string, daily llm.Micros) ledger.Account {
-	return ledger.Account{Agent: agent, Allowance: agent, Caps: ledger.Caps{Daily: daily, Monthly: ledger.NoCap}}
+	return ledger.Account{Agent: agent, Allowance: agent, Caps: ledger.Caps{Daily: daily, Monthly: llm.NoCap}}
 }
 
 // Eventually waits for something that a ledger does in the background.
