@@ -59,9 +59,10 @@ type Journal struct {
 	err     error
 
 	// The rest belongs to the goroutine that writes.
-	db    *sql.DB
-	keep  retention
-	swept time.Time
+	db      *sql.DB
+	keep    retention
+	swept   time.Time
+	encoder encoder // kept for its buffer
 }
 
 // Open starts the journal in stateDir. It fails only for a file that a later proxyd wrote:

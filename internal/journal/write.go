@@ -52,7 +52,7 @@ func (j *Journal) commit(records backlog, now time.Time) error {
 
 	counts := tallies{}
 	for s, list := range records {
-		if err := shelve(tx, shelf(s), list, now, j.keep.shelfBytes); err != nil {
+		if err := j.shelve(tx, shelf(s), list, now); err != nil {
 			return err
 		}
 		for _, rec := range list {
@@ -71,7 +71,7 @@ func (j *Journal) commit(records backlog, now time.Time) error {
 	return tx.Commit()
 }
 
-func shelve(tx *sql.Tx, s shelf, records []*route.Record, now time.Time, room int64) error {
+func (j *Journal) shelve(tx *sql.Tx, s shelf, records []*route.Record, now time.Time) error {
 	if len(records) == 0 {
 		return nil
 	}
@@ -79,16 +79,15 @@ func shelve(tx *sql.Tx, s shelf, records []*route.Record, now time.Time, room in
 	if err := tx.QueryRow("SELECT coalesce(max(upto), 0) FROM batches WHERE shelf = ?", s).Scan(&upto); err != nil {
 		return err
 	}
-	var enc encoder
 	for chunk := range slices.Chunk(records, maxBatch) {
-		tags, body := tagsOf(chunk), enc.encode(chunk)
+		tags, body := tagsOf(chunk), j.encoder.encode(chunk)
 		upto += int64(len(tags) + len(body) + rowOverhead)
 		const insert = "INSERT INTO batches (shelf, written, upto, tags, body) VALUES (?, ?, ?, ?, ?)"
 		if _, err := tx.Exec(insert, s, now.Unix(), upto, tags, body); err != nil {
 			return err
 		}
 	}
-	_, err := tx.Exec("DELETE FROM batches WHERE shelf = ? AND upto <= ?", s, upto-room)
+	_, err := tx.Exec("DELETE FROM batches WHERE shelf = ? AND upto <= ?", s, upto-j.keep.shelfBytes)
 	return err
 }
 

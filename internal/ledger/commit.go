@@ -21,16 +21,30 @@ func (l *Ledger) commit() {
 	if l.stalled() {
 		return
 	}
-	committed, first, busy := l.book.join()
+	committed, first := l.book.join()
 	if first {
-		// On the caller's goroutine, SQLite would double a stack that lasts as long as the client's connection.
-		go l.commitGroup(busy)
+		l.groups <- struct{}{} // it has room, since the group before has departed
 	}
-	<-committed
+	select {
+	case <-committed:
+	case <-l.stopping: // Close stores what is left
+	}
 }
 
-func (l *Ledger) commitGroup(busy bool) {
-	if busy {
+// commitGroups has a goroutine to itself. On a request's, SQLite would double a stack that lasts as long as the client's connection.
+func (l *Ledger) commitGroups() {
+	for {
+		select {
+		case <-l.groups:
+			l.commitGroup()
+		case <-l.stopping:
+			return
+		}
+	}
+}
+
+func (l *Ledger) commitGroup() {
+	if l.book.busy() {
 		runtime.Gosched() // requests that are ready to settle can then share this commit
 	}
 	l.writing.Lock()
@@ -46,14 +60,20 @@ func (l *Ledger) stalled() bool {
 	return l.health.err() != nil && (l.fleet == nil || l.fleet.outbox.health.err() != nil)
 }
 
-// join returns what the next group waits on, whether the caller is its first member, and whether others may yet join.
-func (b *book) join() (committed <-chan struct{}, first, busy bool) {
+// join returns what the next group waits on, and whether the caller is its first member.
+func (b *book) join() (committed <-chan struct{}, first bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if first = b.committed == nil; first {
 		b.committed = make(chan struct{})
 	}
-	return b.committed, first, len(b.open) > 0
+	return b.committed, first
+}
+
+func (b *book) busy() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return len(b.open) > 0
 }
 
 // depart ends a group, and returns what must be closed to let its members go.

@@ -62,8 +62,10 @@ type Ledger struct {
 	rates    rates
 	warnings warnings
 
-	wake  chan struct{}
-	close func() error
+	wake     chan struct{}
+	groups   chan struct{} // a group awaits its commit
+	stopping <-chan struct{}
+	close    func() error
 }
 
 // Open starts a ledger. It fails only for a store of a newer version or a malformed URL:
@@ -79,6 +81,7 @@ func Open(o Options) (*Ledger, error) {
 		book:   newBook(o.StoreURL == ""),
 		health: health{log: o.Log, what: "ledger"},
 		wake:   make(chan struct{}, 1),
+		groups: make(chan struct{}, 1),
 	}
 	if o.StoreURL == "" {
 		l.store = &embedded{ledger: l, path: filePath(o.StateDir)}
@@ -97,7 +100,9 @@ func Open(o Options) (*Ledger, error) {
 
 	ctx, stop := context.WithCancel(context.Background())
 	var upkeep sync.WaitGroup
+	l.stopping = ctx.Done()
 	upkeep.Go(func() { l.keepUp(ctx) })
+	upkeep.Go(l.commitGroups)
 	l.close = sync.OnceValue(func() error {
 		stop()
 		upkeep.Wait()
