@@ -30,6 +30,7 @@ type workload struct {
 	gap     time.Duration
 	clients int
 	held    bool // it measures the memory of open streams, not CPU
+	timed   bool // it measures the wait for first content
 }
 
 func workloads() []workload {
@@ -104,7 +105,7 @@ func (b *bench) parts() (parts []part) {
 	}
 	latency := func(size string, request standin.Conversation) part {
 		request.Stream = true
-		w := workload{request: request, seat: standin.Messages, deltas: 1, clients: 1}
+		w := workload{request: request, seat: standin.Messages, deltas: 1, clients: 1, timed: true}
 		return part{"latency", w, []string{"µs added to first content, p50, " + size, "µs added to first content, p99, " + size}, latencyRound}
 	}
 	return append(parts,
@@ -124,7 +125,7 @@ func heldRound(ctx context.Context, p *process, seat *standin.Seat, w *workload)
 }
 
 func latencyRound(ctx context.Context, p *process, seat *standin.Seat, w *workload) ([]float64, error) {
-	const samples = 300
+	const samples = 1000
 	waits, err := firstContentTimes(ctx, w, samples, p.url, seat.URL)
 	if err != nil {
 		return nil, err
@@ -156,7 +157,7 @@ func (b *bench) report(ctx context.Context, p part) error {
 	}
 	for i, measure := range p.measures {
 		our, floor, ratio := median(ours, i), median(floors, i), ""
-		if p.name != "latency" { // a difference of two noisy times makes no sound ratio
+		if !p.workload.timed { // a difference of two noisy times makes no sound ratio
 			ratio = fmt.Sprintf("%.2f", our/floor)
 		}
 		fmt.Fprintf(b.Out, row, p.name, measure, fmt.Sprintf("%.0f", our), fmt.Sprintf("%.0f", floor), ratio)
@@ -166,12 +167,8 @@ func (b *bench) report(ctx context.Context, p part) error {
 
 // measure runs one round on a fresh seat and a fresh proxy.
 func (b *bench) measure(ctx context.Context, p part, dialect standin.Dialect, start func(context.Context, *standin.Seat) (*process, error)) ([]float64, error) {
-	seat, err := standin.Start(dialect, p.workload.script())
-	if err != nil {
-		return nil, err
-	}
-	defer seat.Close()
-	seat.StopRecording()
+	seat, stop := startSeat(&p.workload, dialect)
+	defer stop()
 	proxy, err := start(ctx, seat)
 	if err != nil {
 		return nil, err

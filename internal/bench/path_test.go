@@ -2,7 +2,6 @@ package bench
 
 import (
 	"bytes"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -43,12 +42,7 @@ func newPath(tb testing.TB, client, seatDialect standin.Dialect, s shape) *path 
 	}
 	turn := agentTurn(s.tools, s.rounds)
 	turn.Model = model
-	answer := standin.Say(standin.Text(answerText(s.deltas))).Bytes(seatDialect, turn)
-	replay := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_, _ = io.Copy(io.Discard, r.Body)
-		w.Header().Set("Content-Type", "text/event-stream")
-		_, _ = w.Write(answer)
-	}))
+	replay := replaying(standin.Say(standin.Text(answerText(s.deltas))), seatDialect, turn)
 	tb.Cleanup(replay.Close)
 
 	file := filepath.Join(tb.TempDir(), "config.yaml")
