@@ -11,13 +11,13 @@ type linker struct {
 	*routes
 	wild      []*Seat // the * seats, the most specific first
 	aliases   map[string]string
-	fallbacks map[string][][]Target
+	fallbacks map[string][][]SeatModel
 }
 
 func (l *loader) link(f *configFile) {
 	c := l.config
-	c.routes = routes{exact: map[string]*Ladder{}, pools: map[string][]Target{}}
-	k := linker{loader: l, routes: &c.routes, aliases: map[string]string{}, fallbacks: map[string][][]Target{}}
+	c.routes = routes{exact: map[string]*Ladder{}, pools: map[string][]SeatModel{}}
+	k := linker{loader: l, routes: &c.routes, aliases: map[string]string{}, fallbacks: map[string][][]SeatModel{}}
 	for _, s := range c.Seats {
 		if k.seatsAndPools = append(k.seatsAndPools, s.Name); isGlob(s.Name) {
 			k.wild = append(k.wild, s)
@@ -51,23 +51,23 @@ func (k *linker) isDefined(name string) bool {
 }
 
 // step returns the targets that a name stands for: a pool's, a seat's, or one model of a * seat.
-func (k *linker) step(name string) ([]Target, bool) {
+func (k *linker) step(name string) ([]SeatModel, bool) {
 	if members, ok := k.pools[name]; ok {
 		return members, true
 	}
 	if s := k.config.seats[name]; s != nil {
-		return []Target{{s, s.Model}}, true
+		return []SeatModel{{s, s.Model}}, true
 	}
 	for _, s := range k.wild {
 		if !isGlob(name) && Glob(s.Name).Match(name) {
-			return []Target{{s, cmp.Or(s.Model, name)}}, true
+			return []SeatModel{{s, cmp.Or(s.Model, name)}}, true
 		}
 	}
 	return nil, false
 }
 
 // stepOrAlias is step for an entry of a list, which may also be an alias.
-func (k *linker) stepOrAlias(o opt[string], of string) []Target {
+func (k *linker) stepOrAlias(o opt[string], of string) []SeatModel {
 	if target, ok := k.aliases[o.value]; ok && !k.isDefined(o.value) {
 		step, _ := k.step(target) // a dangling alias is reported at its own line
 		return step
@@ -98,8 +98,8 @@ func (k *linker) readPools(entries table[list[string]]) {
 		if e.valid && len(e.value) == 0 {
 			k.fail(e.line, "pool %s has no seats", quote(e.name))
 		}
-		var members []Target
-		seen := map[Target]bool{}
+		var members []SeatModel
+		seen := map[SeatModel]bool{}
 		for _, m := range e.value {
 			if unread[m.value] || !k.isDefined(m.value) && unread[k.aliases[m.value]] {
 				k.fail(m.line, "pool %s can hold only the pools above it", quote(e.name))
@@ -123,7 +123,7 @@ func (k *linker) readFallbacks(entries table[list[string]]) {
 		} else if _, ok := k.step(e.name); !ok {
 			k.dangling(e.line, "fallbacks", e.name)
 		}
-		steps := [][]Target{}
+		steps := [][]SeatModel{}
 		for _, o := range e.value {
 			steps = append(steps, k.stepOrAlias(o, "fallbacks of "+quote(e.name)))
 		}
@@ -166,7 +166,7 @@ func (k *linker) add(name, target string) bool {
 	if !own {
 		fallbacks = k.fallbacks[o.name]
 	}
-	o.steps = append([][]Target{first}, fallbacks...)
+	o.steps = append([][]SeatModel{first}, fallbacks...)
 	if isGlob(name) {
 		route := globRoute{glob: Glob(name), outline: o}
 		if o.isFixed() {

@@ -7,20 +7,23 @@ type Ladder struct {
 	Name string // the resolved seat or pool
 	// Steps starts with the resolved seat or pool, and its fallbacks follow. A step is one seat, or a
 	// pool's members in the config's order. No step is empty, and no target comes twice.
-	Steps [][]Target
+	Steps [][]SeatModel
 }
 
-// Target is a seat and the upstream id to ask it for.
-type Target struct {
+// SeatModel is a seat and the upstream id to ask it for.
+type SeatModel struct {
 	Seat  *Seat
 	Model string
 }
+
+// Target is the former name of SeatModel.
+type Target = SeatModel
 
 // routes is every name that a caller may ask for.
 type routes struct {
 	exact         map[string]*Ladder
 	globs         []globRoute // the most specific first
-	pools         map[string][]Target
+	pools         map[string][]SeatModel
 	seatsAndPools []string
 	names         []string
 }
@@ -35,7 +38,7 @@ type globRoute struct {
 type outline struct {
 	name  string
 	model string // the id for its * seats, if the config names one
-	steps [][]Target
+	steps [][]SeatModel
 }
 
 // Resolve finds the ladder for a model name: an exact seat, pool or alias; the same without a suffix
@@ -79,10 +82,10 @@ func (o *outline) ladder(asked string) *Ladder {
 	if o.model != "" {
 		asked = o.model
 	}
-	ladder := &Ladder{Name: o.name, Steps: make([][]Target, 0, len(o.steps))}
-	seen := map[Target]bool{}
+	ladder := &Ladder{Name: o.name, Steps: make([][]SeatModel, 0, len(o.steps))}
+	seen := map[SeatModel]bool{}
 	for _, step := range o.steps {
-		targets := make([]Target, 0, len(step))
+		targets := make([]SeatModel, 0, len(step))
 		for _, t := range step {
 			if t.Model == "" && Glob(t.Seat.Name).Match(asked) {
 				t.Model = asked

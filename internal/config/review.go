@@ -107,15 +107,15 @@ func (l *loader) reviewLadders(f *configFile, lines map[string]int) {
 	for _, e := range f.Fallbacks {
 		heads[e.name] = true
 	}
-	review := func(name string, steps [][]Target) {
+	review := func(name string, steps [][]SeatModel) {
 		if serves[name] && !heads[name] || lines[name] == 0 || len(steps[0]) == 0 {
 			return
 		}
 		all := slices.Concat(steps...)
-		if !slices.ContainsFunc(all, func(t Target) bool { return !t.Seat.HostTools }) {
+		if !slices.ContainsFunc(all, func(t SeatModel) bool { return !t.Seat.HostTools }) {
 			l.warn(lines[name], "the ladder of %s has only host-tools seats, so a request with the caller's own tools fails: add a fallback that returns tool calls", quote(name))
 		}
-		if all[0].Seat.Private && !slices.ContainsFunc(all[1:], func(t Target) bool { return t.Seat.Private }) {
+		if all[0].Seat.Private && !slices.ContainsFunc(all[1:], func(t SeatModel) bool { return t.Seat.Private }) {
 			l.warn(lines[name], "%s is private and has no private fallback, so its requests fail while it is down", quote(name))
 		}
 	}
