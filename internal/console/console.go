@@ -6,9 +6,11 @@ import (
 	"net/http"
 	"time"
 
+	"proxyd/internal/access"
 	"proxyd/internal/config"
 	"proxyd/internal/journal"
 	"proxyd/internal/ledger"
+	"proxyd/internal/llm"
 	"proxyd/internal/proxy"
 	"proxyd/internal/route"
 	"proxyd/internal/seat"
@@ -90,27 +92,15 @@ func harden(h http.Header) {
 }
 
 func (c *Console) public(next http.HandlerFunc) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		harden(w.Header())
-		if refusal := proxy.Guard(c.daemon.Config(), r); refusal != nil {
-			writeError(w, refusal)
-			return
-		}
-		next(w, r)
-	}
+	return c.guarded(access.Guard, next)
 }
+func (c *Console) admin(next http.HandlerFunc) http.HandlerFunc { return c.guarded(access.Admin, next) }
 
-func (c *Console) admin(next http.HandlerFunc) http.HandlerFunc {
-	// A browser offers its client certificate to any page that asks, so being an admin does not rule out a forged request.
-	origins := http.NewCrossOriginProtection()
+func (c *Console) guarded(check func(*config.Config, *http.Request) *llm.Error, next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		harden(w.Header())
-		if refusal := proxy.Admin(c.daemon.Config(), r); refusal != nil {
+		if refusal := check(c.daemon.Config(), r); refusal != nil {
 			writeError(w, refusal)
-			return
-		}
-		if origins.Check(r) != nil {
-			writeError(w, refuse(http.StatusForbidden, "a page of another origin may not use this route"))
 			return
 		}
 		next(w, r)

@@ -4,8 +4,8 @@ import (
 	"net/http"
 	"time"
 
+	"proxyd/internal/access"
 	"proxyd/internal/config"
-	"proxyd/internal/proxy"
 	"proxyd/internal/seat"
 )
 
@@ -111,7 +111,7 @@ func (c *Console) health(w http.ResponseWriter, r *http.Request) {
 	cfg := c.daemon.Config()
 	up := c.check(cfg)
 	report := healthReport{Status: up.state}
-	if proxy.Admin(cfg, r) == nil {
+	if access.Admin(cfg, r) == nil {
 		report.Problems, report.Node, report.Build = up.problems, c.daemon.Node, &c.daemon.Build
 		report.Config = &configHealth{up.problem(partConfig), c.daemon.RestartNeeded()}
 		report.Journal = &journalHealth{c.daemon.Journal.Dropped()}

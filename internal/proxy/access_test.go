@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"proxyd/internal/proxy"
+	"proxyd/internal/access"
 	"proxyd/internal/standin"
 )
 
@@ -108,7 +108,7 @@ func TestAdminRoutes(t *testing.T) {
 		request.RemoteAddr, request.Host = c.from, c.host
 		request.Header.Set("X-Sanctum-Key", c.key)
 		status := 0
-		if refusal := proxy.Admin(c.rig.config, request); refusal != nil {
+		if refusal := access.Admin(c.rig.config, request); refusal != nil {
 			status = refusal.Status
 		}
 		equal(t, "refusal of "+c.from+" at "+c.host+" with "+c.key, status, c.want)

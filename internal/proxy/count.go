@@ -32,7 +32,7 @@ func (x *exchange) countTokens(plan *route.Plan) {
 // askForCount returns the seat's own answer, or nil. Counting is free, and a failure to count says nothing of a seat's health.
 func (x *exchange) askForCount(plan *route.Plan, step *route.Step) []byte {
 	const countTime, longestCount = 30 * time.Second, 64 << 10
-	permit, _ := x.seats.Borrow(x.ctx, step.Target, x.who.login)
+	permit, _ := x.seats.Borrow(x.ctx, step.Target, x.who.Login)
 	if permit == nil {
 		return nil
 	}

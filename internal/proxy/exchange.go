@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"proxyd/internal/access"
 	"proxyd/internal/llm"
 	"proxyd/internal/route"
 )
@@ -23,7 +24,7 @@ type exchange struct {
 	ctx      context.Context
 	from     *http.Request
 	endpoint endpoint
-	who      visitor
+	who      access.Grant
 	record   *route.Record
 	client   client
 	// ignoreAbort unhooks the exchange from Proxy.Abort.
@@ -47,7 +48,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request, e endpoint) {
 	switch {
 	case refusal != nil:
 		x.refuse(refusal)
-	case isOn(r.Header, "X-Sanctum-Dry-Run"):
+	case access.IsOn(r.Header, "X-Sanctum-Dry-Run"):
 		x.dryRun(plan)
 	case e.counts:
 		x.countTokens(plan)
@@ -74,10 +75,10 @@ func (p *Proxy) newExchange(w http.ResponseWriter, r *http.Request, e *endpoint)
 func (x *exchange) admit() (*route.Plan, *llm.Error) {
 	x.boundTimes(x.client.w)
 	var refusal *llm.Error
-	if x.who, refusal = identify(x.config(), x.from); refusal != nil {
+	if x.who, refusal = access.Identify(x.config(), x.from); refusal != nil {
 		return nil, refusal
 	}
-	x.record.Agent, x.who.login.Dialect = x.who.Name, x.seatDialect()
+	x.record.Agent, x.who.Login.Dialect = x.who.Name, x.seatDialect()
 	if slices.ContainsFunc(x.from.Header["Via"], func(via string) bool { return strings.Contains(via+",", x.via+",") }) {
 		return nil, &llm.Error{Status: http.StatusLoopDetected, Message: "this request has been through this proxyd already: a seat's api_base leads back to it"}
 	}
@@ -90,7 +91,7 @@ func (x *exchange) admit() (*route.Plan, *llm.Error) {
 	}
 	r := &x.request.Request
 	x.record.Stream = r.Stream
-	plan, refusal := route.NewPlan(x.who.cfg, route.FactsOf(r, x.record.Dialect, sessionOf(x.from.Header)), x.who.Caller, stateOf(x.seats, x.who.login), x.record)
+	plan, refusal := route.NewPlan(x.who.Config, route.FactsOf(r, x.record.Dialect, sessionOf(x.from.Header)), x.who.Caller, stateOf(x.seats, x.who.Login), x.record)
 	if refusal != nil {
 		return nil, refusal
 	}
@@ -100,7 +101,7 @@ func (x *exchange) admit() (*route.Plan, *llm.Error) {
 // checkRate counts requests for an answer. Claude Code counts tokens thirty at a time, and a dry run dials nothing.
 func (x *exchange) checkRate() *llm.Error {
 	agent := x.who.Agent
-	if agent.RequestsPerMinute == 0 || x.endpoint.counts || isOn(x.from.Header, "X-Sanctum-Dry-Run") {
+	if agent.RequestsPerMinute == 0 || x.endpoint.counts || access.IsOn(x.from.Header, "X-Sanctum-Dry-Run") {
 		return nil
 	}
 	wait, ok := x.ledger.Allow(agent.Name, agent.RequestsPerMinute)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"net/http"
 
+	"proxyd/internal/access"
 	"proxyd/internal/config"
 	"proxyd/internal/dialect"
 	"proxyd/internal/ledger"
@@ -55,7 +56,7 @@ func Explain(ctx context.Context, cfg *config.Config, seats *seat.Roster, budget
 		given.Model, given.Tools = cmp.Or(q.Model, given.Model), append(given.Tools, asked.Tools...)
 		asked = &given.Request
 	}
-	caller := callerOf(cfg, cmp.Or(q.Agent, q.Header.Get("X-Sanctum-Agent")), q.Header)
+	caller := access.CallerOf(cfg, cmp.Or(q.Agent, q.Header.Get("X-Sanctum-Agent")), q.Header)
 	// The caller is taken to bring its own login, as clients do, for a seat that forwards one.
 	login := seat.Login{Dialect: e.dialect.Name(), APIKey: "the caller's"}
 	record := &route.Record{Agent: caller.Name, Dialect: e.dialect.Name()}

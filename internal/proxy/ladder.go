@@ -57,7 +57,7 @@ func shortID(id string) string {
 
 // prepare takes what a step needs just before it is dialled: a slot, a credential and the money. A refusal is one more skip.
 func (x *exchange) prepare(plan *route.Plan, step *route.Step) (*attempt, route.Rung) {
-	permit, skip := x.seats.Admit(x.ctx, step, x.who.login)
+	permit, skip := x.seats.Admit(x.ctx, step, x.who.Login)
 	if permit == nil {
 		return nil, skip
 	}

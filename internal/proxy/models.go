@@ -3,11 +3,9 @@ package proxy
 import (
 	"encoding/json"
 	"net/http"
-	"slices"
-	"strings"
 	"time"
 
-	"proxyd/internal/config"
+	"proxyd/internal/access"
 	"proxyd/internal/llm"
 )
 
@@ -26,19 +24,8 @@ func modelNamed(name string) model {
 	return model{ID: name, Object: "model", OwnedBy: "proxyd", Type: "model", DisplayName: name, CreatedAt: time.Unix(0, 0).UTC()}
 }
 
-// mayAskFor reports whether the name leads to some seat that the visitor may reach.
-func (v *visitor) mayAskFor(name string) bool {
-	ladder, known := v.cfg.Resolve(name)
-	return known && slices.ContainsFunc(ladder.Steps[0], func(t config.Target) bool { return v.Agent.MayReach(t.Seat.Name) })
-}
-
-// modelNames leaves out patterns, which a client would offer as if they were models.
-func (v *visitor) modelNames() []string {
-	return slices.DeleteFunc(slices.Clone(v.cfg.Names()), func(name string) bool { return strings.Contains(name, "*") || !v.mayAskFor(name) })
-}
-
-func listModels(w http.ResponseWriter, r *http.Request, who *visitor) *llm.Error {
-	if speaksGemini(r) {
+func listModels(w http.ResponseWriter, r *http.Request, who *access.Grant) *llm.Error {
+	if access.SpeaksGemini(r) {
 		return listGeminiModels(w, r, who)
 	}
 	list := struct {
@@ -48,7 +35,7 @@ func listModels(w http.ResponseWriter, r *http.Request, who *visitor) *llm.Error
 		FirstID *string `json:"first_id"`
 		LastID  *string `json:"last_id"`
 	}{Object: "list", Data: []model{}}
-	names := who.modelNames()
+	names := who.ModelNames()
 	for i := range names {
 		list.Data, list.FirstID, list.LastID = append(list.Data, modelNamed(names[i])), &names[0], &names[i]
 	}
@@ -56,16 +43,16 @@ func listModels(w http.ResponseWriter, r *http.Request, who *visitor) *llm.Error
 	return nil
 }
 
-func showModel(w http.ResponseWriter, r *http.Request, who *visitor) *llm.Error {
+func showModel(w http.ResponseWriter, r *http.Request, who *access.Grant) *llm.Error {
 	name := r.PathValue("model")
-	if !who.mayAskFor(name) {
+	if !who.MayAskFor(name) {
 		return &llm.Error{Status: http.StatusNotFound, Message: "no seat serves that model; GET /v1/models lists the known names"}
 	}
 	writeJSON(w, modelNamed(name))
 	return nil
 }
 
-func listGeminiModels(w http.ResponseWriter, _ *http.Request, who *visitor) *llm.Error {
+func listGeminiModels(w http.ResponseWriter, _ *http.Request, who *access.Grant) *llm.Error {
 	type entry struct {
 		Name        string   `json:"name"`
 		DisplayName string   `json:"displayName"`
@@ -74,7 +61,7 @@ func listGeminiModels(w http.ResponseWriter, _ *http.Request, who *visitor) *llm
 	list := struct {
 		Models []entry `json:"models"`
 	}{[]entry{}}
-	for _, name := range who.modelNames() {
+	for _, name := range who.ModelNames() {
 		list.Models = append(list.Models, entry{"models/" + name, name, []string{"generateContent", "countTokens"}})
 	}
 	writeJSON(w, list)

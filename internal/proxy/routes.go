@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 
+	"proxyd/internal/access"
 	"proxyd/internal/dialect/chat"
 	"proxyd/internal/dialect/gemini"
 	"proxyd/internal/dialect/messages"
@@ -64,7 +65,7 @@ func (p *Proxy) serveGemini(w http.ResponseWriter, r *http.Request) {
 	p.serve(w, r, e)
 }
 
-func wrongMethod(w http.ResponseWriter, r *http.Request, _ *visitor) *llm.Error {
+func wrongMethod(w http.ResponseWriter, r *http.Request, _ *access.Grant) *llm.Error {
 	if strings.EqualFold(r.Header.Get("Upgrade"), "websocket") { // on this status Codex falls back to HTTP at once
 		return &llm.Error{Status: http.StatusUpgradeRequired, Message: "proxyd does not serve WebSockets: POST the request over HTTP"}
 	}
@@ -72,16 +73,16 @@ func wrongMethod(w http.ResponseWriter, r *http.Request, _ *visitor) *llm.Error 
 	return &llm.Error{Status: http.StatusMethodNotAllowed, Message: "this route takes only POST"}
 }
 
-func noRoute(http.ResponseWriter, *http.Request, *visitor) *llm.Error {
+func noRoute(http.ResponseWriter, *http.Request, *access.Grant) *llm.Error {
 	return &llm.Error{Status: http.StatusNotFound, Message: "no such route. proxyd serves POST /v1/messages, /v1/chat/completions, " +
 		"/v1/responses, /v1/embeddings and /v1beta/models/MODEL:generateContent, and GET /v1/models, /health and /ui"}
 }
 
 // admitted makes a handler of a route that needs no ladder.
-func (p *Proxy) admitted(serve func(http.ResponseWriter, *http.Request, *visitor) *llm.Error) http.HandlerFunc {
+func (p *Proxy) admitted(serve func(http.ResponseWriter, *http.Request, *access.Grant) *llm.Error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		p.boundTimes(w)
-		who, refusal := identify(p.config(), r)
+		who, refusal := access.Identify(p.config(), r)
 		if refusal == nil {
 			refusal = serve(w, r, &who)
 		}
@@ -91,17 +92,11 @@ func (p *Proxy) admitted(serve func(http.ResponseWriter, *http.Request, *visitor
 	}
 }
 
-// speaksGemini tells by the route, or by the key's header on one that OpenAI's and Anthropic's clients use too.
-func speaksGemini(r *http.Request) bool {
-	return strings.HasPrefix(r.URL.Path, "/v1beta/") ||
-		strings.HasPrefix(r.URL.Path, "/v1/models") && (r.Method == http.MethodPost || r.Header.Get("X-Goog-Api-Key") != "")
-}
-
 // Refuse answers with an error in the shape that the request's route suggests.
 func Refuse(w http.ResponseWriter, r *http.Request, refusal *llm.Error) {
 	var dialect llm.ClientSide = chat.Dialect{} // OpenAI's routes share one shape
 	switch {
-	case speaksGemini(r):
+	case access.SpeaksGemini(r):
 		dialect = gemini.Dialect{}
 	case strings.HasPrefix(r.URL.Path, "/v1/messages"), r.Header.Get("Anthropic-Version") != "":
 		dialect = messages.Dialect{}

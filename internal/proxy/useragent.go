@@ -2,31 +2,10 @@ package proxy
 
 import (
 	"net/http"
-	"strings"
 
+	"proxyd/internal/access"
 	"proxyd/internal/rawjson"
 )
-
-// The coding agents that proxyd knows by their User-Agent.
-const (
-	claudeCode = "claude-code"
-	codex      = "codex"
-	geminiCLI  = "gemini-cli"
-	opencode   = "opencode"
-)
-
-func clientName(userAgent string) string {
-	userAgent = strings.ToLower(userAgent)
-	for _, known := range [...]struct{ mark, name string }{
-		{"claude-cli", claudeCode}, {"claude-code", claudeCode}, {"codex", codex},
-		{"geminicli", geminiCLI}, {"gemini-cli", geminiCLI}, {"opencode", opencode},
-	} {
-		if strings.Contains(userAgent, known.mark) {
-			return known.name
-		}
-	}
-	return "unknown"
-}
 
 // sessionOf returns the client's name for its conversation, if it gives one.
 func sessionOf(h http.Header) string {
@@ -48,6 +27,6 @@ func isSideRequest(h http.Header, hasTools bool) bool {
 		return true
 	}
 	// These clients send their tools with every turn that a person starts.
-	client := clientName(h.Get("User-Agent"))
-	return !hasTools && (client == opencode || client == geminiCLI || client == claudeCode && sessionOf(h) != "")
+	client := access.ClientName(h.Get("User-Agent"))
+	return !hasTools && (client == access.Opencode || client == access.GeminiCLI || client == access.ClaudeCode && sessionOf(h) != "")
 }
