@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"proxyd/internal/journal"
+	"proxyd/internal/report"
 	"proxyd/internal/route"
 )
 
@@ -17,15 +18,15 @@ const storyTime = "2006-01-02 15:04:05 MST"
 func writeStory(w io.Writer, rec *route.Record) { tellStory(newTerminal(w), rec) }
 
 func tellStory(t terminal, rec *route.Record) {
-	story := journal.Tell(rec)
-	if journal.IsPlan(rec) {
+	story := report.Tell(rec)
+	if report.IsPlan(rec) {
 		t.hang(phrase{verdictInk(story.Verdict), "PLAN  "}, phrase{inkBold, story.Headline})
 		t.line(phrase{inkDim, dotted(labelled("as agent", rec.Agent), resolution(rec), "nothing was dialled")})
 	} else {
 		t.hang(phrase{verdictInk(story.Verdict), strings.ToUpper(story.Verdict) + "  "}, phrase{inkBold, story.Headline})
 		t.line(phrase{inkDim, circumstances(rec)})
 	}
-	tellLadder(t, rec, story.Steps)
+	tellLadder(t, rec, story.Rungs)
 	tellTools(t, story.Tools, rec.ToolCount-len(rec.Tools))
 	tellList(t, "Dropped or changed in translation", rec.Dropped)
 	tellUsage(t, rec)
@@ -65,7 +66,7 @@ func labelled(label, value string) string {
 	return label + " " + value
 }
 
-func tellLadder(t terminal, rec *route.Record, steps []journal.Step) {
+func tellLadder(t terminal, rec *route.Record, rungs []report.RungStory) {
 	if len(rec.Rungs) == 0 {
 		return
 	}
@@ -75,27 +76,27 @@ func tellLadder(t terminal, rec *route.Record, steps []journal.Step) {
 		widest = max(widest, phrase{text: rung.Seat}.columns())
 	}
 	for i, rung := range rec.Rungs {
-		mark, seat := fateMark(steps[i].Fate), phrase{inkBold, rung.Seat}
-		fate := string(steps[i].Fate)
+		mark, seat := fateMark(rungs[i].Fate), phrase{inkBold, rung.Seat}
+		fate := string(rungs[i].Fate)
 		switch {
 		case rung.Reason != "":
 			fate += ": " + rung.Reason
-		case steps[i].Fate == journal.Seated && journal.IsPlan(rec):
+		case rungs[i].Fate == report.Seated && report.IsPlan(rec):
 			fate = "would be seated"
 		}
 		gap := phrase{text: strings.Repeat(" ", widest-seat.columns()+2)}
 		t.line(mark, seat, gap, phrase{mark.ink, fate}, phrase{text: "  "}, phrase{inkDim, rungFacts(rung)})
-		t.hang(phrase{text: "    "}, phrase{text: steps[i].Text})
+		t.hang(phrase{text: "    "}, phrase{text: rungs[i].Text})
 	}
 }
 
-func fateMark(fate journal.Fate) phrase {
+func fateMark(fate report.Fate) phrase {
 	switch fate {
-	case journal.Seated:
+	case report.Seated:
 		return phrase{inkGreen, "  ✓ "}
-	case journal.Lost:
+	case report.Lost:
 		return phrase{inkRed, "  ✗ "}
-	case journal.Skipped:
+	case report.Skipped:
 		return phrase{inkYellow, "  ↷ "}
 	default:
 		return phrase{inkDim, "  · "}
@@ -126,7 +127,7 @@ func rungFacts(rung route.Rung) string {
 	return dotted(facts...)
 }
 
-func tellTools(t terminal, groups []journal.ToolGroup, unlisted int) {
+func tellTools(t terminal, groups []report.ToolGroup, unlisted int) {
 	if len(groups) == 0 {
 		return
 	}
@@ -144,7 +145,7 @@ func tellTools(t terminal, groups []journal.ToolGroup, unlisted int) {
 	}
 }
 
-func tellRemedies(t terminal, remedies []journal.Remedy) {
+func tellRemedies(t terminal, remedies []report.Advice) {
 	if len(remedies) == 0 {
 		return
 	}

@@ -10,6 +10,7 @@ import (
 	"proxyd/internal/console"
 	"proxyd/internal/journal"
 	"proxyd/internal/llm"
+	"proxyd/internal/report"
 	"proxyd/internal/route"
 )
 
@@ -33,15 +34,15 @@ func (w *world) awaitRecords(ids ...string) {
 	becomes(w.t, "the list", func() []string { return w.list("").ids() }, ids)
 }
 
-type told struct {
+type explained struct {
 	Record    route.Record
-	Story     journal.Story
+	Story     report.Story
 	Unreached []string
 }
 
-func (t told) walk() (rungs []string) {
+func (t explained) walk() (rungs []string) {
 	for i, rung := range t.Record.Rungs {
-		rungs = append(rungs, strings.TrimSpace(fmt.Sprint(rung.Seat, " ", t.Story.Steps[i].Fate, " ", rung.Reason)))
+		rungs = append(rungs, strings.TrimSpace(fmt.Sprint(rung.Seat, " ", t.Story.Rungs[i].Fate, " ", rung.Reason)))
 	}
 	return rungs
 }
@@ -92,7 +93,7 @@ func TestARequestOpensToItsStory(t *testing.T) {
 	id := w.ask("codex", "bridge", "Bash", hostile)
 	w.awaitRecords(id)
 
-	got := decode[told](w, "GET /ui/api/requests/"+id, "")
+	got := decode[explained](w, "GET /ui/api/requests/"+id, "")
 	same(t, "rungs", got.walk(), []string{"bridge skipped foreign_tools", "paid failed connect", "free seated"})
 	same(t, "headline", got.Story.Headline, "codex asked for bridge, and free answered instead.")
 	same(t, "foreign tools", got.Story.Tools[0].Names, []string{hostile})
@@ -105,7 +106,7 @@ func TestAPlanFollowsTheDaemonsStateAndDialsNothing(t *testing.T) {
 	w := start(t, "agents:\n  broke: {daily_cap_usd: 0}\n")
 	check := func(question string, want ...string) {
 		t.Helper()
-		plan := decode[told](w, "POST /ui/api/explain", question)
+		plan := decode[explained](w, "POST /ui/api/explain", question)
 		same(t, question, append(plan.walk(), plan.Unreached...), want)
 	}
 	check(`{"model":"bridge","tools":["Bash"]}`, "bridge seated", "paid", "free")

@@ -13,6 +13,7 @@ import (
 	"proxyd/internal/journal"
 	"proxyd/internal/llm"
 	"proxyd/internal/proxy"
+	"proxyd/internal/report"
 	"proxyd/internal/route"
 )
 
@@ -40,9 +41,9 @@ type summary struct {
 }
 
 type rungSummary struct {
-	Seat   string       `json:"seat"`
-	Fate   journal.Fate `json:"fate"`
-	Reason string       `json:"reason"`
+	Seat   string      `json:"seat"`
+	Fate   report.Fate `json:"fate"`
+	Reason string      `json:"reason"`
 }
 
 func summarise(rec *route.Record) summary {
@@ -51,7 +52,7 @@ func summarise(rec *route.Record) summary {
 		Verdict: journal.Verdict(rec), Status: rec.Status, Rungs: []rungSummary{}, Cost: rec.Cost, DurationMS: rec.DurationMS,
 	}
 	for _, rung := range rec.Rungs {
-		s.Rungs = append(s.Rungs, rungSummary{rung.Seat, journal.FateOf(rec, rung), rung.Reason})
+		s.Rungs = append(s.Rungs, rungSummary{rung.Seat, report.FateOf(rec, rung), rung.Reason})
 	}
 	return s
 }
@@ -94,15 +95,15 @@ func parseFilter(q url.Values) (journal.Filter, error) {
 	return f, nil
 }
 
-// told is a record or a plan, with its story.
-type told struct {
+// explained is a record or a plan, with its story.
+type explained struct {
 	Record *route.Record `json:"record"`
-	Story  journal.Story `json:"story"`
+	Story  report.Story  `json:"story"`
 	// Unreached lists, for a plan, the seats of the ladder that it did not come to.
 	Unreached []string `json:"unreached,omitempty"`
 }
 
-func (c *Console) request(r *http.Request) (*told, error) {
+func (c *Console) request(r *http.Request) (*explained, error) {
 	reader, err := c.daemon.Journal.Reader()
 	if err != nil {
 		return nil, err
@@ -116,7 +117,7 @@ func (c *Console) request(r *http.Request) (*told, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &told{Record: rec, Story: journal.Tell(rec)}, nil
+	return &explained{Record: rec, Story: report.Tell(rec)}, nil
 }
 
 type question struct {
@@ -126,7 +127,7 @@ type question struct {
 	Headers map[string]string `json:"headers"`
 }
 
-func (c *Console) explain(r *http.Request) (*told, error) {
+func (c *Console) explain(r *http.Request) (*explained, error) {
 	var q question
 	if err := readJSON(r, &q); err != nil {
 		return nil, err
@@ -142,7 +143,7 @@ func (c *Console) explain(r *http.Request) (*told, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &told{plan, journal.Tell(plan), unreached(c.daemon.Config(), plan)}, nil
+	return &explained{plan, report.Tell(plan), unreached(c.daemon.Config(), plan)}, nil
 }
 
 func unreached(cfg *config.Config, plan *route.Record) (seats []string) {

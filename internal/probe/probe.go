@@ -12,6 +12,7 @@ import (
 	"proxyd/internal/llm"
 	"proxyd/internal/proxy"
 	"proxyd/internal/rawjson"
+	"proxyd/internal/report"
 	"proxyd/internal/route"
 	"proxyd/internal/seat"
 )
@@ -122,7 +123,7 @@ func (r *Result) describe(s *config.Seat, failure *llm.Failure) {
 	var trouble string
 	if failure != nil {
 		r.Reason = failure.Reason
-		trouble = " " + route.Rung{Seat: s.Name, Reason: failure.Reason, Detail: failure.Detail, Cause: failure.Cause, Status: failure.Status}.Explain()
+		trouble = " " + report.Explain(route.Rung{Seat: s.Name, Reason: failure.Reason, Detail: failure.Detail, Cause: failure.Cause, Status: failure.Status})
 	}
 	switch {
 	case !r.Reachable:

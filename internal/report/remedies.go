@@ -1,4 +1,4 @@
-package journal
+package report
 
 import (
 	"slices"
@@ -6,21 +6,21 @@ import (
 	"proxyd/internal/route"
 )
 
-// Remedy is one thing to change, and the seats that it is about.
-type Remedy struct {
+// Advice is a remedy, and the seats that it is about.
+type Advice struct {
 	Seats []string `json:"seats"`
 	Text  string   `json:"text"`
 }
 
 // remedies says each thing once, in the ladder's order.
-func remedies(rec *route.Record) []Remedy {
-	list := []Remedy{}
+func remedies(rec *route.Record) []Advice {
+	list := []Advice{}
 	add := func(seat, text string) {
-		i := slices.IndexFunc(list, func(r Remedy) bool { return r.Text == text })
+		i := slices.IndexFunc(list, func(r Advice) bool { return r.Text == text })
 		switch {
 		case text == "":
 		case i < 0:
-			list = append(list, Remedy{[]string{seat}, text})
+			list = append(list, Advice{[]string{seat}, text})
 		case !slices.Contains(list[i].Seats, seat):
 			list[i].Seats = append(list[i].Seats, seat)
 		}
@@ -37,7 +37,7 @@ func remedies(rec *route.Record) []Remedy {
 // remedyFor is the rung's own remedy, unless that is to add a fallback for tools and one has just served.
 func remedyFor(rec *route.Record, rung route.Rung) string {
 	if rec.Seated == route.None || rung.Reason != route.ForeignTools && rung.Reason != route.ToolOwner {
-		return rung.Remedy()
+		return Remedy(rung)
 	}
 	return "Nothing is broken: the host-tools gate did its job. To avoid the detour, ask for " + rec.Seated + " by name. " +
 		"If `proxyd probe` shows that a skipped seat returns real tool calls, set `host_tools: false` on it."

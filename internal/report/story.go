@@ -1,9 +1,11 @@
-package journal
+// Package report puts a route record into words, for `why`, the console and error messages.
+package report
 
 import (
 	"fmt"
 	"slices"
 
+	"proxyd/internal/journal"
 	"proxyd/internal/route"
 )
 
@@ -11,16 +13,16 @@ import (
 type Story struct {
 	Verdict  string `json:"verdict"`
 	Headline string `json:"headline"`
-	// Steps has one entry for each rung.
-	Steps []Step `json:"steps"`
+	// Rungs has an entry for each of the record's.
+	Rungs []RungStory `json:"steps"`
 	// Notes says what a caller might not expect of the answer.
 	Notes    []string    `json:"notes"`
 	Tools    []ToolGroup `json:"tools"`
-	Remedies []Remedy    `json:"remedies"`
+	Remedies []Advice    `json:"remedies"`
 }
 
-// Step is what happened at one rung.
-type Step struct {
+// RungStory is what happened at one rung.
+type RungStory struct {
 	Fate Fate   `json:"fate"`
 	Text string `json:"text"`
 }
@@ -42,14 +44,14 @@ func IsPlan(rec *route.Record) bool { return rec.ID == "" }
 // Tell puts a record into words.
 func Tell(rec *route.Record) Story {
 	s := Story{
-		Verdict: Verdict(rec), Headline: headline(rec), Steps: []Step{},
+		Verdict: journal.Verdict(rec), Headline: headline(rec), Rungs: []RungStory{},
 		Notes: notes(rec), Tools: groupTools(rec.Tools), Remedies: remedies(rec),
 	}
 	if IsPlan(rec) {
 		s.Verdict = plannedVerdict(rec)
 	}
 	for _, rung := range rec.Rungs {
-		s.Steps = append(s.Steps, step(rec, rung))
+		s.Rungs = append(s.Rungs, tellRung(rec, rung))
 	}
 	return s
 }
@@ -67,11 +69,11 @@ func FateOf(rec *route.Record, rung route.Rung) Fate {
 	return Abandoned
 }
 
-func step(rec *route.Record, rung route.Rung) Step {
-	s := Step{Fate: FateOf(rec, rung)}
+func tellRung(rec *route.Record, rung route.Rung) RungStory {
+	s := RungStory{Fate: FateOf(rec, rung)}
 	switch {
 	case s.Fate == Skipped || s.Fate == Lost:
-		s.Text = rung.Explain()
+		s.Text = Explain(rung)
 	case s.Fate == Abandoned:
 		s.Text = "The client left before it answered."
 	case IsPlan(rec) && slices.ContainsFunc(rec.Rungs, func(r route.Rung) bool { return r.Seat == rung.Seat && r.Reason != "" }):
@@ -93,7 +95,7 @@ func plannedVerdict(rec *route.Record) string {
 	case rec.Seated == route.None:
 		return string(route.Failed)
 	case rec.Diverted:
-		return Diverted
+		return journal.Diverted
 	}
 	return string(route.Answered)
 }

@@ -1,4 +1,4 @@
-package journal
+package report
 
 import (
 	"strings"
@@ -9,6 +9,13 @@ import (
 	"proxyd/internal/llm"
 	"proxyd/internal/route"
 )
+
+func diverted() *route.Record {
+	return &route.Record{
+		ID: "node-1", Agent: "prime", Requested: "a", Resolved: "a", Seated: "b", Diverted: true, Outcome: route.Answered,
+		Rungs: []route.Rung{{Seat: "a", Reason: route.ForeignTools, Detail: "ipython"}, {Seat: "b", Dialled: true}},
+	}
+}
 
 func TestEveryEndingHasItsHeadlineAndFates(t *testing.T) {
 	for want, change := range map[string]func(*route.Record){
@@ -34,12 +41,12 @@ func TestEveryEndingHasItsHeadlineAndFates(t *testing.T) {
 			r.ID, r.Outcome, r.Seated, r.Rungs = "", "", route.None, r.Rungs[:1]
 		},
 	} {
-		rec := diverted(1)
+		rec := diverted()
 		change(rec)
 		story := Tell(rec)
 		got := story.Verdict + ": " + story.Headline
-		for _, step := range story.Steps {
-			got += " " + string(step.Fate)
+		for _, rung := range story.Rungs {
+			got += " " + string(rung.Fate)
 		}
 		if got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
@@ -48,19 +55,19 @@ func TestEveryEndingHasItsHeadlineAndFates(t *testing.T) {
 }
 
 func TestARemedyIsGivenOnceAndNamesItsSeats(t *testing.T) {
-	rec := diverted(1)
+	rec := diverted()
 	rec.Rungs = []route.Rung{
 		{Seat: "a", Reason: route.Busy}, {Seat: "c", Reason: route.NoKey}, {Seat: "d", Reason: route.Busy}, {Seat: "a", Reason: route.Busy},
 		{Seat: "b", Dialled: true},
 	}
-	want := []Remedy{{[]string{"a", "d"}, rec.Rungs[0].Remedy()}, {[]string{"c"}, rec.Rungs[1].Remedy()}}
+	want := []Advice{{[]string{"a", "d"}, Remedy(rec.Rungs[0])}, {[]string{"c"}, Remedy(rec.Rungs[1])}}
 	if diff := cmp.Diff(want, Tell(rec).Remedies); diff != "" {
 		t.Error(diff)
 	}
 }
 
 func TestAFallbackIsAdvisedOnlyWhereNoneServed(t *testing.T) {
-	rec := diverted(1)
+	rec := diverted()
 	if text := Tell(rec).Remedies[0].Text; !strings.Contains(text, "ask for b by name") || strings.Contains(text, "fallbacks") {
 		t.Errorf("after a divert: %s", text)
 	}
