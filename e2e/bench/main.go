@@ -1,6 +1,7 @@
 // Bench measures proxyd beside a plain reverse proxy. It needs Linux, and reaches loopback only.
+// Every answer is checked, so a figure is never that of a proxy which is failing quickly.
 //
-//	go run ./cmd/bench [-rounds N] [-length D] [small agent translate paced slow slow-agent latency start]
+//	go -C e2e run ./bench [-rounds N] [-length D] [small agent translate paced slow slow-agent latency start]
 package main
 
 import (
@@ -10,8 +11,6 @@ import (
 	"os"
 	"os/signal"
 	"time"
-
-	"proxyd/internal/bench"
 )
 
 func main() {
@@ -20,7 +19,7 @@ func main() {
 	length := flag.Duration("length", 2*time.Second, "how long a round of load lasts")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := bench.Run(ctx, bench.Options{Only: flag.Args(), Rounds: max(*rounds, 1), Length: *length, Out: os.Stdout})
+	err := Run(ctx, Options{Only: flag.Args(), Rounds: max(*rounds, 1), Length: *length, Out: os.Stdout})
 	stop()
 	if err != nil {
 		log.Fatal("bench: ", err)

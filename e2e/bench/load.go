@@ -1,4 +1,4 @@
-package bench
+package main
 
 import (
 	"bytes"
@@ -30,7 +30,7 @@ type caller struct {
 func newCaller(url string, w *workload) *caller {
 	conversation := w.request
 	conversation.Model = model
-	c := &caller{stream: conversation.Stream, want: answerText(w.deltas)}
+	c := &caller{stream: conversation.Stream, want: standin.Words(w.deltas)}
 	c.client = standin.Client{Dialect: standin.Messages, URL: url, HTTP: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: w.clients}}}
 	c.path, c.body = standin.Messages.Encode(conversation)
 	return c
@@ -60,7 +60,7 @@ type wordWatch struct {
 }
 
 func (w *wordWatch) Write(p []byte) (int, error) {
-	if w.text = append(w.text, p...); w.seen != nil && bytes.Contains(w.text, []byte(answerText(1))) {
+	if w.text = append(w.text, p...); w.seen != nil && bytes.Contains(w.text, []byte(standin.Words(1))) {
 		w.seen()
 		w.seen = nil
 	}

@@ -2,7 +2,7 @@
 
 // The race detector allocates, and makes pools lose what they are given.
 
-package bench
+package proxy_test
 
 import (
 	"runtime"
@@ -13,7 +13,7 @@ import (
 )
 
 // allocated returns the least that one request allocates, the HTTP client and the replaying seat included.
-func (p *path) allocated() (count, bytes uint64) {
+func (p *benchPath) allocated() (count, bytes uint64) {
 	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // a collection empties the pools
 	count, bytes = ^uint64(0), ^uint64(0)
 	for range 5 {
@@ -27,9 +27,9 @@ func (p *path) allocated() (count, bytes uint64) {
 }
 
 func TestNoAllocationPerEvent(t *testing.T) {
-	eachPair(func(name string, client, seat standin.Dialect) {
-		few, _ := newPath(t, client, seat, shape{tools: 1, deltas: 100}).allocated()
-		many, _ := newPath(t, client, seat, shape{tools: 1, deltas: 2100}).allocated()
+	eachDialectPair(func(name string, client, seat standin.Dialect) {
+		few, _ := newBenchPath(t, client, seat, turnSize{tools: 1, deltas: 100}).allocated()
+		many, _ := newBenchPath(t, client, seat, turnSize{tools: 1, deltas: 2100}).allocated()
 		if many > few+100 {
 			t.Errorf("%s: %d allocations for 100 deltas, %d for 2,100", name, few, many)
 		}
@@ -37,8 +37,8 @@ func TestNoAllocationPerEvent(t *testing.T) {
 }
 
 func TestUsualTurnAllocatesNoCopyOfTheRequest(t *testing.T) {
-	eachPair(func(name string, client, seat standin.Dialect) {
-		p := newPath(t, client, seat, usual())
+	eachDialectPair(func(name string, client, seat standin.Dialect) {
+		p := newBenchPath(t, client, seat, usualTurn())
 		count, bytes := p.allocated()
 		t.Logf("%s: %d allocations, %d bytes of %d", name, count, bytes, len(p.body))
 		if count > 1000 || bytes > uint64(len(p.body))/2 {

@@ -1,6 +1,4 @@
-// Package soak runs the real daemon under mixed traffic from stand-in clients to stand-in seats, all in
-// this process, and checks that every request is accounted for and that nothing keeps growing.
-package soak
+package main
 
 import (
 	"context"

@@ -1,6 +1,4 @@
-// Package bench measures what proxyd costs, over stand-in seats, beside a reverse proxy that does no work.
-// Every answer is checked, so a figure is never that of a proxy which is failing quickly.
-package bench
+package main
 
 import (
 	"context"
@@ -34,21 +32,21 @@ type workload struct {
 }
 
 func workloads() []workload {
-	small, agent := greeting(), agentTurn(usualTools, usualRounds)
+	small, agent := standin.Greeting(), standin.AgentTurn(standin.UsualTools, standin.UsualRounds)
 	streamed := small
 	streamed.Stream = true
 	return []workload{
 		{name: "small", request: small, seat: standin.Messages, deltas: 20, clients: 16},
-		{name: "agent", request: agent, seat: standin.Messages, deltas: usualDeltas, clients: 8},
-		{name: "translate", request: agent, seat: standin.Chat, deltas: usualDeltas, clients: 8},
-		{name: "paced", request: agent, seat: standin.Messages, deltas: usualDeltas, gap: 2 * time.Millisecond, clients: 8},
+		{name: "agent", request: agent, seat: standin.Messages, deltas: standin.UsualDeltas, clients: 8},
+		{name: "translate", request: agent, seat: standin.Chat, deltas: standin.UsualDeltas, clients: 8},
+		{name: "paced", request: agent, seat: standin.Messages, deltas: standin.UsualDeltas, gap: 2 * time.Millisecond, clients: 8},
 		{name: "slow", request: streamed, seat: standin.Messages, deltas: 5, clients: 2000, held: true},
 		{name: "slow-agent", request: agent, seat: standin.Messages, deltas: 5, clients: 200, held: true},
 	}
 }
 
 func (w *workload) script() standin.Script {
-	return standin.Say(standin.Text(answerText(w.deltas))).Pace(w.gap)
+	return standin.Say(standin.Text(standin.Words(w.deltas))).Pace(w.gap)
 }
 
 type bench struct {
@@ -72,8 +70,10 @@ func Run(ctx context.Context, o Options) error {
 			return fmt.Errorf("there is no workload %q", name)
 		}
 	}
-	if said, err := exec.CommandContext(ctx, "go", "build", "-o", dir, "proxyd/cmd/proxyd", "proxyd/cmd/bench/floor").CombinedOutput(); err != nil {
-		return fmt.Errorf("building the proxies, which needs Go and a clone of proxyd: %w\n%s", err, said)
+	for module, program := range map[string]string{"..": "./cmd/proxyd", ".": "./bench/floor"} {
+		if said, err := exec.CommandContext(ctx, "go", "-C", module, "build", "-o", dir, program).CombinedOutput(); err != nil {
+			return fmt.Errorf("building %s, which needs Go and the e2e folder as the working directory: %w\n%s", program, err, said)
+		}
 	}
 	fmt.Fprintf(o.Out, row, "WORKLOAD", "MEASURE", "PROXYD", "FLOOR", "RATIO")
 	for _, p := range parts {
@@ -109,8 +109,8 @@ func (b *bench) parts() (parts []part) {
 		return part{"latency", w, []string{"µs added to first content, p50, " + size, "µs added to first content, p99, " + size}, latencyRound}
 	}
 	return append(parts,
-		latency("1 KB", greeting()),
-		latency("400 KB", agentTurn(usualTools, usualRounds)),
+		latency("1 KB", standin.Greeting()),
+		latency("400 KB", standin.AgentTurn(standin.UsualTools, standin.UsualRounds)),
 		part{"start", workload{seat: standin.Messages}, []string{"ms to first reply", "MB when idle"}, startRound})
 }
 

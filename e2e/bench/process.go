@@ -1,4 +1,4 @@
-package bench
+package main
 
 import (
 	"context"
@@ -23,13 +23,13 @@ type process struct {
 }
 
 // configFor has every part on that costs anything: the gates, the journal, a priced seat and a cap.
-func configFor(port int, seat standin.Dialect, seatURL, seatExtra string) string {
+func configFor(port int, seat standin.Dialect, seatURL string) string {
 	return fmt.Sprintf(`port: %d
 models:
-  - {name: %s, provider: local, dialect: %s, api_base: %q, price: {input: 1, output: 4}%s}
+  - {name: %s, provider: local, dialect: %s, api_base: %q, price: {input: 1, output: 4}}
 agents:
   default: {daily_cap_usd: 1000000}
-`, port, model, seat, seatURL, seatExtra)
+`, port, model, seat, seatURL)
 }
 
 func (b *bench) startProxyd(ctx context.Context, seat *standin.Seat) (*process, error) {
@@ -42,7 +42,7 @@ func (b *bench) startProxyd(ctx context.Context, seat *standin.Seat) (*process, 
 		return nil, err
 	}
 	path := filepath.Join(dir, "config.yaml")
-	if err := os.WriteFile(path, []byte(configFor(address.Port, seat.Dialect, seat.URL, "")), 0o600); err != nil {
+	if err := os.WriteFile(path, []byte(configFor(address.Port, seat.Dialect, seat.URL)), 0o600); err != nil {
 		return nil, err
 	}
 	return b.start(ctx, address, "proxyd", "serve", "--config", path)
