@@ -37,149 +37,50 @@ linters:
       require-explanation: true
       require-specific: true
     depguard:
-      # Each package may import only those that come before it here.
-      # Third-party modules are not restricted, and tests may import anything.
+      # The layers, from the top down. A layer's packages may be imported only from it and from those above it.
+      # Within a layer, Go's ban on cycles keeps imports one way. Tests may import anything.
+      # To add a package, name it in both lines of its layer. One that no `files` line names can import no layer,
+      # which is how standin, certs, service and launch stand alone.
       rules:
-        standalone:
-          list-mode: lax
-          files: ["**/internal/standin/**", "**/internal/rawjson/**", "**/internal/certs/**", "**/internal/service/**", "**/internal/launch/**", "**/internal/socket/**", "!$test"]
-          deny: &layers [{pkg: proxyd/, desc: imports point only up the list in .golangci.yml}]
-        sse:
-          list-mode: lax
-          files: ["**/internal/sse/**", "!$test"]
-          deny: *layers
-          allow: [proxyd/internal/rawjson]
-        llm:
-          list-mode: lax
-          files: ["**/internal/llm/**", "!$test"]
-          deny: *layers
-          allow: [proxyd/internal/rawjson, proxyd/internal/sse]
-        each-dialect:
-          list-mode: lax
-          files: ["**/internal/dialect/*/**", "!$test"]
-          deny: *layers
-          allow: [proxyd/internal/rawjson, proxyd/internal/sse, proxyd/internal/llm]
-        dialect:
-          list-mode: lax
-          files: ["**/internal/dialect/*.go", "!$test"]
-          deny: *layers
-          allow: [proxyd/internal/rawjson, proxyd/internal/sse, proxyd/internal/llm, proxyd/internal/dialect/]
-        config:
-          list-mode: lax
-          files: ["**/internal/config/**", "!$test"]
-          deny: *layers
-          allow: [proxyd/internal/rawjson, proxyd/internal/sse, proxyd/internal/llm, proxyd/internal/dialect]
-        translate:
-          list-mode: lax
-          files: ["**/internal/translate/**", "!$test"]
-          deny: *layers
-          allow: [
-            proxyd/internal/rawjson, proxyd/internal/sse, proxyd/internal/llm, proxyd/internal/dialect,
-            proxyd/internal/config,
-          ]
-        route:
-          list-mode: lax
-          files: ["**/internal/route/**", "!$test"]
-          deny: *layers
-          allow: [
-            proxyd/internal/rawjson, proxyd/internal/sse, proxyd/internal/llm, proxyd/internal/dialect,
-            proxyd/internal/config, proxyd/internal/translate,
-          ]
-        seat:
-          list-mode: lax
-          files: ["**/internal/seat/**", "!$test"]
-          deny: *layers
-          allow: [
-            proxyd/internal/rawjson, proxyd/internal/sse, proxyd/internal/llm, proxyd/internal/dialect,
-            proxyd/internal/config, proxyd/internal/translate, proxyd/internal/route, proxyd/internal/socket,
-          ]
-        store:
-          list-mode: lax
-          files: ["**/internal/store/**", "!$test"]
-          deny: *layers
-          allow: [
-            proxyd/internal/rawjson, proxyd/internal/sse, proxyd/internal/llm, proxyd/internal/dialect,
-            proxyd/internal/config, proxyd/internal/translate, proxyd/internal/route, proxyd/internal/seat,
-          ]
-        ledger-journal:
-          list-mode: lax
-          files: ["**/internal/ledger/*.go", "**/internal/journal/**", "!$test"]
-          deny: *layers
-          allow: [
-            proxyd/internal/rawjson, proxyd/internal/sse, proxyd/internal/llm, proxyd/internal/dialect,
-            proxyd/internal/config, proxyd/internal/translate, proxyd/internal/route, proxyd/internal/seat,
-            proxyd/internal/store,
-          ]
-        ledgertest:
-          list-mode: lax
-          files: ["**/internal/ledger/ledgertest/**", "!$test"]
-          deny: *layers
-          allow: [proxyd/internal/llm, proxyd/internal/ledger]
-        proxy:
-          list-mode: lax
-          files: ["**/internal/proxy/**", "!$test"]
-          deny: *layers
-          allow: [
-            proxyd/internal/rawjson, proxyd/internal/sse, proxyd/internal/llm, proxyd/internal/dialect,
-            proxyd/internal/config, proxyd/internal/translate, proxyd/internal/route, proxyd/internal/seat,
-            proxyd/internal/store, proxyd/internal/ledger, proxyd/internal/journal,
-          ]
-        probe:
-          list-mode: lax
-          files: ["**/internal/probe/**", "!$test"]
-          deny: *layers
-          allow: [
-            proxyd/internal/rawjson, proxyd/internal/llm, proxyd/internal/config, proxyd/internal/route,
-            proxyd/internal/seat, proxyd/internal/proxy,
-          ]
-        console:
-          list-mode: lax
-          files: ["**/internal/console/**", "!$test"]
-          deny: *layers
-          allow: [
-            proxyd/internal/rawjson, proxyd/internal/sse, proxyd/internal/llm, proxyd/internal/dialect,
-            proxyd/internal/config, proxyd/internal/translate, proxyd/internal/route, proxyd/internal/seat,
-            proxyd/internal/store, proxyd/internal/ledger, proxyd/internal/journal, proxyd/internal/proxy,
-          ]
-        daemon:
-          list-mode: lax
-          files: ["**/internal/daemon/**", "!$test"]
-          deny: *layers
-          allow: [
-            proxyd/internal/rawjson, proxyd/internal/sse, proxyd/internal/llm, proxyd/internal/dialect,
-            proxyd/internal/config, proxyd/internal/translate, proxyd/internal/route, proxyd/internal/seat,
-            proxyd/internal/store, proxyd/internal/ledger, proxyd/internal/journal, proxyd/internal/proxy,
-            proxyd/internal/console, proxyd/internal/certs, proxyd/internal/socket,
-          ]
-        demo:
-          list-mode: lax
-          files: ["**/internal/demo/**", "!$test"]
-          deny: *layers
-          allow: [proxyd/internal/translate, proxyd/internal/daemon, proxyd/internal/standin]
-        bench:
-          list-mode: lax
-          files: ["**/internal/bench/**", "!$test"]
-          deny: *layers
-          allow: [proxyd/internal/standin]
-        soak:
-          list-mode: lax
-          files: ["**/internal/soak/**", "!$test"]
-          deny: *layers
-          allow: [
-            proxyd/internal/llm, proxyd/internal/route, proxyd/internal/ledger, proxyd/internal/journal,
-            proxyd/internal/daemon, proxyd/internal/standin,
-          ]
-        cli:
-          list-mode: lax
-          files: ["**/internal/cli/**", "!$test"]
-          deny: *layers
-          allow: [
-            proxyd/internal/rawjson, proxyd/internal/sse, proxyd/internal/llm, proxyd/internal/dialect,
-            proxyd/internal/config, proxyd/internal/translate, proxyd/internal/route, proxyd/internal/seat,
-            proxyd/internal/store, proxyd/internal/ledger, proxyd/internal/journal, proxyd/internal/proxy,
-            proxyd/internal/console, proxyd/internal/daemon, proxyd/internal/certs, proxyd/internal/service,
-            proxyd/internal/standin, proxyd/internal/launch, proxyd/internal/demo, proxyd/internal/probe,
-          ]
+        commands:
+          deny: [pkg: proxyd/internal/daemon, pkg: proxyd/internal/demo, pkg: proxyd/internal/cli, pkg: proxyd/internal/standin, pkg: proxyd/internal/certs, pkg: proxyd/internal/service, pkg: proxyd/internal/launch]
+          files: [&commands "!**/internal/{daemon,demo,cli}/**", &product "**/internal/**", &tests "!$test"]
+        watching:
+          deny: [pkg: proxyd/internal/alert, pkg: proxyd/internal/trace, pkg: proxyd/internal/console]
+          files: [&watching "!**/internal/{alert,trace,console}/**", *commands, *product, *tests]
+        serving:
+          deny: [pkg: proxyd/internal/proxy, pkg: proxyd/internal/probe]
+          files: [&serving "!**/internal/{proxy,probe}/**", *watching, *commands, *product, *tests]
+        callers:
+          deny: [pkg: proxyd/internal/access, pkg: proxyd/internal/report]
+          files: [&callers "!**/internal/{access,report}/**", *serving, *watching, *commands, *product, *tests]
+        records:
+          deny: [pkg: proxyd/internal/journal]
+          files: [&records "!**/internal/journal/**", *callers, *serving, *watching, *commands, *product, *tests]
+        money:
+          deny: [pkg: proxyd/internal/store, pkg: proxyd/internal/ledger, pkg: proxyd/internal/fleet]
+          files: [&money "!**/internal/{store,ledger,fleet}/**", *records, *callers, *serving, *watching, *commands, *product, *tests]
+        planning:
+          deny: [pkg: proxyd/internal/route, pkg: proxyd/internal/seat]
+          files: [&planning "!**/internal/{route,seat}/**", *money, *records, *callers, *serving, *watching, *commands, *product, *tests]
+        fitting:
+          deny: [pkg: proxyd/internal/translate, pkg: proxyd/internal/reply]
+          files: [&fitting "!**/internal/{translate,reply}/**", *planning, *money, *records, *callers, *serving, *watching, *commands, *product, *tests]
+        settings:
+          deny: [pkg: proxyd/internal/catalogue, pkg: proxyd/internal/config]
+          files: [&settings "!**/internal/{catalogue,config}/**", *fitting, *planning, *money, *records, *callers, *serving, *watching, *commands, *product, *tests]
+        dialects:
+          deny: [pkg: proxyd/internal/dialect]
+          files: [&dialects "!**/internal/dialect/**", *settings, *fitting, *planning, *money, *records, *callers, *serving, *watching, *commands, *product, *tests]
+        model:
+          deny: [pkg: proxyd/internal/llm]
+          files: [&model "!**/internal/llm/**", *dialects, *settings, *fitting, *planning, *money, *records, *callers, *serving, *watching, *commands, *product, *tests]
+        bytes:
+          deny: [pkg: proxyd/internal/rawjson, pkg: proxyd/internal/sse, pkg: proxyd/internal/socket]
+          files: ["!**/internal/{rawjson,sse,socket}/**", *model, *dialects, *settings, *fitting, *planning, *money, *records, *callers, *serving, *watching, *commands, *product, *tests]
+        no-dialect-imports-another:
+          deny: [pkg: proxyd/internal/dialect]
+          files: ["**/internal/dialect/*/**", *tests]
   exclusions:
     presets: [std-error-handling]
     rules:
