@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"proxyd/internal/route"
 )
@@ -26,6 +27,24 @@ type stored struct {
 
 // fields is a record without its methods.
 type fields route.Record
+
+func encode(records []*route.Record) ([]byte, error) {
+	b := batch{Records: make([]stored, len(records))}
+	for i, rec := range records {
+		list := slices.IndexFunc(b.ToolLists, func(l []route.ToolClass) bool { return slices.Equal(l, rec.Tools) })
+		if list < 0 {
+			list, b.ToolLists = len(b.ToolLists), append(b.ToolLists, rec.Tools)
+		}
+		b.Records[i] = stored{fields(*rec), list}
+		b.Records[i].Rungs = slices.Clone(rec.Rungs)
+		for n, rung := range rec.Rungs {
+			if year := rung.Until.Year(); year < 0 || year > 9999 { // JSON has no form for it, and one seat's absurd reset time must not lose the batch
+				b.Records[i].Rungs[n].Until = time.Time{}
+			}
+		}
+	}
+	return json.Marshal(b)
+}
 
 func decode(body []byte) ([]*route.Record, error) {
 	var b batch

@@ -59,10 +59,9 @@ type Journal struct {
 	err     error
 
 	// The rest belongs to the goroutine that writes.
-	db      *sql.DB
-	keep    retention
-	swept   time.Time
-	encoder encoder // kept for its buffer
+	db    *sql.DB
+	keep  retention
+	swept time.Time
 }
 
 // Open starts the journal in stateDir. It fails only for a file that a later proxyd wrote:

@@ -80,7 +80,11 @@ func (j *Journal) shelve(tx *sql.Tx, s shelf, records []*route.Record, now time.
 		return err
 	}
 	for chunk := range slices.Chunk(records, maxBatch) {
-		tags, body := tagsOf(chunk), j.encoder.encode(chunk)
+		body, err := encode(chunk)
+		if err != nil {
+			return err
+		}
+		tags := tagsOf(chunk)
 		upto += int64(len(tags) + len(body) + rowOverhead)
 		const insert = "INSERT INTO batches (shelf, written, upto, tags, body) VALUES (?, ?, ?, ?, ?)"
 		if _, err := tx.Exec(insert, s, now.Unix(), upto, tags, body); err != nil {

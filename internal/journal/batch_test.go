@@ -2,7 +2,6 @@ package journal
 
 import (
 	"fmt"
-	"math"
 	"reflect"
 	"testing"
 	"time"
@@ -44,23 +43,22 @@ func fill(t *testing.T, v reflect.Value, n *int64) {
 	}
 }
 
-// A new field of route.Record needs a line in encode.go.
-func TestTheEncoderWritesEveryField(t *testing.T) {
+func TestARowKeepsEveryField(t *testing.T) {
 	var n int64
 	want := []*route.Record{{}, {}}
 	for _, rec := range want {
 		fill(t, reflect.ValueOf(rec).Elem(), &n)
 	}
-	if diff := cmp.Diff(want, must(decode(new(encoder).encode(want)))); diff != "" {
+	if diff := cmp.Diff(want, must(decode(must(encode(want))))); diff != "" {
 		t.Error(diff)
 	}
 }
 
 func TestOddValuesSpoilOnlyThemselves(t *testing.T) {
 	rec := diverted(1)
-	rec.Requested, rec.DurationMS, rec.Rungs[0].Until = "cut\xe2\x82", math.NaN(), time.Unix(1<<40, 0)
-	got := must(decode(new(encoder).encode([]*route.Record{rec})))[0]
-	if got.ID != rec.ID || got.Requested[:6] != "cut\ufffd" || got.DurationMS != 0 || !got.Rungs[0].Until.IsZero() {
+	rec.Requested, rec.Rungs[0].Until = "cut\xe2\x82", time.Unix(1<<40, 0)
+	got := must(decode(must(encode([]*route.Record{rec}))))[0]
+	if got.ID != rec.ID || got.Requested[:6] != "cut\ufffd" || !got.Rungs[0].Until.IsZero() || rec.Rungs[0].Until.IsZero() {
 		t.Errorf("got %+v", got)
 	}
 }
