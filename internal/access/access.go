@@ -4,7 +4,6 @@ package access
 import (
 	"cmp"
 	"net/http"
-	"slices"
 	"strings"
 
 	"proxyd/internal/config"
@@ -46,7 +45,9 @@ func Identify(cfg *config.Config, r *http.Request) (Grant, *llm.Error) {
 	default:
 		name = cmp.Or(strings.TrimSpace(r.Header.Get("X-Sanctum-Agent")), ClientName(r.UserAgent()))
 	}
-	return Grant{Caller: CallerOf(cfg, name, r.Header), Config: cfg, Login: login}, nil
+	grant := Grant{Caller: CallerOf(cfg, name, r.Header), Config: cfg, Login: login}
+	grant.HasLogin = login.IsSet()
+	return grant, nil
 }
 
 // CallerOf joins an agent's entry and the request's headers. A header can only tighten the terms.
@@ -87,15 +88,4 @@ func takeKeys(cfg *config.Config, r *http.Request) (login seat.Login, owner *con
 	rest(r.Header.Get("X-Sanctum-Key"))
 	login.APIKey, login.GoogleKey, login.Authorization = rest(r.Header.Get("X-Api-Key")), rest(googleKey), rest(r.Header.Get("Authorization"))
 	return login, owner
-}
-
-// MayAskFor reports whether the name leads to some seat that the caller may reach.
-func (g *Grant) MayAskFor(name string) bool {
-	ladder, known := g.Config.Resolve(name)
-	return known && slices.ContainsFunc(ladder.Steps[0], func(t config.Target) bool { return g.Agent.MayReach(t.Seat.Name) })
-}
-
-// ModelNames lists what the caller may ask for. It leaves out patterns, which a client would offer as if they were models.
-func (g *Grant) ModelNames() []string {
-	return slices.DeleteFunc(slices.Clone(g.Config.Names()), func(name string) bool { return strings.Contains(name, "*") || !g.MayAskFor(name) })
 }

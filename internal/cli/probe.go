@@ -12,6 +12,7 @@ import (
 
 	"proxyd/internal/config"
 	"proxyd/internal/probe"
+	"proxyd/internal/route"
 	"proxyd/internal/seat"
 )
 
@@ -75,7 +76,7 @@ func probeSeats(ctx context.Context, cfg *config.Config, names []string, timeout
 		switch s := target.Seat; {
 		case target.Model == "":
 			report.Skipped[s.Name] = "It serves many models: name one, as in proxyd probe " + strings.ReplaceAll(s.Name, "*", "X") + "."
-		case seats.Snapshot(target, seat.Login{}).KeyProblem != "" && slices.ContainsFunc(config.Dialects(), s.ForwardsAuth):
+		case seats.State(route.Direct(target, true), seat.Login{}).KeyProblem != "" && slices.ContainsFunc(config.Dialects(), s.ForwardsAuth):
 			report.Skipped[s.Name] = "It uses the caller's own credential, and the probe has none."
 		default:
 			turns <- struct{}{}

@@ -12,19 +12,20 @@ import (
 
 // Ask puts a request of proxyd's own to one seat, past every gate, and returns the whole answer. It is
 // checked like any other, but is not metered and has no bearing on the seat's health.
-func Ask(ctx context.Context, seats *seat.Roster, target config.Target, r *llm.Request) (*llm.Reply, *llm.Failure) {
-	permit, problem := seats.Borrow(ctx, target, seat.Login{})
+func Ask(ctx context.Context, seats *seat.Roster, target config.SeatModel, r *llm.Request) (*llm.Reply, *llm.Failure) {
+	c := route.Direct(target, len(r.Tools) > 0)
+	permit, problem := seats.Borrow(ctx, c, seat.Login{})
 	if permit == nil {
 		return nil, &llm.Failure{Reason: route.NoKey, Detail: problem}
 	}
-	wire := target.Seat.Wire(target.Model, "", len(r.Tools) > 0)
+	wire := dialect.Named(c.Wire.Dialect)
 	a := &attempt{
-		step:    route.Step{Target: target, Wire: wire, Rewrite: true},
-		dialect: dialect.Named(wire.Dialect),
-		call:    seat.Call{Wire: &wire},
-		target:  llm.Target{Model: target.Model, Quirks: wire.Quirks, MaxTokens: r.MaxTokens},
-		permit:  permit,
-		answer:  &answer{maxBytes: Limits{}.orDefaults().BodyBytes},
+		candidate: c,
+		dialect:   wire,
+		codec:     wire,
+		target:    llm.Target{Model: target.Model, Quirks: c.Wire.Quirks, MaxTokens: r.MaxTokens},
+		permit:    permit,
+		answer:    &answer{maxBytes: Limits{}.orDefaults().BodyBytes},
 	}
 	defer func() { a.hangUp() }()
 	if a.open(ctx, &request{Request: *r}); a.failure != nil {

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"time"
 
-	"proxyd/internal/config"
 	"proxyd/internal/dialect"
 	"proxyd/internal/llm"
+	"proxyd/internal/report"
 	"proxyd/internal/route"
 	"proxyd/internal/seat"
 	"proxyd/internal/translate"
@@ -27,14 +27,15 @@ const (
 // attempt is one try at one seat. It cannot write to the client, so until a relay takes it over,
 // failing costs nothing but time.
 type attempt struct {
-	step    route.Step
-	dialect llm.Dialect // the seat's
-	call    seat.Call
-	target  llm.Target
-	nonce   string
-	permit  *seat.Permit
-	meter   meter
-	began   time.Time
+	candidate *route.Candidate
+	dialect   llm.Dialect // the seat's
+	codec     llm.Codec
+	call      seat.Call
+	target    llm.Target
+	nonce     string
+	permit    *seat.Permit
+	meter     meter
+	began     time.Time
 
 	*answer
 
@@ -45,34 +46,16 @@ type attempt struct {
 	rung    route.Rung
 }
 
-// seatDialect is the dialect of a seat that takes this exchange's body as it is.
-func (x *exchange) seatDialect() string {
-	if x.record.Dialect == route.Embeddings {
-		return config.Chat
-	}
-	return x.record.Dialect
-}
-
-func (x *exchange) newAttempt(plan *route.Plan, step *route.Step, permit *seat.Permit) *attempt {
-	a := &attempt{step: *step, dialect: x.endpoint.dialect, nonce: x.record.ID, permit: permit, began: time.Now()}
-	if step.Rewrite {
-		a.dialect = dialect.Named(step.Wire.Dialect)
-	}
-	a.call = seat.Call{Wire: &a.step.Wire, From: x.from, SameDialect: step.Wire.Dialect == x.seatDialect(), Via: x.via}
-	switch {
-	case x.endpoint.counts:
-		a.call.Endpoint = config.CountTokens
-	case x.record.Dialect == route.Embeddings:
-		a.call.Endpoint = config.Embeddings
-	case x.record.Stream:
-		a.call.Endpoint = config.GenerateStream
+func (l *ladder) newAttempt(c *route.Candidate, e *endpoint) *attempt {
+	a := &attempt{candidate: c, dialect: e.dialect, codec: e.codec(), nonce: l.record.ID, answer: new(answer)}
+	if c.Rewrite {
+		a.dialect = dialect.Named(c.Wire.Dialect)
+		a.codec = a.dialect
 	}
 	a.target = llm.Target{
-		Model: step.Model, Quirks: step.Wire.Quirks, MaxTokens: step.MaxTokens, Verbatim: plan.Verbatim(step),
-		NeedsUsage: step.Seat.Price != nil || step.Seat.Bills, Dropped: plan.Changes(step),
+		Model: c.Model, Quirks: c.Wire.Quirks, MaxTokens: c.MaxTokens, Verbatim: l.plan.Verbatim(c),
+		NeedsUsage: c.Seat.Price != nil || c.Seat.Bills, Dropped: l.plan.Changes(c),
 	}
-	a.meter = meter{ledger: x.ledger, account: accountOf(&x.who.Caller), seat: step.Seat, prompt: step.Prompt}
-	a.answer = &answer{maxBytes: x.limits.BodyBytes}
 	return a
 }
 
@@ -92,12 +75,12 @@ func (a *attempt) open(ctx context.Context, r *request) {
 
 func (a *attempt) try(ctx context.Context, r *request) *llm.Failure {
 	wait := firstContentTime
-	if !r.Stream || a.step.Seat.HostTools || a.step.Last {
+	if !r.Stream || a.candidate.Seat.HostTools || a.candidate.Last {
 		wait = patientFirstContentTime
 	}
 	a.call.Body = a.encode(r)
 	defer a.call.Body.Recall()
-	response, err := a.permit.Send(a.watch.start(ctx, cmp.Or(a.step.Seat.TTFBTimeout, wait)), &a.call)
+	response, err := a.permit.Send(a.watch.start(ctx, cmp.Or(a.candidate.Seat.TTFBTimeout, wait)), &a.call)
 	if err != nil {
 		a.meter.reached = a.call.Sent() && (ctx.Err() != nil || a.watch.expired() != nil)
 		return cmp.Or(a.watch.expired(), seat.Unreachable(err))
@@ -107,7 +90,7 @@ func (a *attempt) try(ctx context.Context, r *request) *llm.Failure {
 		return a.readRefusal()
 	}
 	a.meter.reached = true
-	a.reader = a.dialect.NewReader(&a.sequencer, a.step.Wire.Quirks)
+	a.reader = a.codec.NewReader(&a.sequencer, a.candidate.Wire.Quirks)
 	failure := a.awaitContent(response.ContentLength, r.Stream, demandOf(&r.Request))
 	a.meter.unread = a.unread
 	return failure
@@ -115,14 +98,14 @@ func (a *attempt) try(ctx context.Context, r *request) *llm.Failure {
 
 // encode makes the seat's body from the client's original.
 func (a *attempt) encode(r *request) *seat.Body {
-	job := translate.Job{Request: &r.Request, Seat: a.dialect, Target: &a.target, Issuer: llm.IssuerOf(a.step.Seat.Name), Cut: a.step.Cut, Nonce: a.nonce}
+	job := translate.Job{Request: &r.Request, Seat: a.dialect, Target: &a.target, Issuer: llm.IssuerOf(a.candidate.Seat.Name), Cut: a.candidate.Cut, Nonce: a.nonce}
 	var pieces [][]byte
-	if a.step.Rewrite {
+	if a.candidate.Rewrite {
 		r.rewritten.Buf = slices.Grow(r.rewritten.Buf[:0], len(r.body)+len(r.body)/8)
 		a.restorer = job.Rewrite(&r.rewritten)
 		pieces = [][]byte{r.rewritten.Buf}
 	} else {
-		pieces, a.restorer = job.Forward()
+		pieces, a.restorer = job.Forward(a.codec)
 	}
 	return seat.Lend(pieces)
 }
@@ -146,7 +129,7 @@ func (a *attempt) readRefusal() *llm.Failure {
 func (a *attempt) isCallersFault() bool {
 	switch a.failure.Cause {
 	case llm.BadRequest:
-		return !a.step.Rewrite && a.step.Trim == nil
+		return !a.candidate.Rewrite && a.candidate.Trim == nil
 	case llm.BadKey:
 		return a.permit.Forwarded() && a.failure.Status != http.StatusForbidden
 	}
@@ -168,7 +151,7 @@ func (a *attempt) cutShort(rung route.Rung) *llm.Error {
 	if a.failure.Status == llm.StatusOverloaded || a.failure.Status == http.StatusTooManyRequests {
 		status = a.failure.Status // clients pace their retries by these
 	}
-	message := fmt.Sprintf("the answer from %s was cut short (%s). %s", rung.Seat, rung.Reason, rung.Explain())
+	message := fmt.Sprintf("the answer from %s was cut short (%s). %s", rung.Seat, rung.Reason, report.Explain(rung))
 	if a.failure.Said != "" {
 		message += " The seat said: " + a.permit.Redact(a.failure.Said)
 	}
@@ -189,7 +172,7 @@ func (a *attempt) close() route.Rung {
 	}
 	a.closed = true
 	a.hangUp()
-	a.rung = a.step.Rung()
+	a.rung = a.candidate.Rung(route.Rung{})
 	a.rung.Usage, a.rung.Cost = a.settle()
 	a.rung.Dialled, a.rung.Status, a.rung.DurationMS = true, a.status, millisecondsSince(a.began)
 	switch f := a.failure; {

@@ -169,3 +169,11 @@ func TestOneHugePromptIsNeverTrimmed(t *testing.T) {
 	r.send(r.client(standin.Messages), standin.Prompt("a", tokens(9000))).wantError(http.StatusBadRequest, "prompt is too long")
 	r.wantDials(0)
 }
+
+func TestATrimmedRequestsRefusalIsNotTheCallersFault(t *testing.T) {
+	t.Parallel()
+	const trims = "$chat, context_window: 6000, trim_history: true"
+	r := start(t, ladder(trims, trims))
+	r.a.Play(standin.Status(400, "messages.3: this message is invalid"))
+	r.send(r.chat, toolLoop()).wantSeated("b", "a=context; b=context; a=http_400")
+}

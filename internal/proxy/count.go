@@ -13,35 +13,34 @@ import (
 
 // countTokens asks the resolved seat, if it may see the prompt and can count, and otherwise estimates.
 // It never walks the ladder: another vendor's count would be wrong, and the prompt would travel for nothing.
-func (x *exchange) countTokens(plan *route.Plan) {
+func (x *exchange) countTokens() {
 	x.unrecorded = true
 	reply := route.Record{ID: x.record.ID, Requested: x.record.Requested, Seated: route.None}
 	var body rawjson.Writer
-	if step := plan.Home(); step != nil && !step.Rewrite && step.Wire.Quirks.CountsTokens {
-		if body.Buf = x.askForCount(plan, step); body.Buf != nil {
-			reply.Seated = step.Seat.Name
+	if c := route.Next(x.plan, nil, x.seats.Snapshot(x.plan, x.login)); c.Skip.Reason == "" || c.Skip.Reason == route.Busy {
+		if body.Buf = x.askForCount(c); body.Buf != nil {
+			reply.Seated = c.Seat.Name
 		}
 	}
 	if body.Buf == nil {
 		x.client.w.Header().Set("X-Sanctum-Estimated", "1")
-		x.endpoint.dialect.(llm.TokenCounter).WriteCount(&body, plan.Tokens())
+		x.endpoint.dialect.(llm.TokenCounter).WriteCount(&body, x.plan.Survey.Tokens)
 	}
 	x.client.sendWhole(&reply, http.StatusOK, body.Buf)
 }
 
 // askForCount returns the seat's own answer, or nil. Counting is free, and a failure to count says nothing of a seat's health.
-func (x *exchange) askForCount(plan *route.Plan, step *route.Step) []byte {
+func (x *exchange) askForCount(c *route.Candidate) []byte {
 	const countTime, longestCount = 30 * time.Second, 64 << 10
-	permit, _ := x.seats.Borrow(x.ctx, step.Target, x.who.Login)
+	permit, _ := x.seats.Borrow(x.ctx, c, x.login)
 	if permit == nil {
 		return nil
 	}
-	a := x.newAttempt(plan, step, permit)
+	a := x.permitted(c, permit)
 	defer a.hangUp()
-	a.target.MaxTokens = 0
 	a.call.Body = a.encode(x.request)
 	defer a.call.Body.Recall()
-	response, err := permit.Send(a.watch.start(x.ctx, min(cmp.Or(step.Seat.TTFBTimeout, countTime), countTime)), &a.call)
+	response, err := permit.Send(a.watch.start(x.ctx, min(cmp.Or(c.Seat.TTFBTimeout, countTime), countTime)), &a.call)
 	if err != nil {
 		return nil
 	}

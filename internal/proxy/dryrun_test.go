@@ -2,8 +2,10 @@ package proxy_test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
+	"proxyd/internal/dialect/chat"
 	"proxyd/internal/proxy"
 	"proxyd/internal/standin"
 )
@@ -41,4 +43,25 @@ func TestExplainGivesTheDryRunsPlan(t *testing.T) {
 		must(t, err)
 		equal(t, "plan", asJSON(t, []any{got.Seated, got.Rungs, got.Tools}), asJSON(t, []any{want.Seated, want.Rungs, want.Tools}))
 	}
+}
+
+func TestADryRunListsWhatWouldBeDropped(t *testing.T) {
+	t.Parallel()
+	r := start(t, ladder("$messages, max_tokens: 2000"))
+	const body = `{"model":"a","seed":1,"max_tokens":3000,"messages":[{"role":"user","content":"Hello."}]}`
+	plan, err := r.proxy.Explain(t.Context(), proxy.Question{Body: []byte(body), Dialect: chat.Dialect{}})
+	must(t, err)
+	const want = "max_tokens(3000->2000), seed"
+	equal(t, "explain", strings.Join(plan.Dropped, ", "), want)
+	for _, dry := range []string{"1", "0"} {
+		equal(t, "the header", r.post(r.chat.With("X-Sanctum-Dry-Run", dry), "/v1/chat/completions", body).sanctum("Dropped"), want)
+	}
+}
+
+func TestAnUnknownModelsErrorNamesOnlyWhatTheAgentMayUse(t *testing.T) {
+	t.Parallel()
+	r := start(t, "models: [{name: open, $chat}, {name: hidden, $chat}]\nagents: {default: {models: [open]}}")
+	got := r.send(r.chat, hello()).wantError(http.StatusNotFound, "no seat serves")
+	contains(t, string(got.Raw), "open")
+	lacks(t, string(got.Raw), "hidden")
 }

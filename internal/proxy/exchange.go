@@ -24,14 +24,14 @@ type exchange struct {
 	ctx      context.Context
 	from     *http.Request
 	endpoint endpoint
-	who      access.Grant
-	record   *route.Record
 	client   client
+	ladder   // its plan is nil until the request is admitted, and after commit
 	// ignoreAbort unhooks the exchange from Proxy.Abort.
 	ignoreAbort func() bool
 
 	request *request // nil after commit
-	attempt *attempt // the one that is open, if any
+	attempt *attempt // the latest
+	failed  []*attempt
 	// unrecorded is set for a dry run or a count that went well, which is no request for an answer.
 	unrecorded bool
 }
@@ -44,17 +44,16 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request, e endpoint) {
 	x := p.newExchange(w, r, &e)
 	defer x.finish()
 
-	plan, refusal := x.admit()
-	switch {
+	switch refusal := x.admit(); {
 	case refusal != nil:
 		x.refuse(refusal)
 	case access.IsOn(r.Header, "X-Sanctum-Dry-Run"):
-		x.dryRun(plan)
-	case e.counts:
-		x.countTokens(plan)
+		x.dryRun()
+	case e.operation == llm.Count:
+		x.countTokens()
 	default:
-		if relay := x.climb(plan); relay != nil {
-			x.letGo()
+		if relay := x.findSeat(); relay != nil {
+			x.releaseRequest()
 			relay.run()
 			x.conclude()
 		}
@@ -63,45 +62,46 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request, e endpoint) {
 
 func (p *Proxy) newExchange(w http.ResponseWriter, r *http.Request, e *endpoint) *exchange {
 	ctx, cancel := context.WithCancelCause(r.Context())
+	record := &route.Record{ID: p.newID(), Time: time.Now(), Agent: "unknown", Dialect: e.name(), Seated: route.None}
 	return &exchange{
 		Proxy: p, ctx: ctx, from: r, endpoint: *e, request: requests.Get().(*request),
-		record:      &route.Record{ID: p.newID(), Time: time.Now(), Agent: "unknown", Dialect: e.dialect.Name(), Seated: route.None},
+		ladder:      ladder{record: record, roster: p.seats},
 		client:      client{w: w, dialect: e.dialect, limits: &p.limits, leave: cancel},
 		ignoreAbort: context.AfterFunc(p.aborted, func() { cancel(errShuttingDown) }),
 	}
 }
 
 // admit does all that comes before the ladder. It dials nothing.
-func (x *exchange) admit() (*route.Plan, *llm.Error) {
+func (x *exchange) admit() *llm.Error {
 	x.boundTimes(x.client.w)
-	var refusal *llm.Error
-	if x.who, refusal = access.Identify(x.config(), x.from); refusal != nil {
-		return nil, refusal
+	who, refusal := access.Identify(x.config(), x.from)
+	if refusal != nil {
+		return refusal
 	}
-	x.record.Agent, x.who.Login.Dialect = x.who.Name, x.seatDialect()
+	x.record.Agent, x.login, x.login.Dialect = who.Name, who.Login, x.endpoint.dialect.Name()
 	if slices.ContainsFunc(x.from.Header["Via"], func(via string) bool { return strings.Contains(via+",", x.via+",") }) {
-		return nil, &llm.Error{Status: http.StatusLoopDetected, Message: "this request has been through this proxyd already: a seat's api_base leads back to it"}
+		return &llm.Error{Status: http.StatusLoopDetected, Message: "this request has been through this proxyd already: a seat's api_base leads back to it"}
 	}
 	if refusal = x.read(x.request, x.from); refusal != nil {
-		return nil, refusal
+		return refusal
 	}
 	unboundTimes(x.client.w)
 	if refusal = x.parseInTurn(x.request, &x.endpoint); refusal != nil {
-		return nil, refusal
+		return refusal
 	}
 	r := &x.request.Request
-	x.record.Stream = r.Stream
-	plan, refusal := route.NewPlan(x.who.Config, route.FactsOf(r, x.record.Dialect, sessionOf(x.from.Header)), x.who.Caller, stateOf(x.seats, x.who.Login), x.record)
-	if refusal != nil {
-		return nil, refusal
+	x.record.Requested, x.record.Stream = route.Clip(r.Model, route.MaxModelName), r.Stream
+	if x.plan, refusal = route.NewPlan(who.Config, factsOf(r, &x.endpoint, x.from.Header), who.Caller); refusal != nil {
+		return refusal
 	}
-	return plan, x.checkRate()
+	x.record.Begin(x.plan)
+	return x.checkRate()
 }
 
 // checkRate counts requests for an answer. Claude Code counts tokens thirty at a time, and a dry run dials nothing.
 func (x *exchange) checkRate() *llm.Error {
-	agent := x.who.Agent
-	if agent.RequestsPerMinute == 0 || x.endpoint.counts || access.IsOn(x.from.Header, "X-Sanctum-Dry-Run") {
+	agent := x.plan.Caller.Agent
+	if agent.RequestsPerMinute == 0 || x.endpoint.operation == llm.Count || access.IsOn(x.from.Header, "X-Sanctum-Dry-Run") {
 		return nil
 	}
 	wait, ok := x.ledger.Allow(agent.Name, agent.RequestsPerMinute)
@@ -131,7 +131,7 @@ func (x *exchange) fail(failure *llm.Error, headers http.Header) {
 // interrupted ends an exchange whose context has ended: the client has left, proxyd is stopping, or a keep-alive has panicked.
 func (x *exchange) interrupted() {
 	if b, ok := errors.AsType[*bug](context.Cause(x.ctx)); ok {
-		x.confess(b)
+		x.reportBug(b)
 		return
 	}
 	x.record.Outcome, x.record.Status = route.Cancelled, statusClientLeft
@@ -141,25 +141,25 @@ func (x *exchange) interrupted() {
 	}
 }
 
-// letGo gives up the request's body. Nothing may then use the plan, which points into it.
-func (x *exchange) letGo() {
+// releaseRequest gives up the request's body. The plan goes too, since it points into it.
+func (x *exchange) releaseRequest() {
 	if x.request != nil {
 		x.release(x.request)
-		x.request = nil
+		x.request, x.plan, x.failed = nil, nil, nil
 	}
 }
 
 // finish runs last, whatever happened. A panic costs this request and no more.
 func (x *exchange) finish() {
 	if cause := recover(); cause != nil {
-		x.confess(&bug{cause, debug.Stack()})
+		x.reportBug(&bug{cause, debug.Stack()})
 	}
 	if x.attempt != nil {
 		x.attempt.close()
 	}
 	x.client.close()
 	x.ignoreAbort()
-	x.letGo()
+	x.releaseRequest()
 	if !x.unrecorded {
 		x.complete()
 		x.observe(x.record)
@@ -174,7 +174,7 @@ type bug struct {
 
 func (b *bug) Error() string { return fmt.Sprint(b.cause) }
 
-func (x *exchange) confess(b *bug) {
+func (x *exchange) reportBug(b *bug) {
 	x.log.Error("a request panicked", "id", x.record.ID, "panic", b.Error(), "stack", string(b.stack))
 	x.record.Outcome, x.record.Problem, x.unrecorded = route.Failed, "a bug in proxyd", false
 	x.fail(&llm.Error{Status: http.StatusInternalServerError, Message: "a bug in proxyd ended this request; its log has the details"}, nil)

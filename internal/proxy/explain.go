@@ -11,6 +11,7 @@ import (
 	"proxyd/internal/dialect"
 	"proxyd/internal/ledger"
 	"proxyd/internal/llm"
+	"proxyd/internal/rawjson"
 	"proxyd/internal/route"
 	"proxyd/internal/seat"
 )
@@ -47,49 +48,56 @@ func Explain(ctx context.Context, cfg *config.Config, seats *seat.Roster, budget
 	if e.dialect == nil {
 		e.dialect = dialect.Guess(q.Body)
 	}
-	asked := route.RequestFor(q.Model, q.Tools)
-	if q.Body != nil {
-		given := &request{body: q.Body}
-		if refusal := given.parse(&e, func(*request) *llm.Error { return nil }); refusal != nil {
-			return nil, refusal
-		}
-		given.Model, given.Tools = cmp.Or(q.Model, given.Model), append(given.Tools, asked.Tools...)
-		asked = &given.Request
-	}
-	caller := access.CallerOf(cfg, cmp.Or(q.Agent, q.Header.Get("X-Sanctum-Agent")), q.Header)
-	// The caller is taken to bring its own login, as clients do, for a seat that forwards one.
-	login := seat.Login{Dialect: e.dialect.Name(), APIKey: "the caller's"}
-	record := &route.Record{Agent: caller.Name, Dialect: e.dialect.Name()}
-	plan, refusal := route.NewPlan(cfg, route.FactsOf(asked, record.Dialect, sessionOf(q.Header)), caller, stateOf(seats, login), record)
+	asked, refusal := q.request(&e)
 	if refusal != nil {
 		return nil, refusal
 	}
-	rehearse(ctx, plan, seats, budget, &caller)
+	caller := access.CallerOf(cfg, cmp.Or(q.Agent, q.Header.Get("X-Sanctum-Agent")), q.Header)
+	caller.HasLogin = true // as clients do, for a seat that forwards one
+	plan, refusal := route.NewPlan(cfg, factsOf(&asked.Request, &e, q.Header), caller)
+	if refusal != nil {
+		return nil, refusal
+	}
+	record := &route.Record{Agent: caller.Name, Dialect: e.name(), Requested: asked.Model, Seated: route.None}
+	record.Begin(plan)
+	l := ladder{plan: plan, record: record, roster: seats, login: seat.Login{Dialect: plan.Dialect, APIKey: "the caller's"}}
+	l.walkDry(ctx, budget, &e, asked)
 	return record, nil
 }
 
-func stateOf(seats *seat.Roster, login seat.Login) route.State {
-	return func(t config.Target) route.SeatState { return seats.Snapshot(t, login) }
-}
-
-// rehearse walks the plan as climb does, as if the first seat to be dialled answered.
-func rehearse(ctx context.Context, plan *route.Plan, seats *seat.Roster, budget Budget, caller *route.Caller) {
-	for step := plan.Next(); step != nil; step = plan.Next() {
-		var err error
-		if seats.Costs(step.Seat) {
-			err = budget.Room(ctx, accountOf(caller))
-		}
-		if err == nil {
-			plan.Seat(step, plan.Changes(step))
-			return
-		}
-		plan.Lose(step, overBudget(err))
+// request is the question's body or, without one, a greeting.
+func (q *Question) request(e *endpoint) (*request, *llm.Error) {
+	r := &request{body: q.Body}
+	if q.Body == nil {
+		r.Root, _ = r.doc.Parse([]byte("{}"))
+		r.Messages = []llm.Message{{Parts: []llm.Part{{Text: rawjson.Str("Hello.")}}}}
+	} else if refusal := r.parse(e, func(*request) *llm.Error { return nil }); refusal != nil {
+		return nil, refusal
 	}
+	r.Model = cmp.Or(q.Model, r.Model)
+	for _, name := range q.Tools {
+		r.Tools = append(r.Tools, llm.Tool{Name: rawjson.Quote(name)})
+	}
+	return r, nil
 }
 
-func (x *exchange) dryRun(plan *route.Plan) {
+// walkDry takes the first seat that would be dialled to answer. It writes that seat's request, to learn what would be dropped.
+func (l *ladder) walkDry(ctx context.Context, budget Budget, e *endpoint, r *request) {
+	l.walk(func(c *route.Candidate) result {
+		if l.roster.Costs(c.Seat) {
+			if err := budget.Room(ctx, accountOf(&l.plan.Caller)); err != nil {
+				return result{rung: overBudget(err)}
+			}
+		}
+		a := l.newAttempt(c, e)
+		a.encode(r)
+		return result{seated: true, dropped: a.target.Dropped}
+	})
+}
+
+func (x *exchange) dryRun() {
 	x.unrecorded = true
-	rehearse(x.ctx, plan, x.seats, x.ledger, &x.who.Caller)
+	x.walkDry(x.ctx, x.ledger, &x.endpoint, x.request)
 	x.record.ID = ""                  // there will be no record to look up
 	body, _ := json.Marshal(x.record) //nolint:errchkjson // a Record holds nothing that JSON cannot
 	x.client.sendWhole(x.record, http.StatusOK, append(body, '\n'))

@@ -40,10 +40,10 @@ func TestResponseHeadersStateTheRoute(t *testing.T) {
 func TestASeatCannotSpeakForProxyd(t *testing.T) {
 	t.Parallel()
 	r := start(t, ladder("$chat"))
-	r.a.Play(say("hi").Header("X-Sanctum-Route", "diverted").Header("Set-Cookie", "a=b").Header("X-Ratelimit-Remaining-Tokens", "5"))
+	r.a.Play(say("hi").Header("X-Sanctum-Route-Why", "b=timeout").Header("Set-Cookie", "a=b").Header("X-Ratelimit-Remaining-Tokens", "5"))
 	for _, stream := range []bool{false, true} {
 		got := r.send(r.chat, streamed(hello(), stream))
-		equal(t, "the seat's own headers", got.sanctum("Route")+got.Header.Get("Set-Cookie"), "")
+		equal(t, "the seat's own headers", got.sanctum("Route-Why")+got.Header.Get("Set-Cookie"), "")
 		equal(t, "its rate limit", got.Header.Get("X-Ratelimit-Remaining-Tokens"), "5")
 	}
 }

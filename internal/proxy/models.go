@@ -3,10 +3,13 @@ package proxy
 import (
 	"encoding/json"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"proxyd/internal/access"
 	"proxyd/internal/llm"
+	"proxyd/internal/route"
 )
 
 // model has the fields of both Anthropic's and OpenAI's lists, so that either SDK can read it.
@@ -24,6 +27,11 @@ func modelNamed(name string) model {
 	return model{ID: name, Object: "model", OwnedBy: "proxyd", Type: "model", DisplayName: name, CreatedAt: time.Unix(0, 0).UTC()}
 }
 
+// modelNames leaves out patterns, which a client would offer as if they were models.
+func modelNames(who *access.Grant) []string {
+	return slices.DeleteFunc(route.NamesFor(who.Config, who.Agent), func(name string) bool { return strings.Contains(name, "*") })
+}
+
 func listModels(w http.ResponseWriter, r *http.Request, who *access.Grant) *llm.Error {
 	if access.SpeaksGemini(r) {
 		return listGeminiModels(w, r, who)
@@ -35,7 +43,7 @@ func listModels(w http.ResponseWriter, r *http.Request, who *access.Grant) *llm.
 		FirstID *string `json:"first_id"`
 		LastID  *string `json:"last_id"`
 	}{Object: "list", Data: []model{}}
-	names := who.ModelNames()
+	names := modelNames(who)
 	for i := range names {
 		list.Data, list.FirstID, list.LastID = append(list.Data, modelNamed(names[i])), &names[0], &names[i]
 	}
@@ -45,7 +53,7 @@ func listModels(w http.ResponseWriter, r *http.Request, who *access.Grant) *llm.
 
 func showModel(w http.ResponseWriter, r *http.Request, who *access.Grant) *llm.Error {
 	name := r.PathValue("model")
-	if !who.MayAskFor(name) {
+	if !route.MayAskFor(who.Config, who.Agent, name) {
 		return &llm.Error{Status: http.StatusNotFound, Message: "no seat serves that model; GET /v1/models lists the known names"}
 	}
 	writeJSON(w, modelNamed(name))
@@ -61,7 +69,7 @@ func listGeminiModels(w http.ResponseWriter, _ *http.Request, who *access.Grant)
 	list := struct {
 		Models []entry `json:"models"`
 	}{[]entry{}}
-	for _, name := range who.ModelNames() {
+	for _, name := range modelNames(who) {
 		list.Models = append(list.Models, entry{"models/" + name, name, []string{"generateContent", "countTokens"}})
 	}
 	writeJSON(w, list)

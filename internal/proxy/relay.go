@@ -25,16 +25,16 @@ type relay struct {
 
 // run relays until the answer is whole, the seat fails, or the client leaves.
 func (r *relay) run() {
-	r.head.Model = r.step.Model
+	r.head.Model = r.candidate.Model
 	var headers http.Header
-	if !r.step.Rewrite {
+	if !r.candidate.Rewrite {
 		headers = r.header
 	}
 	if !r.record.Stream {
 		r.sendWhole(headers)
 		return
 	}
-	r.watch.commit(r.step.Seat.ReadTimeout)
+	r.watch.commit(r.candidate.Seat.ReadTimeout)
 	r.client.lock()
 	defer r.client.unlock()
 	r.client.startStream(r.head, r.record, headers, r.banner)

@@ -150,10 +150,10 @@ func (r *request) parse(e *endpoint, hold func(*request) *llm.Error) *llm.Error 
 		return refusal
 	}
 	r.Root, r.Model, r.Stream = root, e.model, e.stream
-	if e.counts {
+	if e.operation == llm.Count {
 		err = e.dialect.(llm.TokenCounter).ParseCount(&r.Request)
 	} else {
-		err = e.dialect.ParseRequest(&r.Request)
+		err = e.codec().ParseRequest(&r.Request)
 	}
 	if misspelt := r.doc.Err(); misspelt != nil {
 		return llm.Invalid("the request's body cannot be read: %v", misspelt)

@@ -2,6 +2,7 @@ package proxy_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -69,6 +70,7 @@ type setup struct {
 	limits proxy.Limits
 	ledger *ledger.Ledger // by default a new one
 	http2  bool
+	node   string
 	wrap   func(http.Handler) http.Handler
 }
 
@@ -114,7 +116,7 @@ func (s setup) boot(t tester, yaml string) *rig {
 	must(t, r.roster.Apply(r.config))
 	r.proxy = proxy.New(proxy.Options{
 		Config: func() *config.Config { return r.config }, Seats: r.roster, Ledger: r.ledger,
-		Node: "test", Log: log, Observe: r.observe, Limits: s.limits,
+		Node: cmp.Or(s.node, "test"), Log: log, Observe: r.observe, Limits: s.limits,
 	})
 	mux := http.NewServeMux()
 	r.proxy.Register(mux)

@@ -13,25 +13,14 @@ import (
 	"proxyd/internal/rawjson"
 )
 
-// endpoint is what a request's URL says of it.
-type endpoint struct {
-	dialect llm.Dialect
-	counts  bool // it asks only for the number of tokens
-
-	// Gemini's URLs say the rest.
-	model   string
-	stream  bool
-	inArray bool // a stream without alt=sse, whose chunks are a JSON array
-}
-
 // Register adds the model routes, and an answer for every path that has no route.
 func (p *Proxy) Register(mux *http.ServeMux) {
 	for path, e := range map[string]endpoint{
 		"/v1/messages":              {dialect: messages.Dialect{}},
-		"/v1/messages/count_tokens": {dialect: messages.Dialect{}, counts: true},
+		"/v1/messages/count_tokens": {dialect: messages.Dialect{}, operation: llm.Count},
 		"/v1/chat/completions":      {dialect: chat.Dialect{}},
 		"/v1/responses":             {dialect: responses.Dialect{}},
-		"/v1/embeddings":            {dialect: chat.Embeddings{}},
+		"/v1/embeddings":            {dialect: chat.Dialect{}, operation: llm.Embed, own: chat.Embeddings{}},
 	} {
 		mux.HandleFunc("POST "+path, func(w http.ResponseWriter, r *http.Request) { p.serve(w, r, e) })
 		mux.HandleFunc(path, p.admitted(wrongMethod))
@@ -54,7 +43,7 @@ func (p *Proxy) serveGemini(w http.ResponseWriter, r *http.Request) {
 		e.stream = r.URL.Query().Get("alt") == "sse"
 		e.inArray = !e.stream
 	case "countTokens":
-		e.counts = true
+		e.operation = llm.Count
 	default:
 		e.model = ""
 	}

@@ -10,21 +10,18 @@ import (
 	"proxyd/internal/translate"
 )
 
-// Banner is the text that opens the seated answer, or "". A side request is one that the client
-// makes for its own purposes, whose answer no person reads as it stands.
-func (p *Plan) Banner(side bool) string {
-	r, rec := p.facts.Request, p.Record
-	if r.Format.Kind != llm.FormatText || r.Choice.Forced() || p.facts.Dialect == Embeddings {
+// Banner is the text that would open the candidate's answer, after the rungs that have lost, or "".
+func (p *Plan) Banner(c *Candidate, lost []Rung) string {
+	r := p.Request
+	if p.Operation != llm.Generate || r.Format.Kind != llm.FormatText || r.Choice.Forced() {
 		return ""
 	}
 	var banner string
-	if rec.Diverted && !p.caller.NoBanner && !side && isFreshPrompt(r) {
-		last := len(rec.Rungs) - 1
-		seated := rec.Rungs[last]
+	if !c.Home && !p.Caller.NoBanner && !p.Side && isFreshPrompt(r) {
 		banner = fmt.Sprintf("%s%s → %s (%s · %s) · via %s\n\n", translate.RouteBanner,
-			Printable(rec.Requested), Printable(seated.Seat), seated.Provider, Printable(seated.Model), losses(rec.Rungs[:last]))
+			Printable(r.Model), Printable(c.Seat.Name), c.Seat.Provider, Printable(c.Model), losses(lost))
 	}
-	if trim := rec.Trim; trim != nil {
+	if trim := c.Trim; trim != nil {
 		banner += fmt.Sprintf("%s· %d→%d tok (cap %d) · actions=[cut %d middle messages] · double-check facts\n\n",
 			translate.DegradedBanner, trim.Before, trim.After, trim.Cap, trim.Messages)
 	}

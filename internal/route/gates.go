@@ -6,74 +6,78 @@ import (
 	"proxyd/internal/translate"
 )
 
-// A gate returns why a seat must be skipped, or the zero Rung.
-type gate func(*Plan, *Step) Rung
+// A gate returns why a seat must be skipped, or the zero Rung. It changes nothing.
+type gate func(*Plan, *Candidate) Rung
 
-// gates are asked in order, those with the most lasting reasons first. The budget is not among them,
-// since only taking the money can tell: a refusal then is one more skip.
+// gates are asked in order, those with the most lasting reasons first. Reasons that come and go are
+// in the Snapshot. The budget is in neither, since only taking the money can tell.
 var gates = [...]gate{
 	allowedGate,
 	privateGate,
 	hostToolsGate,
 	visionGate,
-	embeddingsGate,
+	operationGate,
 	carryGate,
 	contextGate,
-	stateGate,
 }
 
-func allowedGate(p *Plan, s *Step) Rung {
-	if !p.caller.Agent.MayReach(s.Seat.Name) {
+func allowedGate(p *Plan, c *Candidate) Rung {
+	if !p.Caller.Agent.MayReach(c.Seat.Name) {
 		return Rung{Reason: NotAllowed}
 	}
 	return Rung{}
 }
 
-func privateGate(p *Plan, s *Step) Rung {
-	if p.private && !s.Seat.Private {
+func privateGate(p *Plan, c *Candidate) Rung {
+	if p.Caller.Private && !c.Seat.Private {
 		return Rung{Reason: Private}
 	}
 	return Rung{}
 }
 
 // hostToolsGate keeps a caller's own tools from a bridge, which would answer 200 with an invented story of running them.
-func hostToolsGate(p *Plan, s *Step) Rung {
+func hostToolsGate(p *Plan, c *Candidate) Rung {
 	switch {
-	case s.Seat.HostTools && p.caller.OwnsTools:
+	case c.Seat.HostTools && p.Caller.OwnsTools:
 		return Rung{Reason: ToolOwner}
-	case s.Seat.HostTools && p.foreign != "":
+	case c.Seat.HostTools && p.foreign != "":
 		return Rung{Reason: ForeignTools, Detail: p.foreign}
 	}
 	return Rung{}
 }
 
-func visionGate(p *Plan, s *Step) Rung {
-	if p.facts.Survey.HasImages && !s.Seat.Vision {
+func visionGate(p *Plan, c *Candidate) Rung {
+	if p.Survey.HasImages && !c.Seat.Vision {
 		return cannotCarry("image")
 	}
 	return Rung{}
 }
 
-// embeddingsGate allows only the resolved seat's own model, since the vectors of two models do not mix.
-func embeddingsGate(p *Plan, s *Step) Rung {
+// operationGate is for the operations that are never translated.
+func operationGate(p *Plan, c *Candidate) Rung {
 	switch {
-	case p.facts.Dialect != Embeddings:
-	case s.Wire.Dialect != config.Chat && s.Wire.Dialect != config.Responses:
-		return cannotCarry(Embeddings)
-	case s.Model != p.ladder.Steps[0][0].Model:
+	case p.Operation == llm.Generate:
+	case p.Operation != llm.Embed && c.Wire.Dialect != p.Dialect:
+		return cannotCarry("a route that only " + p.Dialect + " seats have")
+	case p.Operation == llm.Count && !c.Wire.Quirks.CountsTokens:
+		return cannotCarry("a count of tokens")
+	case p.Operation != llm.Embed:
+	case c.Wire.Dialect != config.Chat && c.Wire.Dialect != config.Responses:
+		return cannotCarry("embeddings")
+	case c.Model != p.ladder.Steps[0][0].Model: // the vectors of two models do not mix
 		return cannotCarry("another model's vectors")
 	}
 	return Rung{}
 }
 
-func carryGate(p *Plan, s *Step) Rung {
-	r, quirks := p.facts.Request, s.Wire.Quirks
+func carryGate(p *Plan, c *Candidate) Rung {
+	r, quirks := p.Request, c.Wire.Quirks
 	switch {
-	case s.Rewrite:
-		return cannotCarry(translate.Obstacle(r, &p.facts.Survey, quirks, s.Seat.HostTools))
+	case c.Rewrite:
+		return cannotCarry(translate.Obstacle(r, &p.Survey, quirks, c.Seat.HostTools))
 	case quirks.Stateless && r.Stateful != "":
 		return cannotCarry(r.Stateful)
-	case r.Choice.Forced() && quirks.Refused(llm.RefusesForcedTool) && !p.Verbatim(s):
+	case r.Choice.Forced() && quirks.Refused(llm.RefusesForcedTool) && !p.Verbatim(c):
 		return cannotCarry("tool_choice")
 	}
 	return Rung{}
@@ -84,16 +88,4 @@ func cannotCarry(what string) Rung {
 		return Rung{}
 	}
 	return Rung{Reason: CannotCarry, Detail: Clip(what, maxName)}
-}
-
-func stateGate(p *Plan, s *Step) Rung {
-	switch state := p.state(s.Target); {
-	case state.KeyProblem != "":
-		return Rung{Reason: NoKey, Detail: state.KeyProblem}
-	case !state.CoolingUntil.IsZero():
-		return Rung{Reason: Cooling, Until: state.CoolingUntil, Cause: state.CoolingCause}
-	case state.Full:
-		return Rung{Reason: Busy}
-	}
-	return Rung{}
 }

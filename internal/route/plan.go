@@ -12,150 +12,143 @@ import (
 	"proxyd/internal/translate"
 )
 
-// Plan is the ladder for one request, with every gate's verdict. The live path, dry runs and
-// `explain` all walk it with Next, so they cannot drift apart.
+// Plan is all that the config, the request and the caller decide about a ladder. Nothing changes it
+// once it is made. What can change between one attempt and the next is in a Snapshot.
 type Plan struct {
-	// Record fills as the plan is walked.
-	Record *Record
+	Facts
+	// Caller has the terms in force, which a private seat tightens.
+	Caller     Caller
+	Candidates []Candidate
 
-	facts   Facts
-	caller  Caller
-	state   State
 	ladder  *config.Ladder
+	tools   []ToolClass
 	foreign string // the request's foreign tools, if any
-	private bool
-
-	steps    []Step
-	next     int
-	tooSmall int64 // the largest window that a seat has found too small
 }
 
-// Step is one visit to one seat.
-type Step struct {
-	config.Target
-	Wire config.Wire
+// Candidate is a seat, with the credential and the form in which the request would go to it.
+type Candidate struct {
+	config.SeatModel
+	Credential Credential
+	Wire       config.Wire
 	// Rewrite is set when the request must be translated for the seat.
 	Rewrite bool
 	// Prompt estimates the tokens that the seat will be sent.
 	Prompt int64
 	// MaxTokens is the output limit to send, or 0 to leave it as it is.
 	MaxTokens int64
-	Cut       translate.Cut
-	Trim      *Trim
-	// Last is set when no other seat is left to try. Such a visit waits for a full seat, and waits longer for its answer.
+	// Home is set for the resolved seat, or a member of the resolved pool. Its answer is no divert.
+	Home bool
+	// Skip is why the seat is not to be dialled. It has no Reason if the seat is.
+	Skip Rung
+
+	// The rest is set only on the copy that Next returns.
+
+	// Last is set when no other seat is left to try. The request then waits for a full seat, and longer for its answer.
 	Last bool
 	// Trial is set when the seat is to be tried although it is cooling.
 	Trial bool
+	Cut   translate.Cut
+	Trim  *Trim
 
-	home    bool // it is the resolved seat, or a member of the resolved pool
-	revisit bool
-	lost    Rung // why it was skipped or failed; no Reason while it is open
+	index int // in Plan.Candidates
 }
 
-// NewPlan resolves the request's model and puts each seat of its ladder through the gates.
-// The error is for a model that the config does not know.
-func NewPlan(cfg *config.Config, facts Facts, caller Caller, state State, rec *Record) (*Plan, *llm.Error) {
-	r := facts.Request
-	rec.Requested, rec.Seated, rec.Rungs = Clip(r.Model, MaxModelName), None, []Rung{}
-	p := &Plan{Record: rec, facts: facts, caller: caller, state: state}
-	rec.Tools, p.foreign = classify(r.Tools, cfg.ForeignTools)
-	rec.ToolCount = len(r.Tools)
+// Credential says whose key a candidate presents.
+type Credential struct {
+	// Forwarded is set for the caller's own login. Otherwise it is Key, which may name none.
+	Forwarded bool
+	Key       config.KeySource
+}
 
-	var known bool
-	if p.ladder, known = cfg.Resolve(r.Model); !known || len(r.Model) > MaxModelName {
-		return nil, unknownModel(cfg, rec.Requested)
-	}
-	rec.Resolved = p.ladder.Name
-	p.private = caller.Private || !slices.ContainsFunc(p.ladder.Steps[0], func(t config.Target) bool { return !t.Seat.Private })
-	p.addSteps()
-	p.spareBorderline()
-	if !slices.ContainsFunc(p.steps, Step.open) {
-		p.reopenOne()
-	}
-	return p, nil
+// Direct is the candidate for a request of proxyd's own, which meets no gate and uses the seat's own key.
+func Direct(m config.SeatModel, hasTools bool) *Candidate {
+	return &Candidate{SeatModel: m, Credential: Credential{Key: m.Seat.Key}, Wire: m.Seat.Wire(m.Model, "", hasTools), Rewrite: true}
 }
 
 // MaxModelName bounds the name that a request may ask for, in bytes.
 const MaxModelName = 256
 
-func unknownModel(cfg *config.Config, model string) *llm.Error {
-	const listed = 100
-	names := cfg.Names()
-	if len(names) > listed {
-		names = append(names[:listed:listed], fmt.Sprintf("and %d more", len(names)-listed))
+// NewPlan resolves the request's model and puts each seat of its ladder through the gates.
+// The error is for a model that the config does not know.
+func NewPlan(cfg *config.Config, facts Facts, caller Caller) (*Plan, *llm.Error) {
+	r := facts.Request
+	ladder, known := cfg.Resolve(r.Model)
+	if !known || len(r.Model) > MaxModelName {
+		return nil, unknownModel(cfg, caller.Agent, Clip(r.Model, MaxModelName))
 	}
-	return &llm.Error{Status: http.StatusNotFound, Message: fmt.Sprintf("no seat serves the model %q; the known names are %s", model, strings.Join(names, ", "))}
-}
+	p := &Plan{Facts: facts, Caller: caller, ladder: ladder}
+	p.tools, p.foreign = classify(r.Tools, cfg.ForeignTools)
+	p.Caller.Private = caller.Private || !slices.ContainsFunc(ladder.Steps[0], func(m config.SeatModel) bool { return !m.Seat.Private })
 
-func (p *Plan) addSteps() {
-	groups := p.ladder.Steps
-	if p.caller.NoFallback {
+	groups := ladder.Steps
+	if caller.NoFallback {
 		groups = groups[:1]
 	}
-	p.steps = make([]Step, 0, len(groups))
+	p.Candidates = make([]Candidate, 0, len(groups))
 	for i, group := range groups {
-		for _, target := range p.inStickyOrder(group) {
-			p.steps = append(p.steps, Step{Target: target, home: i == 0})
-			step := &p.steps[len(p.steps)-1]
-			p.chooseWire(step)
-			for _, gate := range gates {
-				if step.lost = gate(p, step); !step.open() {
-					break
-				}
-			}
+		for _, member := range p.inStickyOrder(group) {
+			p.add(member, i == 0)
 		}
 	}
+	return p, nil
 }
 
-func (p *Plan) chooseWire(s *Step) {
-	r := p.facts.Request
-	if p.facts.Dialect == Embeddings {
-		s.Wire = s.Seat.Wire(s.Model, config.Chat, false)
-	} else {
-		s.Wire = s.Seat.Wire(s.Model, p.facts.Dialect, len(r.Tools) > 0)
-		s.Rewrite = s.Wire.Dialect != p.facts.Dialect || translate.NeedsRewrite(r, s.Wire.Quirks)
+func (p *Plan) add(member config.SeatModel, home bool) {
+	p.Candidates = append(p.Candidates, Candidate{SeatModel: member, Home: home, index: len(p.Candidates)})
+	c, r := &p.Candidates[len(p.Candidates)-1], p.Request
+	c.Credential = Credential{Key: c.Seat.Key, Forwarded: p.Caller.HasLogin && c.Seat.ForwardsAuth(p.Dialect)}
+	c.Wire = c.Seat.Wire(c.Model, p.Dialect, len(r.Tools) > 0)
+	c.Rewrite = p.Operation == llm.Generate && (c.Wire.Dialect != p.Dialect || translate.NeedsRewrite(r, c.Wire.Quirks))
+	if c.Prompt = p.Survey.Tokens; !c.Rewrite {
+		c.Prompt -= p.Survey.DeferredTokens
 	}
-	if s.Prompt = p.facts.Survey.Tokens; !s.Rewrite {
-		s.Prompt -= p.facts.Survey.DeferredTokens
-	}
-}
-
-func (s Step) open() bool { return s.lost.Reason == "" }
-
-// reopenOne is for a ladder with nothing open: the request waits for the first full seat, or else tries the first cooling one.
-func (p *Plan) reopenOne() {
-	for _, reason := range []string{Busy, Cooling} {
-		if i := slices.IndexFunc(p.steps, func(s Step) bool { return s.lost.Reason == reason }); i >= 0 {
-			p.steps[i].lost, p.steps[i].Trial = Rung{}, reason == Cooling
+	p.fitOutput(c)
+	for _, gate := range gates {
+		if c.Skip = gate(p, c); c.Skip.Reason != "" {
 			return
 		}
 	}
 }
 
-// Home returns the resolved seat's step, or nil if a gate skips it.
-func (p *Plan) Home() *Step {
-	if step := &p.steps[0]; step.open() || step.lost.Reason == Busy {
-		return step
+// NamesFor lists the names that lead to some seat that the agent may reach. Those with a * are patterns.
+func NamesFor(cfg *config.Config, agent *config.Agent) []string {
+	return slices.DeleteFunc(slices.Clone(cfg.Names()), func(name string) bool { return !MayAskFor(cfg, agent, name) })
+}
+
+// MayAskFor reports whether the name leads to some seat that the agent may reach.
+func MayAskFor(cfg *config.Config, agent *config.Agent, name string) bool {
+	ladder, known := cfg.Resolve(name)
+	return known && slices.ContainsFunc(ladder.Steps[0], func(m config.SeatModel) bool { return agent.MayReach(m.Seat.Name) })
+}
+
+func unknownModel(cfg *config.Config, agent *config.Agent, model string) *llm.Error {
+	const listed = 100
+	names := NamesFor(cfg, agent)
+	if len(names) > listed {
+		names = append(names[:listed], fmt.Sprintf("and %d more", len(names)-listed))
 	}
-	return nil
+	known := "the known names are " + strings.Join(names, ", ")
+	if len(names) == 0 {
+		known = "this agent may use none"
+	}
+	return &llm.Error{Status: http.StatusNotFound, Message: fmt.Sprintf("no seat serves the model %q; %s", model, known)}
 }
 
-// Tokens estimates the request's prompt.
-func (p *Plan) Tokens() int64 { return p.facts.Survey.Tokens }
+// Verbatim reports whether the caller addressed the candidate's very model, with no quirks of the operator's in between.
+func (p *Plan) Verbatim(c *Candidate) bool { return c.Model == p.Request.Model && !c.Wire.Overridden }
 
-// Verbatim reports whether the caller addressed the step's very model, with no quirks of the operator's in between.
-func (p *Plan) Verbatim(s *Step) bool { return s.Model == p.facts.Request.Model && !s.Wire.Overridden }
-
-// Rung starts the step's entry in the record.
-func (s *Step) Rung() Rung {
-	return Rung{Seat: s.Seat.Name, Provider: s.Seat.Provider, Model: s.Model, Trimmed: s.Trim != nil}
-}
-
-// OutputLimit is the most that the step's answers may run to, for a reservation.
-func (p *Plan) OutputLimit(s *Step) int64 {
+// OutputLimit is the most that the candidate's answers may run to, for a reservation.
+func (p *Plan) OutputLimit(c *Candidate) int64 {
 	const unstated, mostAnswers = 32_000, 128 // no vendor gives more
-	if p.facts.Dialect == Embeddings {
+	if !p.Operation.HasOutput() {
 		return 0
 	}
-	return cmp.Or(s.MaxTokens, p.facts.Request.MaxTokens, s.Seat.MaxTokens, unstated) * min(max(p.facts.Request.Answers, 1), mostAnswers)
+	return cmp.Or(c.MaxTokens, p.Request.MaxTokens, c.Seat.MaxTokens, unstated) * min(max(p.Request.Answers, 1), mostAnswers)
+}
+
+// Rung is the record of a visit to the candidate, given how that went.
+func (c *Candidate) Rung(how Rung) Rung {
+	how.Seat, how.Provider, how.Model, how.Trimmed = c.Seat.Name, c.Seat.Provider, c.Model, c.Trim != nil
+	how.Candidate, how.Waited = c.index, c.Last
+	return how
 }

@@ -2,16 +2,21 @@ package route
 
 import (
 	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"proxyd/internal/config"
 	"proxyd/internal/llm"
+	"proxyd/internal/rawjson"
+	"proxyd/internal/translate"
 )
 
 // planFor plans a Chat request for seat a, whose fallbacks are the other seats, named b, c and so on.
-func planFor(t *testing.T, seats []string, states map[string]SeatState, tools ...string) *Plan {
+func planFor(t *testing.T, seats []string, states map[string]SeatState, tools ...string) *walk {
 	t.Helper()
 	text, names := "models:\n", []string{}
 	for i, keys := range seats {
@@ -25,32 +30,47 @@ func planFor(t *testing.T, seats []string, states map[string]SeatState, tools ..
 	if err != nil {
 		t.Fatal(err)
 	}
-	state := func(target config.Target) SeatState { return states[target.Seat.Name] }
-	plan, refusal := NewPlan(cfg, FactsOf(RequestFor("a", tools), config.Chat, ""), Caller{Agent: cfg.Agent("")}, state, &Record{})
+	r := &llm.Request{Model: "a", Messages: []llm.Message{{Parts: []llm.Part{{Text: rawjson.Str("Hello.")}}}}}
+	r.Tools = toolsNamed(tools)
+	plan, refusal := NewPlan(cfg, Facts{Request: r, Dialect: config.Chat, Survey: translate.SurveyOf(r)}, Caller{Agent: cfg.Agent("")})
 	if refusal != nil {
 		t.Fatal(refusal)
 	}
-	return plan
+	w := &walk{Plan: plan}
+	for _, c := range plan.Candidates {
+		w.now = append(w.now, states[c.Seat.Name])
+	}
+	return w
+}
+
+func toolsNamed(names []string) (tools []llm.Tool) {
+	for _, name := range names {
+		tools = append(tools, llm.Tool{Name: rawjson.Quote(name)})
+	}
+	return tools
 }
 
 // visits walks a plan on which every seat fails, and lists the seats that it is told to try.
-func visits(p *Plan, loss func(*Step) Rung) string {
+func visits(w *walk, loss func(*Candidate) Rung) string {
 	var tried []string
-	for step := p.Next(); step != nil; step = p.Next() {
-		visit := step.Seat.Name
-		if step.Trial {
+	for c := Next(w.Plan, w.rungs, w.now); c != nil; c = Next(w.Plan, w.rungs, w.now) {
+		if c.Skip.Reason != "" {
+			w.rungs = append(w.rungs, c.Rung(c.Skip))
+			continue
+		}
+		visit := c.Seat.Name
+		if c.Trial {
 			visit += "+trial"
 		}
-		if step.Last {
+		if c.Last {
 			visit += "+last"
 		}
-		tried = append(tried, visit)
-		p.Lose(step, loss(step))
+		tried, w.rungs = append(tried, visit), append(w.rungs, c.Rung(loss(c)))
 	}
 	return strings.Join(tried, " ")
 }
 
-func outage(*Step) Rung { return Rung{Reason: "http_500", Cause: llm.Unavailable, Dialled: true} }
+func outage(*Candidate) Rung { return Rung{Reason: "http_500", Cause: llm.Unavailable, Dialled: true} }
 
 func TestAHostToolsSeatIsKnownByItsFlagOrItsPort(t *testing.T) {
 	for keys, skipped := range map[string]bool{
@@ -62,7 +82,7 @@ func TestAHostToolsSeatIsKnownByItsFlagOrItsPort(t *testing.T) {
 		`api_base: "http://127.0.0.1:34567"`:                   false,
 		`api_base: "http://127.0.0.1:8080/3456"`:               false,
 	} {
-		if got := planFor(t, []string{keys}, nil, "ipython").Next() == nil; got != skipped {
+		if got := visits(planFor(t, []string{keys}, nil, "ipython"), outage) == ""; got != skipped {
 			t.Errorf("%s: skipped is %t", keys, got)
 		}
 	}
@@ -87,7 +107,7 @@ func TestTheOrderOfVisits(t *testing.T) {
 
 func TestACoolingSeatIsTriedIfTheRestFallToTheBudget(t *testing.T) {
 	plan := planFor(t, []string{"", ""}, map[string]SeatState{"a": {CoolingUntil: time.Unix(1, 0)}})
-	got := visits(plan, func(s *Step) Rung {
+	got := visits(plan, func(s *Candidate) Rung {
 		if s.Seat.Name == "b" {
 			return Rung{Reason: Budget}
 		}
@@ -100,10 +120,10 @@ func TestACoolingSeatIsTriedIfTheRestFallToTheBudget(t *testing.T) {
 
 func TestAWaitForAFullSeatIsMadeOnce(t *testing.T) {
 	plan := planFor(t, []string{"", ""}, map[string]SeatState{"a": {Full: true}, "b": {Full: true}})
-	if got := visits(plan, func(*Step) Rung { return Rung{Reason: Busy} }); got != "a+last b+last" {
+	if got := visits(plan, func(*Candidate) Rung { return Rung{Reason: Busy} }); got != "a+last b+last" {
 		t.Errorf("got %q", got)
 	}
-	if got := plan.Verdict("").Status; got != 429 {
+	if got := plan.Verdict(plan.rungs, "", "").Status; got != 429 {
 		t.Errorf("the status is %d", got)
 	}
 }
@@ -113,7 +133,50 @@ func TestTheMostLastingReasonIsGiven(t *testing.T) {
 	const small = "context_window: 10, "
 	plan := planFor(t, []string{"private: true", small + "host_tools: true", small + "host_tools: true, private: true", small + "private: true", "private: true"}, states, "ipython")
 	visits(plan, outage)
-	if got, want := losses(plan.Record.Rungs), "[a✗http_500 · b✗private · c✗foreign_tools(ipython) · d✗context · e✗no_key]"; got != want {
+	if got, want := losses(plan.rungs), "[a✗http_500 · b✗private · c✗foreign_tools(ipython) · d✗context · e✗no_key]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestASeatNoLargerThanOneThatOverflowedIsSkipped(t *testing.T) {
+	plan := planFor(t, []string{"context_window: 9000", "context_window: 9000", "context_window: 9001", ""}, nil)
+	if got := visits(plan, func(*Candidate) Rung { return Rung{Reason: "http_400", Cause: llm.TooLong, Dialled: true} }); got != "a c d+last" {
+		t.Errorf("got %q", got)
+	}
+}
+
+// Whatever the seats do, Next changes nothing, answers the same twice, and comes to an end.
+func TestNextIsPureAndEnds(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	keys := []string{"", "context_window: 10", "context_window: 1029", "context_window: 10, trim_history: true", "trim_history: true", "host_tools: true"}
+	states := []SeatState{{}, {Full: true}, {CoolingUntil: time.Unix(1, 0)}, {KeyProblem: "none"}}
+	losses := []Rung{outage(nil), {Reason: Budget}, {Reason: Busy}, {Reason: "http_400", Cause: llm.TooLong, Dialled: true}}
+	for range 300 {
+		seats := make([]string, 1+random.IntN(4))
+		for i := range seats {
+			seats[i] = keys[random.IntN(len(keys))]
+		}
+		w := planFor(t, seats, nil)
+		before := slices.Clone(w.Candidates)
+		for {
+			for i := range w.now {
+				w.now[i] = states[random.IntN(len(states))]
+			}
+			c := Next(w.Plan, w.rungs, w.now)
+			if again := Next(w.Plan, w.rungs, w.now); !reflect.DeepEqual(c, again) || !reflect.DeepEqual(before, w.Candidates) || len(w.rungs) > 4*len(seats) {
+				t.Fatalf("%q after %s: %+v, then %+v", seats, fmt.Sprint(w.rungs), c, again)
+			}
+			if c == nil {
+				break
+			}
+			loss := c.Skip
+			if loss.Reason == "" {
+				loss = losses[random.IntN(len(losses))]
+			}
+			w.rungs = append(w.rungs, c.Rung(loss))
+		}
+		if len(w.rungs) < len(seats) {
+			t.Fatalf("%q: some seat had no turn in %+v", seats, w.rungs)
+		}
 	}
 }

@@ -11,23 +11,23 @@ import (
 
 // inStickyOrder ranks a pool's members for this conversation, by rendezvous hashing: every node
 // agrees without keeping anything, and a change of members moves only the conversations that it must.
-func (p *Plan) inStickyOrder(members []config.Target) []config.Target {
+func (p *Plan) inStickyOrder(members []config.SeatModel) []config.SeatModel {
 	if len(members) == 1 {
 		return members
 	}
 	type ranked struct {
-		config.Target
+		config.SeatModel
 		score [sha256.Size]byte
 	}
-	conversation := p.facts.conversation()
+	conversation := p.conversation()
 	ranks := make([]ranked, len(members))
 	for i, member := range members {
 		ranks[i] = ranked{member, sha256.Sum256(append(conversation[:], member.Seat.Name+"\x00"+member.Model...))}
 	}
 	slices.SortFunc(ranks, func(a, b ranked) int { return bytes.Compare(a.score[:], b.score[:]) })
-	order := make([]config.Target, len(members))
+	order := make([]config.SeatModel, len(members))
 	for i := range ranks {
-		order[i] = ranks[i].Target
+		order[i] = ranks[i].SeatModel
 	}
 	return order
 }

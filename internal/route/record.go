@@ -48,6 +48,11 @@ type Record struct {
 	DurationMS     float64    `json:"duration_ms,omitempty"`
 }
 
+// Begin notes what the plan knows before any rung.
+func (r *Record) Begin(p *Plan) {
+	r.Resolved, r.Tools, r.ToolCount = p.ladder.Name, p.tools, len(p.Request.Tools)
+}
+
 // MaxListedTools bounds Record.Tools.
 const MaxListedTools = 128
 
@@ -84,6 +89,10 @@ type Rung struct {
 	DurationMS float64    `json:"duration_ms,omitempty"`
 	Usage      llm.Usage  `json:"usage,omitzero"`
 	Cost       llm.Micros `json:"cost_micros,omitempty"`
+
+	// These two are for Next: the place in the plan, and whether the request would have waited for a slot.
+	Candidate int  `json:"-"`
+	Waited    bool `json:"-"`
 }
 
 // The reasons for which a gate skips a seat undialled. Those of failed attempts are in package llm.

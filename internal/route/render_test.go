@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 	"unicode/utf8"
 
 	"proxyd/internal/llm"
@@ -54,16 +53,3 @@ func TestClipCutsBetweenCharacters(t *testing.T) {
 	}
 }
 
-func TestEveryReasonHasItsOwnWordsAndARemedy(t *testing.T) {
-	told := map[string]string{}
-	for _, reason := range []string{
-		ForeignTools, ToolOwner, CannotCarry, Context, Private, NotAllowed, Budget, Cooling, Busy, NoKey,
-		llm.ReasonConnect, llm.ReasonTimeout, llm.HTTPReason(500), llm.ReasonStreamError, llm.ReasonEmpty, llm.ReasonBadReply, llm.ReasonNoToolCall,
-	} {
-		rung := Rung{Reason: reason, Cause: llm.Unavailable, Until: time.Unix(0, 0)}
-		if other := told[rung.Explain()]; other != "" || rung.Explain() == "" || rung.Remedy() == "" {
-			t.Errorf("%s (like %q): %q, %q", reason, other, rung.Explain(), rung.Remedy())
-		}
-		told[rung.Explain()] = reason
-	}
-}

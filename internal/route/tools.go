@@ -7,7 +7,6 @@ import (
 
 	"proxyd/internal/config"
 	"proxyd/internal/llm"
-	"proxyd/internal/rawjson"
 	"proxyd/internal/translate"
 )
 
@@ -101,13 +100,4 @@ func classify(tools []llm.Tool, listed []config.Glob) (classes []ToolClass, fore
 		classes = slices.Clone(classes[:MaxListedTools])
 	}
 	return classes, strings.Join(names, ",")
-}
-
-// RequestFor makes up a request with tools of the given names, for a plan that has no real one.
-func RequestFor(model string, tools []string) *llm.Request {
-	r := &llm.Request{Model: model, Messages: []llm.Message{{Parts: []llm.Part{{Text: rawjson.Str("Hello.")}}}}}
-	for _, name := range tools {
-		r.Tools = append(r.Tools, llm.Tool{Name: rawjson.Quote(name)})
-	}
-	return r
 }

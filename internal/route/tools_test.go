@@ -59,7 +59,7 @@ func TestAForeignToolIsListedHoweverManyComeBeforeIt(t *testing.T) {
 	for i := range 7 {
 		names = append(names, fmt.Sprint("f", i))
 	}
-	classes, foreign := classify(RequestFor("a", names).Tools, nil)
+	classes, foreign := classify(toolsNamed(names), nil)
 	if len(classes) != MaxListedTools || classes[0].Name != "f0" || foreign != "f0,f1,f2,f3,f4,+2" {
 		t.Errorf("listed %d from %+v, and named %q", len(classes), classes[0], foreign)
 	}

@@ -18,22 +18,22 @@ type Verdict struct {
 	Relay bool
 }
 
-// Verdict judges a plan that has been walked to its end. Said is a seat's own complaint about the request, if there was one.
-func (p *Plan) Verdict(said string) Verdict {
-	rec := p.Record
-	story := "requested=" + Printable(rec.Requested) + " · " + losses(rec.Rungs)
+// Verdict judges a plan that has been walked to its end. Said is a seat's own complaint about the request, if
+// there was one. The remedies are given only where asking again would not help.
+func (p *Plan) Verdict(rungs []Rung, said, remedies string) Verdict {
+	story := "requested=" + Printable(p.Request.Model) + " · " + losses(rungs)
 	failed := "ALL SEATS FAILED " + story
 	if said != "" {
 		said = " · the seat said: " + said
 	}
-	contenders := slices.DeleteFunc(lastVisits(rec.Rungs), isIneligible)
+	contenders := slices.DeleteFunc(lastVisits(rungs), isIneligible)
 	switch {
-	case p.caller.NoFallback:
+	case p.Caller.NoFallback:
 		return Verdict{Error: llm.Error{Status: http.StatusServiceUnavailable, Message: "ROUTE FAILED " + story + said}}
 	case len(contenders) > 0 && all(contenders, isTooLong):
-		return Verdict{Error: llm.Error{Status: http.StatusBadRequest, Message: failed, Overflow: p.overflow()}, Relay: p.isLoneSeat()}
+		return Verdict{Error: llm.Error{Status: http.StatusBadRequest, Message: failed, Overflow: p.overflow(rungs)}, Relay: p.isLoneSeat()}
 	case all(contenders, isRefusal):
-		return Verdict{Error: llm.Error{Status: http.StatusBadRequest, Message: failed + remedies(rec.Rungs) + said}, Relay: p.isLoneSeat()}
+		return Verdict{Error: llm.Error{Status: http.StatusBadRequest, Message: failed + remedies + said}, Relay: p.isLoneSeat()}
 	}
 	verdict := Verdict{Error: llm.Error{Status: http.StatusBadGateway, Message: failed + said}, Relay: p.isLoneSeat()}
 	if contenders = slices.DeleteFunc(contenders, isRefusal); all(contenders, isRateLimit) {
@@ -44,15 +44,15 @@ func (p *Plan) Verdict(said string) Verdict {
 
 // isLoneSeat reports whether the ladder is one seat, whose errors the client can read.
 func (p *Plan) isLoneSeat() bool {
-	only := &p.steps[0]
-	return len(p.ladder.Steps) == 1 && len(p.ladder.Steps[0]) == 1 && (!only.Rewrite || only.Wire.Dialect == p.facts.Dialect)
+	only := &p.Candidates[0]
+	return len(p.ladder.Steps) == 1 && len(p.ladder.Steps[0]) == 1 && (!only.Rewrite || only.Wire.Dialect == p.Dialect)
 }
 
 // lastVisits leaves out each rung whose seat was visited again, since only the second visit says why it lost.
 func lastVisits(rungs []Rung) []Rung {
 	var last []Rung
 	for _, rung := range rungs {
-		last = append(slices.DeleteFunc(last, func(r Rung) bool { return r.Seat == rung.Seat && r.Model == rung.Model }), rung)
+		last = append(slices.DeleteFunc(last, func(r Rung) bool { return r.Candidate == rung.Candidate }), rung)
 	}
 	return last
 }
@@ -86,26 +86,15 @@ func earliest(rungs []Rung) (first time.Time) {
 	return first
 }
 
-func remedies(rungs []Rung) string {
-	var text string
-	var given []string
-	for _, r := range rungs {
-		if remedy := r.Remedy(); remedy != "" && !slices.Contains(given, remedy) {
-			given, text = append(given, remedy), text+" · "+remedy
-		}
-	}
-	return text
-}
-
 // overflow gives sizes that a client can act on, even where a seat refused a prompt that the estimate thought would fit.
-func (p *Plan) overflow() *llm.Overflow {
+func (p *Plan) overflow(rungs []Rung) *llm.Overflow {
 	var limit int64
-	for i := range p.steps {
-		if step := &p.steps[i]; isTooLong(step.lost) && step.Seat.ContextWindow > 0 {
-			limit = max(limit, step.Seat.ContextWindow)
+	for _, rung := range rungs {
+		if isTooLong(rung) {
+			limit = max(limit, p.Candidates[rung.Candidate].Seat.ContextWindow)
 		}
 	}
-	tokens := p.facts.Survey.Tokens
+	tokens := p.Survey.Tokens
 	limit = cmp.Or(limit, tokens-margin(tokens))
 	return &llm.Overflow{Tokens: max(tokens, limit+1), Limit: limit}
 }

@@ -26,7 +26,7 @@ type cooldownKeys struct {
 	account string // every seat that uses the credential
 }
 
-func keysOf(t config.Target, c credential) cooldownKeys {
+func keysOf(t config.SeatModel, c credential) cooldownKeys {
 	keys := cooldownKeys{seat: t.Seat.Name, own: "seat|" + t.Seat.Name + "|" + t.Model + "|" + c.id}
 	if keys.account = keys.own; c.id != "" {
 		keys.account = "account|" + t.Seat.Provider + "|" + c.id

@@ -73,7 +73,9 @@ func TestAFailureInSpiteOfACooldownLeavesItAsItWas(t *testing.T) {
 	b := newBench(t, "", nil)
 	b.admit().Fail(rateLimit(time.Minute))
 	for range 5 {
-		forced, _ := b.Admit(t.Context(), &route.Step{Target: b.target, Trial: true}, seat.Login{})
+		c := b.candidate()
+		c.Trial = true
+		forced, _ := b.Admit(t.Context(), c, seat.Login{})
 		forced.Fail(outage())
 		b.wantCooling(time.Minute)
 	}
@@ -107,14 +109,14 @@ func TestAFleetSharesACooldownAndWhetherItIsARateLimit(t *testing.T) {
 func TestCallersCannotGrowTheCooldownsWithoutBound(t *testing.T) {
 	b := newBench(t, "", nil)
 	const models = 11_000
-	target := func(i int) config.Target { return config.Target{Seat: b.target.Seat, Model: fmt.Sprint(i)} }
+	target := func(i int) config.SeatModel { return config.SeatModel{Seat: b.target.Seat, Model: fmt.Sprint(i)} }
 	for i := range models {
-		permit, _ := b.Admit(t.Context(), &route.Step{Target: target(i)}, seat.Login{})
+		permit, _ := b.Admit(t.Context(), route.Direct(target(i), false), seat.Login{})
 		permit.Fail(rateLimit(time.Minute))
 	}
 	kept := 0
 	for i := range models {
-		if !b.Snapshot(target(i), seat.Login{}).CoolingUntil.IsZero() {
+		if !b.State(route.Direct(target(i), false), seat.Login{}).CoolingUntil.IsZero() {
 			kept++
 		}
 	}

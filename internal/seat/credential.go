@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"proxyd/internal/config"
+	"proxyd/internal/route"
 )
 
 // Login is the caller's own credential, with any proxyd key already taken out.
@@ -21,6 +22,9 @@ func (l Login) token() string {
 	_, bearer, _ := strings.Cut(l.Authorization.Reveal(), " ")
 	return cmp.Or(l.APIKey.Reveal(), l.GoogleKey.Reveal(), bearer)
 }
+
+// IsSet reports whether the caller brought a credential.
+func (l Login) IsSet() bool { return l.token() != "" }
 
 // credential is what one attempt presents to a seat: the caller's login, the seat's key, or nothing.
 type credential struct {
@@ -37,13 +41,13 @@ func digest(secret string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// credential picks the credential for a seat, or says why there is none. A key command's output is
+// credential returns what a candidate presents, or says why there is nothing. A key command's output is
 // the last that it gave, if any: see keyCache.run.
-func (s *state) credential(seat *config.Seat, caller Login, now time.Time) (credential, string) {
-	if caller.token() != "" && seat.ForwardsAuth(caller.Dialect) {
+func (s *state) credential(c *route.Candidate, caller Login, now time.Time) (credential, string) {
+	if c.Credential.Forwarded {
 		return credential{login: caller, id: digest(caller.Authorization.Reveal() + caller.token())}, ""
 	}
-	return s.key.get(seat, now).credential()
+	return s.key.get(c.Seat, now).credential()
 }
 
 func (k key) credential() (credential, string) { return credential{key: k.value, id: k.id}, k.problem }
@@ -51,9 +55,10 @@ func (k key) credential() (credential, string) { return credential{key: k.value,
 // keyHeaders are those in which a seat's configured headers may hold its key.
 var keyHeaders = [...]string{"Authorization", "X-Api-Key", "X-Goog-Api-Key", "Api-Key"}
 
-// present puts the credential in the headers. A login goes to a seat of the caller's dialect as it came.
-func (c *credential) present(h http.Header, wire *config.Wire) {
-	key := c.key.Reveal()
+// present is the last thing done to a request, so it sees the URL, headers and body as they will go.
+// A login goes to a seat of the caller's dialect as it came.
+func (c *credential) present(req *http.Request, wire *config.Wire) {
+	h, key := req.Header, c.key.Reveal()
 	switch login := c.login; {
 	case !c.forwarded():
 	case login.Dialect == wire.Dialect || login.Authorization != "" && wire.Dialect == config.Messages:
@@ -65,7 +70,7 @@ func (c *credential) present(h http.Header, wire *config.Wire) {
 	default:
 		key = login.token()
 	}
-	if key != "" {
+	if key != "" && h.Get(wire.KeyHeader) == "" { // else the seat's own headers hold one
 		h.Set(wire.KeyHeader, wire.KeyPrefix+key)
 	}
 }

@@ -6,14 +6,15 @@ import (
 	"strings"
 
 	"proxyd/internal/config"
+	"proxyd/internal/route"
 )
 
 // headers builds a seat's request headers afresh: nothing of the caller's goes unless it is named here.
 func (p *Permit) headers(call *Call) http.Header {
-	seat := p.target.Seat
+	seat := p.candidate.Seat
 	h := make(http.Header, 8)
 	h["Content-Type"], h["User-Agent"] = []string{"application/json"}, []string{"proxyd"}
-	if call.Wire.Dialect == config.Messages {
+	if p.candidate.Wire.Dialect == config.Messages {
 		h["Anthropic-Version"] = []string{"2023-06-01"}
 	}
 	if call.From != nil {
@@ -26,7 +27,9 @@ func (p *Permit) headers(call *Call) http.Header {
 	if call.Via != "" && mayBeProxyd(seat) {
 		h["Via"] = append(slices.Clip(call.From.Header["Via"]), call.Via)
 	}
-	p.credential.present(h, call.Wire)
+	if seat.Provider == "local" {
+		passTerms(h, call.Terms)
+	}
 	for name, values := range seat.Headers {
 		if !p.Forwarded() || !slices.Contains(keyHeaders[:], name) {
 			h[name] = values
@@ -38,6 +41,32 @@ func (p *Permit) headers(call *Call) http.Header {
 		h["Idempotency-Key"] = nil
 	}
 	return h
+}
+
+// passTerms tells a seat that may be another proxyd what the caller was promised.
+func passTerms(h http.Header, terms *route.Caller) {
+	set := func(name, value string, on bool) {
+		if on {
+			h[name] = []string{value}
+		}
+	}
+	if terms != nil {
+		set("X-Sanctum-Tool-Owner", "client", terms.OwnsTools)
+		set("X-Sanctum-No-Fallback", "1", terms.NoFallback)
+		set("X-Sanctum-Private", "1", terms.Private)
+		set("X-Sanctum-Banner", "off", terms.NoBanner)
+	}
+}
+
+// InnerRoute is what a seat that is another proxyd says of its own ladder.
+type InnerRoute struct{ Diverted, HostTools bool }
+
+// InnerRouteOf reads a seat's response headers.
+func InnerRouteOf(seat *config.Seat, h http.Header) InnerRoute {
+	if seat.Provider != "local" {
+		return InnerRoute{}
+	}
+	return InnerRoute{Diverted: h.Get("X-Sanctum-Route") == "diverted", HostTools: h.Get("X-Sanctum-Tools") == "host"}
 }
 
 // mayBeProxyd is false for what looks like a vendor's own URL, which need not hear of proxyd.

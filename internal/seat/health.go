@@ -7,6 +7,7 @@ import (
 
 	"proxyd/internal/config"
 	"proxyd/internal/llm"
+	"proxyd/internal/route"
 )
 
 // Health is how a seat has fared in real traffic since proxyd started.
@@ -55,7 +56,7 @@ func (r *Roster) Health(cfg *config.Config) []Health {
 	cooling := r.cooldowns.bySeat(now)
 	report := make([]Health, len(cfg.Seats))
 	for i, seat := range cfg.Seats {
-		s, own := r.state(seat.Name), r.Snapshot(ownTarget(seat), Login{})
+		s, own := r.state(seat.Name), r.State(ownCandidate(seat), Login{})
 		h := Health{Name: seat.Name, InFlight: s.slots.inUse(), CoolingUntil: own.CoolingUntil, Cause: own.CoolingCause}
 		switch b := cooling[seat.Name]; {
 		case !b.until.After(h.CoolingUntil):
@@ -74,8 +75,10 @@ func (r *Roster) Health(cfg *config.Config) []Health {
 	return report
 }
 
-// ownTarget is the seat with its own model. For a seat that serves many, it matches no real request.
-func ownTarget(seat *config.Seat) config.Target { return config.Target{Seat: seat, Model: seat.Model} }
+// ownCandidate is the seat with its own model and key. For a seat that serves many, it matches no real request.
+func ownCandidate(seat *config.Seat) *route.Candidate {
+	return route.Direct(config.SeatModel{Seat: seat, Model: seat.Model}, false)
+}
 
 // EndCooldown makes a seat eligible again at once, and reports whether there is such a seat.
 func (r *Roster) EndCooldown(name string) bool {
@@ -85,7 +88,8 @@ func (r *Roster) EndCooldown(name string) bool {
 	if seat == nil {
 		return false
 	}
-	credential, _ := r.state(name).credential(seat, Login{}, r.now())
-	r.cooldowns.end(keysOf(ownTarget(seat), credential))
+	own := ownCandidate(seat)
+	credential, _ := r.state(name).credential(own, Login{}, r.now())
+	r.cooldowns.end(keysOf(own.SeatModel, credential))
 	return true
 }

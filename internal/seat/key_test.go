@@ -19,7 +19,7 @@ import (
 // wantKey tells the key that an attempt would present by what it redacts.
 func (b *bench) wantKey(key string) {
 	b.t.Helper()
-	permit, problem := b.Borrow(b.t.Context(), b.target, seat.Login{})
+	permit, problem := b.Borrow(b.t.Context(), b.candidate(), seat.Login{})
 	if permit == nil || permit.Redact(key) != "[redacted]" {
 		b.t.Errorf("the key is not %q (%s)", key, problem)
 	}
@@ -83,7 +83,7 @@ func TestAFailedKeyCommandSaysWhyWithoutItsOutputAndIsRunAgain(t *testing.T) {
 		"echo dummy; echo dummy":             "api_key_cmd printed more than a key on one line",
 	} {
 		b := newBench(t, fmt.Sprintf("api_key_cmd: %q", command), nil)
-		if _, problem := b.Borrow(t.Context(), b.target, seat.Login{}); problem != want || b.state().KeyProblem != want {
+		if _, problem := b.Borrow(t.Context(), b.candidate(), seat.Login{}); problem != want || b.state().KeyProblem != want {
 			t.Errorf("%s: got %q, want %q", command, problem, want)
 		}
 		if b.skip(10 * time.Second); b.state().KeyProblem != "" {
@@ -94,7 +94,9 @@ func TestAFailedKeyCommandSaysWhyWithoutItsOutputAndIsRunAgain(t *testing.T) {
 
 func TestAForwardedLoginRunsNoCommand(t *testing.T) {
 	b := newBench(t, `forward_auth: true, api_key_cmd: "exit 1"`, nil)
-	if permit, problem := b.Borrow(t.Context(), b.target, seat.Login{Dialect: "chat", APIKey: "dummy"}); permit == nil || b.state().KeyProblem != "" {
+	c := b.candidate()
+	c.Credential.Forwarded = true
+	if permit, problem := b.Borrow(t.Context(), c, seat.Login{Dialect: "chat", APIKey: "dummy"}); permit == nil || b.state().KeyProblem != "" {
 		t.Errorf("got %q and %q", problem, b.state().KeyProblem)
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"proxyd/internal/config"
 	"proxyd/internal/llm"
 	"proxyd/internal/route"
 )
@@ -19,7 +18,7 @@ const longestWait = 10 * time.Minute
 type Permit struct {
 	roster     *Roster
 	state      *state
-	target     config.Target
+	candidate  *route.Candidate
 	credential credential
 	keys       cooldownKeys
 	trial      trial
@@ -27,40 +26,42 @@ type Permit struct {
 	ended      bool
 }
 
-// Admit takes a slot on the step's seat and readies its credential, or returns why it cannot.
+// Admit takes a slot on the candidate's seat and readies its credential, or returns why it cannot.
 // The plan has asked the same of a snapshot, which may since have changed.
-func (r *Roster) Admit(ctx context.Context, step *route.Step, caller Login) (*Permit, route.Rung) {
-	s := r.state(step.Seat.Name)
-	if !s.slots.take() && (!step.Last || !awaitSlot(ctx, s)) {
+func (r *Roster) Admit(ctx context.Context, c *route.Candidate, caller Login) (admitted *Permit, skip route.Rung) {
+	s := r.state(c.Seat.Name)
+	if !s.slots.take() && (!c.Last || !awaitSlot(ctx, s)) {
 		return nil, route.Rung{Reason: route.Busy}
 	}
-	p, problem := r.Borrow(ctx, step.Target, caller)
+	defer func() { // also after a panic
+		if admitted == nil {
+			s.slots.giveBack()
+		}
+	}()
+	p, problem := r.Borrow(ctx, c, caller)
 	if p == nil {
-		s.slots.giveBack()
 		return nil, route.Rung{Reason: route.NoKey, Detail: problem}
 	}
-	p.state, p.ended = s, false
 	until, cause, trial := r.cooldowns.admit(p.keys, r.now())
-	if !until.IsZero() && !step.Trial && !step.Last {
-		p.Release()
+	if !until.IsZero() && !c.Trial && !c.Last {
 		return nil, route.Rung{Reason: route.Cooling, Until: until, Cause: cause}
 	}
-	p.trial, p.wasCooling = trial, trial != 0 || !until.IsZero()
+	p.state, p.ended, p.trial, p.wasCooling = s, false, trial, trial != 0 || !until.IsZero()
 	return p, route.Rung{}
 }
 
-// Borrow readies only a seat's credential, or says why there is none. It is for a call outside the
+// Borrow readies only a candidate's credential, or says why there is none. It is for a call outside the
 // ladder, such as a count or a probe, which takes no slot and has no bearing on health.
-func (r *Roster) Borrow(ctx context.Context, t config.Target, caller Login) (*Permit, string) {
-	s := r.state(t.Seat.Name)
-	credential, problem := s.credential(t.Seat, caller, r.now())
-	if t.Seat.Key.Cmd != "" && !credential.forwarded() {
-		credential, problem = s.key.run(ctx, t.Seat, r.now).credential()
+func (r *Roster) Borrow(ctx context.Context, c *route.Candidate, caller Login) (*Permit, string) {
+	s := r.state(c.Seat.Name)
+	credential, problem := s.credential(c, caller, r.now())
+	if c.Credential.Key.Cmd != "" && !c.Credential.Forwarded {
+		credential, problem = s.key.run(ctx, c.Seat, r.now).credential()
 	}
 	if problem != "" {
 		return nil, problem
 	}
-	return &Permit{roster: r, state: s, target: t, credential: credential, keys: keysOf(t, credential), ended: true}, ""
+	return &Permit{roster: r, state: s, candidate: c, credential: credential, keys: keysOf(c.SeatModel, credential), ended: true}, ""
 }
 
 func awaitSlot(ctx context.Context, s *state) bool {
@@ -75,7 +76,7 @@ func (p *Permit) Forwarded() bool { return p.credential.forwarded() }
 // Redact takes the seat's keys out of what the seat said, since some servers quote a key that they refuse.
 func (p *Permit) Redact(said string) string {
 	const shortestKey = 6 // anything shorter is a placeholder, and would match ordinary words
-	for _, key := range append(p.target.Seat.Secrets(), p.credential.key.Reveal()) {
+	for _, key := range append(p.candidate.Seat.Secrets(), p.credential.key.Reveal()) {
 		key = strings.TrimPrefix(key, "Bearer ")
 		if len(key) >= shortestKey {
 			said = strings.ReplaceAll(said, key, "[redacted]")
@@ -91,7 +92,7 @@ func (p *Permit) NoteBill() { p.state.billed.Store(true) }
 func (p *Permit) Commit() {
 	if p.wasCooling {
 		p.roster.cooldowns.reopen(p.keys)
-		p.roster.log.Info("seat is back", "seat", p.target.Seat.Name)
+		p.roster.log.Info("seat is back", "seat", p.candidate.Seat.Name)
 	}
 }
 
@@ -132,6 +133,6 @@ func (p *Permit) Fail(f *llm.Failure) {
 		p.state.key.expire() // its file or command may have a newer one
 	}
 	if length := p.roster.cooldowns.fail(p.keys, f, p.trial, p.roster.now()); length > 0 {
-		p.roster.log.Warn("seat is cooling", "seat", p.target.Seat.Name, "for", length, "reason", f.Reason, "cause", f.Cause)
+		p.roster.log.Warn("seat is cooling", "seat", p.candidate.Seat.Name, "for", length, "reason", f.Reason, "cause", f.Cause)
 	}
 }

@@ -102,10 +102,19 @@ func (r *Roster) Costs(seat *config.Seat) bool {
 	return seat.Priced() || r.state(seat.Name).billed.Load()
 }
 
-// Snapshot says how a seat stands for a caller. It runs no key command, and takes nothing.
-func (r *Roster) Snapshot(t config.Target, caller Login) route.SeatState {
-	s, now := r.state(t.Seat.Name), r.now()
-	credential, problem := s.credential(t.Seat, caller, now)
-	until, cause := r.cooldowns.check(keysOf(t, credential), now)
+// Snapshot says how each of a plan's candidates stands. It runs no key command, and takes nothing.
+func (r *Roster) Snapshot(plan *route.Plan, caller Login) route.Snapshot {
+	snapshot := make(route.Snapshot, len(plan.Candidates))
+	for i := range snapshot {
+		snapshot[i] = r.State(&plan.Candidates[i], caller)
+	}
+	return snapshot
+}
+
+// State is one candidate's part of a Snapshot.
+func (r *Roster) State(c *route.Candidate, caller Login) route.SeatState {
+	s, now := r.state(c.Seat.Name), r.now()
+	credential, problem := s.credential(c, caller, now)
+	until, cause := r.cooldowns.check(keysOf(c.SeatModel, credential), now)
 	return route.SeatState{KeyProblem: problem, CoolingUntil: until, CoolingCause: cause, Full: s.slots.full()}
 }

@@ -15,7 +15,7 @@ type bench struct {
 	*seat.Roster
 	t      *testing.T
 	config *config.Config
-	target config.Target
+	target config.SeatModel
 	now    time.Time
 }
 
@@ -36,16 +36,18 @@ func (b *bench) load(keys string) {
 	if err != nil {
 		b.t.Fatal(err)
 	}
-	b.target = config.Target{Seat: b.config.Seats[0], Model: "a"}
+	b.target = config.SeatModel{Seat: b.config.Seats[0], Model: "a"}
 }
+
+func (b *bench) candidate() *route.Candidate { return route.Direct(b.target, false) }
 
 func (b *bench) skip(d time.Duration) { b.now = b.now.Add(d) }
 
-func (b *bench) state() route.SeatState { return b.Snapshot(b.target, seat.Login{}) }
+func (b *bench) state() route.SeatState { return b.State(b.candidate(), seat.Login{}) }
 
 func (b *bench) admit() *seat.Permit {
 	b.t.Helper()
-	permit, skip := b.Admit(b.t.Context(), &route.Step{Target: b.target}, seat.Login{})
+	permit, skip := b.Admit(b.t.Context(), b.candidate(), seat.Login{})
 	if permit == nil {
 		b.t.Fatalf("skipped: %+v", skip)
 	}
@@ -54,7 +56,7 @@ func (b *bench) admit() *seat.Permit {
 
 func (b *bench) wantSkip(reason string) {
 	b.t.Helper()
-	if _, skip := b.Admit(b.t.Context(), &route.Step{Target: b.target}, seat.Login{}); skip.Reason != reason {
+	if _, skip := b.Admit(b.t.Context(), b.candidate(), seat.Login{}); skip.Reason != reason {
 		b.t.Fatalf("got %+v, want %s", skip, reason)
 	}
 }

@@ -15,17 +15,19 @@ import (
 
 	"proxyd/internal/config"
 	"proxyd/internal/llm"
+	"proxyd/internal/route"
 )
 
 // Call is one HTTP request to a seat.
 type Call struct {
-	Wire     *config.Wire
 	Endpoint config.Endpoint
 	Body     *Body
 	// From is the caller's request, if there is one. Only a few of its headers are passed on, and more
 	// of them, with its query, when SameDialect says that the body is the caller's own.
 	From        *http.Request
 	SameDialect bool
+	// Terms are the caller's, if there is one.
+	Terms *route.Caller
 	// Via names this proxyd, so that it can tell a request that has come round to it again.
 	Via string
 
@@ -38,8 +40,8 @@ func (c *Call) Sent() bool { return c.sent.Load() }
 // Send makes the call and returns the seat's response, whatever its status. It follows no redirect,
 // which would carry the key to another host.
 func (p *Permit) Send(ctx context.Context, call *Call) (*http.Response, error) {
-	seat := p.target.Seat
-	req := http.Request{Method: http.MethodPost, URL: seat.URL(call.Wire.Dialect, call.Endpoint, p.target.Model), Header: p.headers(call)}
+	seat, wire := p.candidate.Seat, &p.candidate.Wire
+	req := http.Request{Method: http.MethodPost, URL: seat.URL(wire.Dialect, call.Endpoint, p.candidate.Model), Header: p.headers(call)}
 	if query := passedQuery(call); query != "" {
 		url := *req.URL
 		url.RawQuery = strings.TrimPrefix(url.RawQuery+"&"+query, "&")
@@ -47,6 +49,7 @@ func (p *Permit) Send(ctx context.Context, call *Call) (*http.Response, error) {
 	}
 	req.Host = req.Header.Get("Host")
 	call.Body.attachTo(&req, call.Endpoint == config.GenerateStream)
+	p.credential.present(&req, wire)
 
 	trace := &httptrace.ClientTrace{WroteHeaders: func() { call.sent.Store(true) }}
 

@@ -10,7 +10,6 @@ import (
 
 	"go.uber.org/goleak"
 
-	"proxyd/internal/config"
 	"proxyd/internal/seat"
 )
 
@@ -37,8 +36,7 @@ func TestAPrivateSeatBypassesTheEnvironmentsProxy(t *testing.T) {
 	b := newBench(t, "", nil)
 	for private, want := range map[bool]int{true: direct, false: proxied} {
 		b.load(fmt.Sprintf("api_base: %q, private: %t", base, private))
-		wire := b.target.Seat.Wire("a", config.Chat, false)
-		response, err := b.admit().Send(t.Context(), &seat.Call{Wire: &wire, Body: seat.Lend([][]byte{[]byte("{}")})})
+		response, err := b.admit().Send(t.Context(), &seat.Call{Body: seat.Lend([][]byte{[]byte("{}")})})
 		if err != nil {
 			t.Fatal(err)
 		}

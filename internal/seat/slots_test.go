@@ -12,7 +12,9 @@ import (
 )
 
 func (b *bench) await(ctx context.Context) (*seat.Permit, route.Rung) {
-	return b.Admit(ctx, &route.Step{Target: b.target, Last: true}, seat.Login{})
+	c := b.candidate()
+	c.Last = true
+	return b.Admit(ctx, c, seat.Login{})
 }
 
 func TestWaitersAreServedInOrder(t *testing.T) {

@@ -7,10 +7,10 @@ import (
 
 // Forward returns the client's own bytes for a seat of its dialect, with the few edits spliced in.
 // The pieces are mostly slices of the request's body.
-func (j *Job) Forward() ([][]byte, *Restorer) {
+func (j *Job) Forward(codec llm.Codec) ([][]byte, *Restorer) {
 	r := j.Request
 	edit := rawjson.NewSplice(r.Root)
-	j.Seat.Patch(&edit, r, j.Target)
+	codec.Patch(&edit, r, j.Target)
 	if len(r.System) > 1 && j.Target.Quirks.Refused(llm.RefusesBillingLine) && isBillingLine(&r.System[0]) {
 		edit.Remove(r.System[0].Src)
 		j.Target.Dropped.Add(llm.RefusesBillingLine)

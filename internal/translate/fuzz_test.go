@@ -50,7 +50,7 @@ func checkJob(t *testing.T, job Job, forwards bool) {
 		}
 	}
 	if forwards {
-		pieces, _ := job.Forward()
+		pieces, _ := job.Forward(job.Seat)
 		check("forwarded", bytes.Join(pieces, nil))
 	}
 	if survey := SurveyOf(job.Request); Obstacle(job.Request, &survey, quirks, false) != "" {

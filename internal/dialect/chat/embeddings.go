@@ -6,14 +6,8 @@ import (
 	"proxyd/internal/sse"
 )
 
-// Embeddings is /v1/embeddings, which Chat's servers also serve. It only passes untranslated and
-// unstreamed, so of what it inherits only the error shape is ever used.
-type Embeddings struct{ Dialect }
-
-var _ llm.Dialect = Embeddings{}
-
-// Name implements llm.Dialect.
-func (Embeddings) Name() string { return "embeddings" }
+// Embeddings is the llm.Codec of /v1/embeddings, which Chat's servers also serve.
+type Embeddings struct{}
 
 // ParseRequest gives the inputs as the parts of one User message. Inputs that are not text are one Opaque part.
 func (Embeddings) ParseRequest(r *llm.Request) error {
@@ -24,7 +18,6 @@ func (Embeddings) ParseRequest(r *llm.Request) error {
 	if input.Kind() != rawjson.String && input.Kind() != rawjson.Array {
 		return llm.Invalid("input is required, and must be a string or an array")
 	}
-	r.Native.Add("embeddings")
 	parts, onlyText := r.NewParts(1), true
 	if input.Kind() == rawjson.String {
 		parts = append(parts, llm.Part{Kind: llm.Text, Text: input.Str()})
@@ -46,10 +39,7 @@ func (Embeddings) ParseRequest(r *llm.Request) error {
 // Patch edits only the model.
 func (Embeddings) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Target) { patchModel(edit, r, t) }
 
-// AddBanner does nothing: vectors have no place for one.
-func (Embeddings) AddBanner(*rawjson.Splice, rawjson.Value, rawjson.Str) {}
-
-// NewReader implements llm.SeatSide.
+// NewReader implements llm.Codec.
 func (Embeddings) NewReader(out *llm.Sequencer, _ *llm.Quirks) llm.Reader {
 	return embeddingsReader{out}
 }

@@ -9,7 +9,7 @@ import (
 	"proxyd/internal/rawjson"
 )
 
-func patched(d llm.Dialect, r *llm.Request, target *llm.Target) string {
+func patched(d llm.Codec, r *llm.Request, target *llm.Target) string {
 	edit := rawjson.NewSplice(r.Root)
 	d.Patch(&edit, r, target)
 	return string(edit.AppendTo(nil))

@@ -20,7 +20,7 @@ func same(t *testing.T, got, want string) {
 	}
 }
 
-func tryParse(d llm.Dialect, body string) (*llm.Request, error) {
+func tryParse(d llm.Codec, body string) (*llm.Request, error) {
 	var doc rawjson.Doc
 	root, err := doc.ParseStrict([]byte(body))
 	if err != nil {
@@ -108,7 +108,7 @@ func readStream(q llm.Quirks, frames ...string) *outcome {
 	return o
 }
 
-func readBody(t testing.TB, d llm.Dialect, q llm.Quirks, body string) *outcome {
+func readBody(t testing.TB, d llm.Codec, q llm.Quirks, body string) *outcome {
 	o := &outcome{}
 	o.take(d.NewReader(&o.Sequencer, &q).Body(value(t, body)))
 	return o

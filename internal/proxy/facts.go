@@ -4,8 +4,19 @@ import (
 	"net/http"
 
 	"proxyd/internal/access"
+	"proxyd/internal/llm"
 	"proxyd/internal/rawjson"
+	"proxyd/internal/route"
+	"proxyd/internal/translate"
 )
+
+// factsOf surveys a request.
+func factsOf(r *llm.Request, e *endpoint, h http.Header) route.Facts {
+	return route.Facts{
+		Request: r, Operation: e.operation, Dialect: e.dialect.Name(), Survey: translate.SurveyOf(r),
+		Session: sessionOf(h), Side: isSideRequest(h, len(r.Tools) > 0),
+	}
+}
 
 // sessionOf returns the client's name for its conversation, if it gives one.
 func sessionOf(h http.Header) string {

@@ -1,0 +1,73 @@
+package proxy
+
+import (
+	"cmp"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"proxyd/internal/llm"
+	"proxyd/internal/report"
+	"proxyd/internal/route"
+	"proxyd/internal/seat"
+)
+
+// giveUp gives the client the error for a ladder on which no seat answered.
+func (x *exchange) giveUp() {
+	x.record.Outcome = route.Failed
+	var last *attempt
+	var said string
+	for _, last = range x.failed {
+		said = cmp.Or(last.complaint(), said)
+	}
+	verdict := x.plan.Verdict(x.record.Rungs, said, remedies(x.record.Rungs))
+	if verdict.Relay && last != nil && last.refusal != nil {
+		x.passOn(last)
+		return
+	}
+	headers := http.Header{}
+	if verdict.Status == http.StatusTooManyRequests {
+		const unknownWait = 5 * time.Second // without the header, Codex gives up at once
+		wait := unknownWait
+		if !verdict.RetryAt.IsZero() {
+			wait = time.Until(verdict.RetryAt)
+		}
+		setRetryAfter(headers, wait)
+	}
+	x.fail(&verdict.Error, headers)
+}
+
+func remedies(rungs []route.Rung) (text string) {
+	for _, rung := range rungs {
+		if remedy := report.Remedy(rung); !strings.Contains(text, remedy) {
+			text += " · " + remedy
+		}
+	}
+	return text
+}
+
+// handBack gives the client a seat's refusal that no other seat should overrule.
+func (x *exchange) handBack(a *attempt) {
+	x.record.Outcome = route.Failed
+	if a.refusal != nil && !a.candidate.Rewrite {
+		x.passOn(a)
+		return
+	}
+	x.fail(errorOf(a.failure), nil)
+}
+
+// passOn gives the client a seat's own HTTP error as it came.
+func (x *exchange) passOn(a *attempt) {
+	headers := http.Header{"Content-Type": a.header["Content-Type"]}
+	seat.PassHeaders(headers, a.header)
+	x.record.Status = x.client.failWith(x.record, headers, errorOf(a.failure), []byte(a.permit.Redact(string(a.refusal))))
+}
+
+func errorOf(f *llm.Failure) *llm.Error {
+	return &llm.Error{Status: f.Status, Message: cmp.Or(f.Said, http.StatusText(f.Status))}
+}
+
+func setRetryAfter(h http.Header, wait time.Duration) {
+	h.Set("Retry-After", strconv.Itoa(int(max((wait+time.Second-1)/time.Second, 1))))
+}

@@ -1,0 +1,124 @@
+package proxy
+
+import (
+	"net/http"
+	"time"
+
+	"proxyd/internal/llm"
+	"proxyd/internal/rawjson"
+	"proxyd/internal/route"
+	"proxyd/internal/seat"
+)
+
+// findSeat walks the ladder until a seat commits, and returns the relay of its answer. If none does, it
+// gives the client the error and returns nil.
+func (x *exchange) findSeat() *relay {
+	r := &x.request.Request
+	head := llm.Head{ID: shortID(x.record.ID), Model: x.record.Requested, Created: x.record.Time.Unix(), WantsUsage: r.WantsUsage}
+	if r.Stream {
+		x.client.expectStream(head, x.record)
+	}
+	switch got := x.walk(x.tryLive); {
+	case got.seated:
+		return x.commit(head)
+	case x.ctx.Err() != nil:
+		x.interrupted()
+	case got.final:
+		x.handBack(x.attempt)
+	default:
+		x.giveUp()
+	}
+	return nil
+}
+
+// shortID is the end of a request id, short enough to be part of a message's or an item's.
+func shortID(id string) string {
+	const longest = 32
+	return id[max(len(id)-longest, 0):]
+}
+
+// tryLive dials a candidate, and reads until its answer is real or has failed.
+func (x *exchange) tryLive(c *route.Candidate) result {
+	a, skip := x.prepare(c)
+	if a == nil {
+		if x.ctx.Err() != nil {
+			return result{final: true}
+		}
+		return result{rung: skip}
+	}
+	a.open(x.ctx, x.request)
+	switch {
+	case x.ctx.Err() != nil:
+		a.failure = nil // whatever broke, the seat is not to blame
+		return result{rung: a.close(), final: true}
+	case a.failure == nil:
+		return result{seated: true, dropped: a.target.Dropped, inner: seat.InnerRouteOf(c.Seat, a.header)}
+	}
+	x.failed = append(x.failed, a)
+	return result{rung: a.close(), final: a.isCallersFault()}
+}
+
+// prepare takes what a candidate needs just before it is dialled: a slot, a credential and the money. A refusal is one more skip.
+func (x *exchange) prepare(c *route.Candidate) (*attempt, route.Rung) {
+	permit, skip := x.seats.Admit(x.ctx, c, x.login)
+	if permit == nil {
+		return nil, skip
+	}
+	defer func() { // also after a panic
+		if x.attempt == nil || x.attempt.permit != permit {
+			permit.Release()
+		}
+	}()
+	a := x.permitted(c, permit)
+	if x.seats.Costs(c.Seat) {
+		if err := a.meter.reserve(x.plan.OutputLimit(c)); err != nil {
+			return nil, overBudget(err)
+		}
+	}
+	x.attempt = a
+	return a, route.Rung{}
+}
+
+// permitted is an attempt that may be dialled.
+func (x *exchange) permitted(c *route.Candidate, permit *seat.Permit) *attempt {
+	a := x.newAttempt(c, &x.endpoint)
+	a.permit, a.began, a.maxBytes = permit, time.Now(), x.limits.BodyBytes
+	terms := x.plan.Caller // a copy, so that the plan can be let go
+	a.call = seat.Call{Endpoint: x.endpoint.atSeat(x.record.Stream), From: x.from, SameDialect: c.Wire.Dialect == x.plan.Dialect, Terms: &terms, Via: x.via}
+	a.meter = meter{ledger: x.ledger, account: accountOf(&terms), seat: c.Seat, prompt: c.Prompt}
+	return a
+}
+
+// commit seats the open attempt. After it there is no fallback.
+func (x *exchange) commit(head llm.Head) *relay {
+	a := x.attempt
+	a.permit.Commit()
+	x.record.FirstContentMS = millisecondsSince(x.record.Time)
+	relay := &relay{attempt: a, client: &x.client, record: x.record, head: head, inArray: x.endpoint.inArray}
+	if banner := x.plan.Banner(a.candidate, x.record.Rungs[:len(x.record.Rungs)-1]); banner != "" {
+		relay.banner = rawjson.Quote(banner)
+	}
+	return relay
+}
+
+// conclude records how the relay of the committed attempt ended.
+func (x *exchange) conclude() {
+	a, rec := x.attempt, x.record
+	if a.restorer.Omitted {
+		rec.Dropped = append(rec.Dropped, "reply_block")
+	}
+	if !a.whole && x.ctx.Err() != nil {
+		a.failure = nil // whatever broke, the seat is not to blame
+	}
+	rung := a.close()
+	rec.Rungs[len(rec.Rungs)-1] = rung
+	switch {
+	case a.whole:
+		rec.Outcome, rec.Status = route.Answered, http.StatusOK
+	case a.failure == nil:
+		x.interrupted()
+	default:
+		rec.Outcome = route.Cut
+		x.fail(a.cutShort(rung), nil)
+	}
+}

@@ -1,0 +1,72 @@
+package route
+
+import (
+	"cmp"
+	"slices"
+
+	"proxyd/internal/llm"
+	"proxyd/internal/translate"
+)
+
+// A resort reports whether a candidate that has lost, or would be skipped, is worth trying after all,
+// and readies it. The rung of that visit must not suit the same resort again.
+type resort func(w *walk, c *Candidate, loss *Rung) bool
+
+// resorts are tried in order, each on every candidate.
+var resorts = [...]resort{borderlineFit, waitForSlot, trialWhileCooling, trimHistory}
+
+// lastResort returns a candidate to try when none is open, or nil.
+func (w *walk) lastResort() *Candidate {
+	for _, suits := range resorts {
+		for i := range w.Candidates {
+			c, loss := w.Candidates[i], w.loss(i)
+			if !suits(w, &c, &loss) {
+				continue
+			}
+			if c.Last, c.Skip = true, w.now[i].Skip(); c.Skip.Reason != NoKey { // the one state that no resort overrides
+				c.Skip = Rung{}
+			}
+			return &c
+		}
+	}
+	return nil
+}
+
+// borderlineFit lets the last seat that could serve judge for itself, if the estimate is too close to call.
+func borderlineFit(w *walk, c *Candidate, loss *Rung) bool {
+	mayFit := func(c Candidate) bool {
+		return c.Skip.Reason == Context && c.Prompt-margin(c.Prompt)+w.leastOutput(&c) <= c.Seat.ContextWindow
+	}
+	return loss.Reason == Context && mayFit(*c) && !w.isTooSmall(c) && !slices.ContainsFunc(w.Candidates[c.index+1:], mayFit)
+}
+
+func waitForSlot(_ *walk, _ *Candidate, loss *Rung) bool { return loss.Reason == Busy && !loss.Waited }
+
+// trialWhileCooling holds only while nothing has been dialled: a cooldown must never be all that stops a request.
+func trialWhileCooling(w *walk, c *Candidate, loss *Rung) bool {
+	c.Trial = true
+	return loss.Reason == Cooling && !slices.ContainsFunc(w.rungs, func(r Rung) bool { return r.Dialled })
+}
+
+// trimHistory shortens the history for a seat that allows it and could not hold the whole.
+func trimHistory(w *walk, c *Candidate, loss *Rung) bool {
+	window := c.Seat.ContextWindow
+	switch {
+	case !c.Seat.TrimHistory || loss.Trimmed:
+		return false
+	case loss.Cause == llm.TooLong: // the seat knows better than the estimate
+		window = min(cmp.Or(window, c.Prompt), c.Prompt) * 3 / 4
+	case loss.Reason != Context:
+		return false
+	}
+	for _, output := range []int64{min(cmp.Or(w.wantedOutput(c), window), window/4), 0} {
+		room := window - max(output, w.leastOutput(c))
+		if cut, saved, ok := translate.Trim(w.Request.Messages, c.Prompt-room+margin(room)); ok {
+			c.Cut, c.Trim = cut, &Trim{Before: c.Prompt, After: c.Prompt - saved, Cap: cmp.Or(c.Seat.ContextWindow, window), Messages: cut.Len()}
+			c.Prompt, c.Trial = c.Trim.After, true
+			w.fitOutput(c)
+			return contextGate(w.Plan, c).Reason == ""
+		}
+	}
+	return false
+}
