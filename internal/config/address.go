@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"proxyd/internal/catalogue"
 )
 
 // Endpoint is one of a seat's routes.
@@ -21,15 +23,13 @@ const (
 	numEndpoints
 )
 
-type endpointURLs [numEndpoints]*url.URL
-
 // URL returns where to send a request, or nil if the dialect has no such route.
 // The URL is shared and read-only. Its query may hold a key.
 func (s *Seat) URL(dialect string, e Endpoint, model string) *url.URL {
-	if urls := s.urls[dialect]; urls != nil && (model == s.Model || dialect != Gemini && !s.preset.publishers) {
+	if urls := s.urls[dialect]; urls != nil && (model == s.Model || dialect != Gemini && !s.provider.VertexURLs) {
 		return urls[e]
 	}
-	return s.address.url(s.preset, dialect, e, model)
+	return s.address.url(s.provider, dialect, e, model)
 }
 
 // address is an api_base, taken apart.
@@ -44,7 +44,7 @@ type address struct {
 }
 
 // parseAddress never quotes its input, which may hold a key.
-func parseAddress(text string, p *provider) (address, error) {
+func parseAddress(text string, p *catalogue.Provider) (address, error) {
 	schemeless := !strings.Contains(text, "://")
 	if schemeless {
 		text = "https://" + text
@@ -68,11 +68,11 @@ func parseAddress(text string, p *provider) (address, error) {
 			return address{}, errors.New("has a port that is not from 1 to 65535")
 		}
 	}
-	a.own = u.Scheme == "https" && a.port == 443 && matchesAny(p.hosts, u.Hostname())
+	a.own = u.Scheme == "https" && a.port == 443 && catalogue.MatchesAny(p.Hosts, u.Hostname())
 	path := a.cutEndpoint(strings.TrimRight(u.EscapedPath(), "/"))
-	if p.publishers {
+	if p.VertexURLs {
 		if path, _, _ = strings.Cut(path, "/publishers/"); a.own && !strings.Contains(path, "/locations/") {
-			return address{}, fmt.Errorf("needs a project and a location, as in %s", p.example)
+			return address{}, fmt.Errorf("needs a project and a location, as in %s", p.Example)
 		}
 	}
 	if a.chatOnly = strings.Contains(path, "/openai/deployments/"); a.chatOnly { // Azure's older form
@@ -101,22 +101,22 @@ func (a *address) cutEndpoint(path string) string {
 }
 
 // root returns the path to which a dialect's endpoints are added.
-func (a *address) root(p *provider, dialect string) string {
+func (a *address) root(p *catalogue.Provider, dialect string) string {
 	path := a.base.EscapedPath()
 	if a.exact {
 		return path
 	}
-	if path == "" && (a.own || p.origin == "") {
-		path = p.paths[dialect]
+	if path == "" && (a.own || p.APIBase == "") {
+		path = p.Paths[dialect]
 	}
 	segments := strings.Split(path, "/")
 	versioned := slices.ContainsFunc(segments, isVersion)
 	switch {
 	case isVersion(segments[len(segments)-1]):
 		return path
-	case versioned && (dialect == Chat || dialect == Responses || p.publishers):
+	case versioned && (dialect == Chat || dialect == Responses || p.VertexURLs):
 		return path // such as /v1beta/openai; the SDKs of the other dialects add a version to any base
-	case p.publishers:
+	case p.VertexURLs:
 		return "/v1" + path
 	case dialect == Gemini:
 		return path + "/v1beta"
@@ -128,15 +128,7 @@ func isVersion(segment string) bool {
 	return len(segment) > 1 && segment[0] == 'v' && segment[1] >= '0' && segment[1] <= '9'
 }
 
-func (a *address) urls(p *provider, dialect, model string) *endpointURLs {
-	var urls endpointURLs
-	for e := range numEndpoints {
-		urls[e] = a.url(p, dialect, e, model)
-	}
-	return &urls
-}
-
-func (a *address) url(p *provider, dialect string, e Endpoint, model string) *url.URL {
+func (a *address) url(p *catalogue.Provider, dialect string, e Endpoint, model string) *url.URL {
 	end := endpointPath(p, dialect, e, model)
 	if end == "" {
 		return nil
@@ -149,18 +141,18 @@ func (a *address) url(p *provider, dialect string, e Endpoint, model string) *ur
 	return u
 }
 
-func endpointPath(p *provider, dialect string, e Endpoint, model string) string {
+func endpointPath(p *catalogue.Provider, dialect string, e Endpoint, model string) string {
 	// A verb always follows the id, so not even ".." can leave the segment.
 	named := "/models/" + url.PathEscape(strings.TrimPrefix(model, "models/"))
 	switch {
 	case e == Embeddings:
 		return "/embeddings"
 	case dialect == Gemini:
-		if p.publishers {
+		if p.VertexURLs {
 			named = "/publishers/google" + named
 		}
 		return named + [...]string{":generateContent", ":streamGenerateContent", ":countTokens"}[e]
-	case dialect == Messages && p.publishers:
+	case dialect == Messages && p.VertexURLs:
 		if e == CountTokens {
 			named = "/models/count-tokens"
 		}

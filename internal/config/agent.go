@@ -1,6 +1,9 @@
 package config
 
-import "proxyd/internal/llm"
+import (
+	"proxyd/internal/catalogue"
+	"proxyd/internal/llm"
+)
 
 // DefaultAgent names the entry that covers every agent not listed, as one shared allowance.
 const DefaultAgent = "default"
@@ -22,7 +25,7 @@ type Agent struct {
 
 // MayReach reports whether the agent may use the seat of that name.
 func (a *Agent) MayReach(seat string) bool {
-	return a.Models == nil || a.pooled[seat] || matchesAny(a.Models, seat)
+	return a.Models == nil || a.pooled[seat] || catalogue.MatchesAny(a.Models, seat)
 }
 
 // Capped reports whether the agent has a daily or a monthly cap.

@@ -97,7 +97,7 @@ const (
 )
 
 func (l *loader) decode(n *node, label string, line int, into any) bool {
-	if !l.spend() {
+	if !l.countValue() {
 		return false
 	}
 	if d, ok := into.(decoder); ok {
@@ -190,7 +190,7 @@ func (l *loader) keyHint(key string, keys []string) string {
 		{"the top level", reflect.TypeFor[configFile]()},
 		{"a seat", reflect.TypeFor[seatFile]()},
 		{"an agent", reflect.TypeFor[agentFile]()},
-		{"a seat's quirks", reflect.TypeFor[quirksFile]()},
+		{"a seat's quirks", quirksType()},
 	} {
 		if slices.Contains(keysOf(section.file), key) {
 			return hint + " (it is a key of " + section.name + ": check the indentation)"

@@ -55,29 +55,6 @@ type priceFile struct {
 	CacheWrite opt[dollars] `yaml:"cache_write" doc:"Input written to the cache; as input by default"`
 }
 
-// quirksFile has a key for each field of llm.Quirks, after two of its own.
-type quirksFile struct {
-	Server    opt[string] `yaml:"server" doc:"The known quirks of this server"`
-	KeyHeader opt[string] `yaml:"key_header" doc:"The header that carries the key"`
-
-	MaxTokensField          opt[string]       `yaml:"max_tokens_field" doc:"Chat's name for the output limit"`
-	DefaultMaxTokens        opt[count]        `yaml:"default_max_tokens" doc:"The output limit of a translated request that has none"`
-	Refuses                 opt[list[string]] `yaml:"refuses" doc:"What the model rejects"`
-	Thinking                opt[list[string]] `yaml:"thinking" doc:"The ways of asking for reasoning that the model takes"`
-	Efforts                 opt[list[string]] `yaml:"efforts" doc:"The levels of effort that the model takes"`
-	ReasoningReplay         opt[string]       `yaml:"reasoning_replay" doc:"The Chat field in which past reasoning must return"`
-	Media                   opt[list[string]] `yaml:"media" doc:"The kinds of file that the seat takes"`
-	SchemaField             opt[string]       `yaml:"schema_field" doc:"Gemini's field for a tool's schema"`
-	BodyVersion             opt[string]       `yaml:"body_version" doc:"Sent as anthropic_version in the body; none clears it"`
-	SystemAnywhere          opt[bool]         `yaml:"system_anywhere" doc:"Takes system messages after the first turn"`
-	FunctionToolsOnly       opt[bool]         `yaml:"function_tools_only" doc:"Lacks the custom and namespaced tools of Responses"`
-	OutputExcludesReasoning opt[bool]         `yaml:"output_excludes_reasoning" doc:"Chat's completion_tokens leaves reasoning out"`
-	Stateless               opt[bool]         `yaml:"stateless" doc:"Keeps no history to refer to"`
-	CacheMarkers            opt[bool]         `yaml:"cache_markers" doc:"Add cache markers to translated Messages requests"`
-	UnsignedThinking        opt[bool]         `yaml:"unsigned_thinking" doc:"Issues and takes thinking blocks with no signature"`
-	CountsTokens            opt[bool]         `yaml:"counts_tokens" doc:"Has its dialect's route for counting tokens"`
-}
-
 type agentFile struct {
 	ToolOwner         opt[string]       `yaml:"tool_owner" doc:"client skips every host-tools seat"`
 	DailyCap          opt[dollars]      `yaml:"daily_cap_usd" doc:"The most that it may spend in a UTC day"`

@@ -97,7 +97,7 @@ func (l *loader) load(text []byte) (*Config, error) {
 		l.settings(&file)
 		l.agentKeysAndLimits(file.Agents)
 		l.seats(file.Models)
-		l.link(&file)
+		l.ladders(&file)
 		l.agentReach(file.Agents)
 		l.guardListener(&file)
 		l.review(&file)
@@ -124,8 +124,8 @@ func (l *loader) read(text []byte, into *configFile) bool {
 	return root != nil && l.decode(root, "the config", root.line, into) && l.values <= maxValues
 }
 
-// spend counts one value against maxValues, and reports whether it fits.
-func (l *loader) spend() bool {
+// countValue counts one value against maxValues, and reports whether it fits.
+func (l *loader) countValue() bool {
 	if l.values++; l.values == maxValues+1 {
 		l.fail(0, "anchors expand to more than %d values", maxValues)
 	}

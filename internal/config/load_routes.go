@@ -3,27 +3,28 @@ package config
 import (
 	"cmp"
 	"slices"
+	"strings"
 )
 
-// linker turns the names in pools, model_aliases and fallbacks into ladders.
-type linker struct {
+// ladderBuilder turns the names in pools, model_aliases and fallbacks into ladders.
+type ladderBuilder struct {
 	*loader
 	*routes
-	wild      []*Seat // the * seats, the most specific first
+	starSeats []*Seat // the most specific first
 	aliases   map[string]string
 	fallbacks map[string][][]SeatModel
 }
 
-func (l *loader) link(f *configFile) {
+func (l *loader) ladders(f *configFile) {
 	c := l.config
 	c.routes = routes{exact: map[string]*Ladder{}, pools: map[string][]SeatModel{}}
-	k := linker{loader: l, routes: &c.routes, aliases: map[string]string{}, fallbacks: map[string][][]SeatModel{}}
+	k := ladderBuilder{loader: l, routes: &c.routes, aliases: map[string]string{}, fallbacks: map[string][][]SeatModel{}}
 	for _, s := range c.Seats {
 		if k.seatsAndPools = append(k.seatsAndPools, s.Name); isGlob(s.Name) {
-			k.wild = append(k.wild, s)
+			k.starSeats = append(k.starSeats, s)
 		}
 	}
-	slices.SortStableFunc(k.wild, func(a, b *Seat) int { return moreSpecific(Glob(a.Name), Glob(b.Name)) })
+	slices.SortStableFunc(k.starSeats, func(a, b *Seat) int { return moreSpecific(Glob(a.Name), Glob(b.Name)) })
 	for _, e := range f.Aliases {
 		k.aliases[e.name] = e.value
 	}
@@ -43,22 +44,25 @@ func (l *loader) link(f *configFile) {
 	slices.SortStableFunc(k.globs, func(a, b globRoute) int { return moreSpecific(a.glob, b.glob) })
 }
 
-func moreSpecific(a, b Glob) int { return cmp.Compare(b.specificity(), a.specificity()) }
+// moreSpecific puts first the glob that fixes more of a name's characters.
+func moreSpecific(a, b Glob) int {
+	return cmp.Compare(len(b)-strings.Count(string(b), "*"), len(a)-strings.Count(string(a), "*"))
+}
 
-func (k *linker) isDefined(name string) bool {
+func (k *ladderBuilder) isDefined(name string) bool {
 	_, isPool := k.pools[name]
 	return isPool || k.config.seats[name] != nil
 }
 
-// step returns the targets that a name stands for: a pool's, a seat's, or one model of a * seat.
-func (k *linker) step(name string) ([]SeatModel, bool) {
+// step returns the seats that a name stands for: a pool's, a seat's, or one model of a * seat.
+func (k *ladderBuilder) step(name string) ([]SeatModel, bool) {
 	if members, ok := k.pools[name]; ok {
 		return members, true
 	}
 	if s := k.config.seats[name]; s != nil {
 		return []SeatModel{{s, s.Model}}, true
 	}
-	for _, s := range k.wild {
+	for _, s := range k.starSeats {
 		if !isGlob(name) && Glob(s.Name).Match(name) {
 			return []SeatModel{{s, cmp.Or(s.Model, name)}}, true
 		}
@@ -67,24 +71,24 @@ func (k *linker) step(name string) ([]SeatModel, bool) {
 }
 
 // stepOrAlias is step for an entry of a list, which may also be an alias.
-func (k *linker) stepOrAlias(o opt[string], of string) []SeatModel {
+func (k *ladderBuilder) stepOrAlias(o opt[string], of string) []SeatModel {
 	if target, ok := k.aliases[o.value]; ok && !k.isDefined(o.value) {
-		step, _ := k.step(target) // a dangling alias is reported at its own line
+		step, _ := k.step(target) // an alias of nothing is reported at its own line
 		return step
 	}
 	step, ok := k.step(o.value)
 	if !ok {
-		k.dangling(o.line, of, o.value)
+		k.failUnknown(o.line, of, o.value)
 	}
 	return step
 }
 
-func (k *linker) dangling(line int, of, name string) {
+func (k *ladderBuilder) failUnknown(line int, of, name string) {
 	k.fail(line, "%s: no seat or pool is named %s%s", of, quote(name), k.suggest(name, k.seatsAndPools))
 }
 
 // readPools lets a pool hold those above it, which rules out loops.
-func (k *linker) readPools(entries table[list[string]]) {
+func (k *ladderBuilder) readPools(entries table[list[string]]) {
 	unread := map[string]bool{}
 	for _, e := range entries {
 		unread[e.name] = !k.isDefined(e.name)
@@ -116,12 +120,12 @@ func (k *linker) readPools(entries table[list[string]]) {
 	}
 }
 
-func (k *linker) readFallbacks(entries table[list[string]]) {
+func (k *ladderBuilder) readFallbacks(entries table[list[string]]) {
 	for _, e := range entries {
 		if target, isAlias := k.aliases[e.name]; isAlias && !k.isDefined(e.name) {
 			k.fail(e.line, "fallbacks: %s is an alias, and has the ladder of %s: list the fallbacks under that name", quote(e.name), quote(target))
 		} else if _, ok := k.step(e.name); !ok {
-			k.dangling(e.line, "fallbacks", e.name)
+			k.failUnknown(e.line, "fallbacks", e.name)
 		}
 		steps := [][]SeatModel{}
 		for _, o := range e.value {
@@ -131,7 +135,7 @@ func (k *linker) readFallbacks(entries table[list[string]]) {
 	}
 }
 
-func (k *linker) readAliases(entries table[string]) {
+func (k *ladderBuilder) readAliases(entries table[string]) {
 	for _, e := range entries {
 		k.checkName("an alias", e.name, e.line)
 		_, known := k.step(e.value)
@@ -141,7 +145,7 @@ func (k *linker) readAliases(entries table[string]) {
 		case chained && e.value != e.name && !k.isDefined(e.value) && k.aliases[e.value] != e.value:
 			k.fail(e.line, "alias %s names another alias: name the seat or pool itself", quote(e.name))
 		case !known:
-			k.dangling(e.line, "alias "+quote(e.name), e.value)
+			k.failUnknown(e.line, "alias "+quote(e.name), e.value)
 		case k.isDefined(e.name):
 			k.warn(e.line, "alias %s is never used: a seat or pool has that name", quote(e.name))
 		case k.add(e.name, e.value):
@@ -153,12 +157,12 @@ func (k *linker) readAliases(entries table[string]) {
 }
 
 // add lets callers ask for target under a name, and reports whether some seat could serve it.
-func (k *linker) add(name, target string) bool {
+func (k *ladderBuilder) add(name, target string) bool {
 	first, ok := k.step(target)
 	if !ok {
 		return false
 	}
-	o := outline{name: target}
+	o := ladderTemplate{name: target}
 	if !k.isDefined(target) {
 		o.name, o.model = first[0].Seat.Name, target
 	}
@@ -168,8 +172,8 @@ func (k *linker) add(name, target string) bool {
 	}
 	o.steps = append([][]SeatModel{first}, fallbacks...)
 	if isGlob(name) {
-		route := globRoute{glob: Glob(name), outline: o}
-		if o.isFixed() {
+		route := globRoute{glob: Glob(name), ladderTemplate: o}
+		if o.model != "" || !slices.ContainsFunc(slices.Concat(o.steps...), func(m SeatModel) bool { return m.Model == "" }) {
 			route.ready = o.ladder("")
 		}
 		k.globs = append(k.globs, route)

@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode"
 
+	"proxyd/internal/catalogue"
 	"proxyd/internal/llm"
 )
 
@@ -19,15 +20,13 @@ func (l *loader) seats(entries opt[list[seatFile]]) {
 	if len(entries.value) == 0 && entries.valid == entries.written() {
 		l.fail(max(entries.line, 1), "there are no seats: list at least one under models")
 	}
-	presets, catalogue := providers(), modelRules()
 	for i := range entries.value {
 		f, line := &entries.value[i].value, entries.value[i].line
 		if !f.Name.written() {
 			l.fail(line, "this seat needs a name")
 		}
 		s := l.seat(f)
-		s.catalogue = catalogue
-		if s.preset = l.preset(f, line, presets); s.preset != nil {
+		if s.provider = l.provider(f, line); s.provider != nil {
 			l.connect(s, f, line)
 		}
 		if !f.Name.valid {
@@ -77,9 +76,8 @@ func (l *loader) seat(f *seatFile) *Seat {
 	if s.Model == "" && !isGlob(s.Name) {
 		s.Model = s.Name
 	}
-	if f.Quirks.valid {
-		s.quirks = &f.Quirks.value
-		s.server = l.checkQuirks(s.quirks)
+	if s.hasQuirks = f.Quirks.valid; s.hasQuirks {
+		s.quirks = l.quirks(f.Quirks.value)
 	}
 	l.seatKey(s, f)
 	return s
@@ -128,28 +126,28 @@ func (l *loader) seatKey(s *Seat, f *seatFile) {
 	}
 }
 
-func (l *loader) preset(f *seatFile, line int, presets []provider) *provider {
-	names := providerNames(presets)
+func (l *loader) provider(f *seatFile, line int) *catalogue.Provider {
+	names := catalogue.BuiltIn().ProviderNames()
 	if !f.Provider.written() {
 		l.fail(line, "this seat needs a provider: one of %s", strings.Join(names, ", "))
 	}
 	if i := slices.Index(names, l.oneOf(f.Provider, "provider", names...)); i >= 0 {
-		return &presets[i]
+		return &catalogue.BuiltIn().Providers[i]
 	}
 	return nil
 }
 
 // connect works out where the seat is and how to speak to it.
 func (l *loader) connect(s *Seat, f *seatFile, line int) {
-	p := s.preset
-	s.Provider, s.Bills = p.name, p.bills
-	if p.truncates && !f.ContextWindow.written() {
-		l.fail(line, "provider %s needs context_window, since it silently drops what does not fit: give the size that the server runs with", p.name)
+	p := s.provider
+	s.Provider, s.Bills = p.Name, !p.Free
+	if p.Truncates && !f.ContextWindow.written() {
+		l.fail(line, "provider %s needs context_window, since it silently drops what does not fit: give the size that the server runs with", p.Name)
 	}
-	if p.origin == "" && !f.APIBase.written() {
-		l.fail(line, "provider %s needs api_base, such as %s", p.name, p.example)
+	if p.APIBase == "" && !f.APIBase.written() {
+		l.fail(line, "provider %s needs api_base, such as %s", p.Name, p.Example)
 	}
-	base := f.APIBase.or(p.origin)
+	base := f.APIBase.or(p.APIBase)
 	if base == "" {
 		return
 	}
@@ -186,7 +184,7 @@ func (l *loader) credential(s *Seat, f *seatFile, line int) {
 		s.Key.Env = KeyVariable(s.Provider)
 		s.Key.Value = l.keyFromVariable(s.Key.Env, line)
 		if !s.Key.IsSet() {
-			s.forwardFor = s.preset.ownDialects
+			s.forwardFor = s.provider.OwnClients
 		}
 	}
 	if f.ForwardAuth.valid {
@@ -195,6 +193,9 @@ func (l *loader) credential(s *Seat, f *seatFile, line int) {
 		}
 	}
 }
+
+// KeyVariable returns the environment variable in which a provider's key is looked for.
+func KeyVariable(provider string) string { return strings.ToUpper(provider) + "_API_KEY" }
 
 // HasKeyHeader reports whether the seat's headers hold a credential.
 func (s *Seat) HasKeyHeader() bool {

@@ -60,6 +60,7 @@ func TestEverySeatKey(t *testing.T) {
 		[]any{int64(8000), int64(2000), 3, 1500 * time.Millisecond, 20 * time.Second, Price{1_000_000, 4_500_000, 100_000, 1_250_000}})
 	same(t, "headers", s.Headers, http.Header{"X-Team": {"blue"}})
 	same(t, "wire", s.Wire(s.Model, Chat, false), Wire{Dialect: Responses, KeyHeader: "X-Token", Overridden: true, Quirks: &llm.Quirks{
+		KeyHeader:      "X-Token",
 		MaxTokensField: "max_completion_tokens", DefaultMaxTokens: 900, Refuses: []string{"seed", "billing_line"}, Thinking: []string{"toggle"},
 		Efforts: []string{"low", "max"}, ReasoningReplay: "reasoning", Media: []llm.MediaKind{llm.Audio}, SchemaField: "parameters", BodyVersion: "v9",
 		OutputExcludesReasoning: true, CacheMarkers: true, CountsTokens: true,

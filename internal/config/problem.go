@@ -55,10 +55,10 @@ func (l *loader) warn(line int, format string, args ...any) {
 	l.config.Warnings = append(l.config.Warnings, Problem{l.config.Path, line, fmt.Sprintf(format, args...)})
 }
 
-// oneOf returns the choice that a setting names, in any letter case, or "" if it names none.
+// oneOf returns the choice that a setting names, in any letter case, or "" if it names none. With no choices, any text will do.
 func (l *loader) oneOf(o opt[string], what string, choices ...string) string {
-	if !o.valid {
-		return ""
+	if !o.valid || len(choices) == 0 {
+		return o.or("")
 	}
 	for _, choice := range choices {
 		if strings.EqualFold(choice, o.value) {

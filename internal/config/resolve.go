@@ -1,12 +1,21 @@
 package config
 
-import "strings"
+import (
+	"strings"
+
+	"proxyd/internal/catalogue"
+)
+
+// Glob is a pattern in which * matches any text.
+type Glob = catalogue.Glob
+
+func isGlob(name string) bool { return strings.Contains(name, "*") }
 
 // Ladder is the seats that a name leads to. It is shared and read-only.
 type Ladder struct {
 	Name string // the resolved seat or pool
 	// Steps starts with the resolved seat or pool, and its fallbacks follow. A step is one seat, or a
-	// pool's members in the config's order. No step is empty, and no target comes twice.
+	// pool's members in the config's order. No step is empty, and no SeatModel comes twice.
 	Steps [][]SeatModel
 }
 
@@ -30,12 +39,12 @@ type routes struct {
 
 type globRoute struct {
 	glob Glob
-	outline
+	ladderTemplate
 	ready *Ladder // set if the ladder is the same whatever id is asked for
 }
 
-// outline is a ladder that may hold * seats, as targets with no Model.
-type outline struct {
+// ladderTemplate is a ladder that may hold * seats, whose Model is still empty.
+type ladderTemplate struct {
 	name  string
 	model string // the id for its * seats, if the config names one
 	steps [][]SeatModel
@@ -78,40 +87,28 @@ func withoutSuffix(model string) string {
 
 // ladder gives the * seats the id asked for, and leaves out repeats and the * seats that do not match it.
 // It returns nil if nothing is left of the first step.
-func (o *outline) ladder(asked string) *Ladder {
+func (o *ladderTemplate) ladder(asked string) *Ladder {
 	if o.model != "" {
 		asked = o.model
 	}
 	ladder := &Ladder{Name: o.name, Steps: make([][]SeatModel, 0, len(o.steps))}
 	seen := map[SeatModel]bool{}
 	for _, step := range o.steps {
-		targets := make([]SeatModel, 0, len(step))
+		members := make([]SeatModel, 0, len(step))
 		for _, t := range step {
 			if t.Model == "" && Glob(t.Seat.Name).Match(asked) {
 				t.Model = asked
 			}
 			if t.Model != "" && !seen[t] {
 				seen[t] = true
-				targets = append(targets, t)
+				members = append(members, t)
 			}
 		}
-		if len(targets) > 0 {
-			ladder.Steps = append(ladder.Steps, targets)
+		if len(members) > 0 {
+			ladder.Steps = append(ladder.Steps, members)
 		} else if len(ladder.Steps) == 0 {
 			return nil
 		}
 	}
 	return ladder
-}
-
-// isFixed reports whether the ladder is the same whatever id is asked for.
-func (o *outline) isFixed() bool {
-	for _, step := range o.steps {
-		for _, t := range step {
-			if t.Model == "" && o.model == "" {
-				return false
-			}
-		}
-	}
-	return true
 }

@@ -97,18 +97,18 @@ func isThisMachine(host string) bool {
 // reviewLadders passes over a seat with no fallbacks that serves in another's ladder or in a pool.
 func (l *loader) reviewLadders(f *configFile, lines map[string]int) {
 	c := l.config
-	serves, heads := map[string]bool{}, map[string]bool{}
+	isFallback, hasFallbacks := map[string]bool{}, map[string]bool{}
 	for _, e := range slices.Concat(f.Pools, f.Fallbacks) {
 		lines[e.name] = e.line
 		for _, o := range e.value {
-			serves[o.value] = true
+			isFallback[o.value] = true
 		}
 	}
 	for _, e := range f.Fallbacks {
-		heads[e.name] = true
+		hasFallbacks[e.name] = true
 	}
 	review := func(name string, steps [][]SeatModel) {
-		if serves[name] && !heads[name] || lines[name] == 0 || len(steps[0]) == 0 {
+		if isFallback[name] && !hasFallbacks[name] || lines[name] == 0 || len(steps[0]) == 0 {
 			return
 		}
 		all := slices.Concat(steps...)

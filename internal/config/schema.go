@@ -2,8 +2,13 @@ package config
 
 import (
 	"encoding/json"
+	"maps"
 	"math"
 	"reflect"
+	"slices"
+	"strings"
+
+	"proxyd/internal/catalogue"
 )
 
 // SchemaName is the file beside a config in which editors are told to look for the schema.
@@ -78,13 +83,19 @@ func schemaOf(t reflect.Type, choices []string) *schema {
 	return structSchema(t)
 }
 
+// choicesOf lists the values that a key takes, or none if it takes any.
+func choicesOf(field reflect.StructField) []string {
+	return append(strings.Fields(field.Tag.Get("choices")), map[string][]string{
+		"provider": catalogue.BuiltIn().ProviderNames(), "server": slices.Sorted(maps.Keys(catalogue.BuiltIn().Servers)),
+		"dialect": Dialects(), "tool_owner": {clientOwner},
+	}[field.Tag.Get("yaml")]...)
+}
+
 func structSchema(t reflect.Type) *schema {
 	s := &schema{Type: []string{"object", "null"}, Properties: map[string]*schema{}, Others: false}
-	choices := quirkChoices()
-	choices["provider"], choices["dialect"], choices["tool_owner"] = providerNames(providers()), Dialects(), []string{clientOwner}
 	for field := range t.Fields() {
 		key := field.Tag.Get("yaml")
-		s.Properties[key] = schemaOf(field.Type, choices[key])
+		s.Properties[key] = schemaOf(field.Type, choicesOf(field))
 		s.Properties[key].Description = field.Tag.Get("doc")
 		if field.Tag.Get("required") != "" {
 			s.Required = append(s.Required, key)

@@ -56,16 +56,11 @@ func TestSchemaRefusesWhatDoesNot(t *testing.T) {
 
 func TestEveryKeyIsDescribedAndTried(t *testing.T) {
 	sample := everyKey(t)
-	for _, file := range []any{configFile{}, seatFile{}, priceFile{}, quirksFile{}, agentFile{}} {
+	for _, file := range []any{configFile{}, seatFile{}, priceFile{}, llm.Quirks{}, agentFile{}} {
 		for field := range reflect.TypeOf(file).Fields() {
 			if key := field.Tag.Get("yaml"); field.Tag.Get("doc") == "" || !strings.Contains(sample, key+":") {
 				t.Errorf("%s needs a doc tag, and a place in testdata/every-key.yaml", key)
 			}
-		}
-	}
-	for field := range reflect.TypeFor[llm.Quirks]().Fields() {
-		if _, ok := reflect.TypeFor[quirksFile]().FieldByName(field.Name); !ok {
-			t.Errorf("a seat cannot override the quirk %s", field.Name)
 		}
 	}
 }

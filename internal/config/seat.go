@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"proxyd/internal/catalogue"
 )
 
 // The dialects, as the config names them.
@@ -43,15 +45,14 @@ type Seat struct {
 	Price *Price // nil if the seat is free
 	Bills bool   // the provider charges for use
 
-	preset     *provider
-	catalogue  []modelRule
-	dialect    string      // "" leaves it to the provider
-	quirks     *quirksFile // nil if the seat has none of its own
-	server     []layer
+	provider   *catalogue.Provider
+	dialect    string          // "" leaves it to the provider
+	quirks     catalogue.Layer // its server's, then its own
+	hasQuirks  bool
 	forwardFor []string // client dialects
 	address    address
-	fixed      wiring                   // for Model
-	urls       map[string]*endpointURLs // for Model, by dialect
+	wires      struct{ usual, chat, chatWithTools Wire } // for Model, by the kind of client
+	urls       map[string][]*url.URL                     // for Model, by dialect and Endpoint
 }
 
 // Priced reports whether the config says that the seat costs anything.

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -136,11 +137,13 @@ func TestModelQuirks(t *testing.T) {
 }
 
 func TestOpenAISpeaksChatToChatClientsWhereItCan(t *testing.T) {
-	s := seatOf(t, "name: '*', provider: openai")
 	for model, want := range map[string][]string{
 		"gpt-5.5": {Chat, Chat, Responses}, "gpt-6-astra": {Chat, Responses, Responses}, "gpt-5-codex": {Responses, Responses, Responses},
 	} {
-		same(t, model, []string{s.Wire(model, Chat, false).Dialect, s.Wire(model, Chat, true).Dialect, s.Wire(model, Messages, false).Dialect}, want)
+		for _, name := range []string{"'*'", model} {
+			s := seatOf(t, "provider: openai, name: "+name)
+			same(t, name+" "+model, []string{s.Wire(model, Chat, false).Dialect, s.Wire(model, Chat, true).Dialect, s.Wire(model, Messages, false).Dialect}, want)
+		}
 	}
 }
 
@@ -152,5 +155,38 @@ func TestKeyHeaders(t *testing.T) {
 	} {
 		w := seatOf(t, "name: a, provider: "+keys).Wire("a", Messages, false)
 		same(t, keys, w.KeyHeader+": "+w.KeyPrefix, want)
+	}
+}
+
+func TestTheOrderOfQuirks(t *testing.T) {
+	const local = "provider: local, api_base: x, "
+	for keys, want := range map[string]string{
+		local + "dialect: messages":                                                    "32000 [billing_line] [adaptive enabled disabled] true",
+		"provider: deepseek":                                                           "0 [top_k] [toggle] false",
+		"provider: deepseek, api_model: grok-4":                                        "0 [top_k presence_penalty frequency_penalty stop] [] false",
+		"provider: openrouter, api_model: x-ai/grok-4":                                 "0 [] [object] false",
+		"provider: openrouter, dialect: messages, api_model: anthropic/claude-3-haiku": "4096 [billing_line] [disabled] false",
+		"provider: anthropic, api_model: claude-3-haiku, quirks: {server: mlx}":        "32000 [named_tool] [] true",
+		"provider: xai, quirks: {server: llama.cpp}":                                   "0 [top_k named_tool] [effort] false",
+		"provider: xai, quirks: {refuses: SEED, default_max_tokens: 7, server: mlx}":   "7 [seed] [] false",
+		"provider: anthropic, quirks: {counts_tokens: no, thinking: []}":               "32000 [] [] false",
+	} {
+		s := seatOf(t, "name: m, "+keys)
+		q := s.Wire(s.Model, Messages, false).Quirks
+		same(t, keys, fmt.Sprint(q.DefaultMaxTokens, q.Refuses, q.Thinking, q.CountsTokens), want)
+	}
+}
+
+func TestNoneClearsAQuirk(t *testing.T) {
+	q := seatOf(t, "name: m, provider: deepseek, quirks: {reasoning_replay: None}").Wire("m", Chat, false).Quirks
+	same(t, "reasoning_replay", q.ReasoningReplay, "")
+	q = seatOf(t, "name: claude-opus-5, provider: vertex, api_base: x, quirks: {body_version: none}").Wire("claude-opus-5", Chat, false).Quirks
+	same(t, "body_version", q.BodyVersion, "")
+}
+
+func BenchmarkWireOfAStarSeat(b *testing.B) {
+	s := mustParse(b, builtIn).Seat("claude-*")
+	for b.Loop() {
+		s.Wire("claude-opus-5-5", Messages, true)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"net/url"
 	"path/filepath"
 	"strings"
+
+	"proxyd/internal/catalogue"
 )
 
 const (
@@ -68,7 +70,7 @@ func isNearby(host string) bool {
 		carrierGrade := netip.MustParsePrefix("100.64.0.0/10") // as Tailscale uses
 		return !addr.IsGlobalUnicast() || addr.IsPrivate() || carrierGrade.Contains(addr)
 	}
-	return !strings.Contains(host, ".") || matchesAny([]Glob{"*.localhost", "*.local", "*.lan", "*.internal", "*.home.arpa"}, host)
+	return !strings.Contains(host, ".") || catalogue.MatchesAny([]Glob{"*.localhost", "*.local", "*.lan", "*.internal", "*.home.arpa"}, host)
 }
 
 // madeOf reports whether text is not empty, and holds only ASCII letters, digits and the extras.

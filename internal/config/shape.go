@@ -15,8 +15,7 @@ func (l *loader) checkNesting(tokens token.Tokens) bool {
 		}
 		nests := t.Type == token.SequenceEntryType || t.Type == token.MappingKeyType || t.Type == token.MappingValueType
 		if depth > deepest || depth == 0 && nests && t.Position.Column > widestIndent {
-			l.fail(t.Position.Line, "this is nested too deeply")
-			return false
+			return l.fail(t.Position.Line, "this is nested too deeply")
 		}
 	}
 	return true

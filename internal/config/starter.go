@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"proxyd/internal/catalogue"
 )
 
 // LocalServer is a model on a server of the user's own.
@@ -34,17 +36,17 @@ func Starter(servers []LocalServer, getenv func(string) string) string {
 		ladder[i] = strconv.Quote(s.Model)
 		s.write(&b)
 	}
-	for _, p := range providers() {
-		switch variable := KeyVariable(p.name); {
-		case p.family == "":
+	for _, p := range catalogue.BuiltIn().Providers {
+		switch variable := KeyVariable(p.Name); {
+		case p.Models == "":
 		case strings.TrimSpace(getenv(variable)) != "":
-			fmt.Fprintf(&b, "  - name: %q\n    provider: %s\n    api_key_env: %s", p.family, p.name, variable)
-			if p.ownDialects != nil {
+			fmt.Fprintf(&b, "  - name: %q\n    provider: %s\n    api_key_env: %s", p.Models, p.Name, variable)
+			if p.OwnClients != nil {
 				b.WriteString("  # add forward_auth: true to prefer the caller's own login")
 			}
 			b.WriteString("\n")
-		case p.ownDialects != nil:
-			fmt.Fprintf(&b, "  - name: %q\n    provider: %s  # with the caller's own credential, unless $%s is set\n", p.family, p.name, variable)
+		case p.OwnClients != nil:
+			fmt.Fprintf(&b, "  - name: %q\n    provider: %s  # with the caller's own credential, unless $%s is set\n", p.Models, p.Name, variable)
 		}
 	}
 	b.WriteString("\n# The ladders: when a seat fails or cannot do what is asked, these are tried in order.\n")
@@ -63,7 +65,7 @@ func Starter(servers []LocalServer, getenv func(string) string) string {
 func (s LocalServer) write(b *strings.Builder) {
 	const ollamaPort = 11434
 	fmt.Fprintf(b, "  - name: %q\n    api_base: %q\n", s.Model, s.URL)
-	switch a, _ := parseAddress(s.URL, &provider{}); { // loading the config reports a bad one
+	switch a, _ := parseAddress(s.URL, &catalogue.Provider{}); { // loading the config reports a bad one
 	case a.port == ollamaPort:
 		b.WriteString("    provider: ollama\n    context_window: 4096  # Ollama's default, too small for an agent: raise it there and here\n")
 	case isBridgePort(a.port):

@@ -132,7 +132,7 @@ func (l *loader) members(pairs []*ast.MappingValueNode) []member {
 			l.fail(from.line, "<< merges only mappings")
 		}
 		for _, m := range from.members {
-			if !l.spend() {
+			if !l.countValue() {
 				return own
 			}
 			if _, overridden := lines[m.key]; !overridden {

@@ -1,10 +1,10 @@
 package config
 
 import (
-	"cmp"
-	"net/http"
+	"net/url"
 	"slices"
 
+	"proxyd/internal/catalogue"
 	"proxyd/internal/llm"
 )
 
@@ -20,90 +20,65 @@ type Wire struct {
 	Overridden bool
 }
 
-// wiring is the ways to speak to one model.
-type wiring struct {
-	usual Wire
-	// chat serves Chat clients, where the provider has both of OpenAI's dialects.
-	chat               Wire
-	toolsNeedResponses bool
-}
-
 // Wire says how to ask the seat for an upstream model. It allocates only for a * seat.
 func (s *Seat) Wire(model, clientDialect string, hasTools bool) Wire {
-	w := s.fixed
-	if s.Model == "" {
-		w = s.wiringFor(model)
+	switch {
+	case s.Model == "":
+		return s.wireFor(model, clientDialect, hasTools)
+	case clientDialect != Chat:
+		return s.wires.usual
+	case hasTools:
+		return s.wires.chatWithTools
 	}
-	if clientDialect == Chat && w.chat.Dialect != "" && (!hasTools || !w.toolsNeedResponses) {
-		return w.chat
-	}
-	return w.usual
+	return s.wires.chat
 }
 
 // prepare works out, once, all that does not depend on the request.
 func (s *Seat) prepare() {
-	s.fixed = s.wiringFor(s.Model)
-	s.urls = map[string]*endpointURLs{}
+	s.wires.usual, s.wires.chat, s.wires.chatWithTools = s.wireFor(s.Model, "", false), s.wireFor(s.Model, Chat, false), s.wireFor(s.Model, Chat, true)
+	s.urls = map[string][]*url.URL{}
 	for _, dialect := range Dialects() {
-		if s.maySpeak(dialect) {
-			s.urls[dialect] = s.address.urls(s.preset, dialect, s.Model)
+		for e := Generate; e < numEndpoints && s.maySpeak(dialect); e++ {
+			s.urls[dialect] = append(s.urls[dialect], s.address.url(s.provider, dialect, e, s.Model))
 		}
 	}
 }
 
 func (s *Seat) maySpeak(dialect string) bool {
-	eitherWay := s.Model == "" && s.dialect == "" && s.preset.claudeAsMessages
-	return dialect == s.fixed.usual.Dialect || dialect == s.fixed.chat.Dialect || dialect == Messages && eitherWay
+	dependsOnModel := s.Model == "" && s.dialect == "" && s.provider.MessagesFor != nil
+	return dialect == s.wires.usual.Dialect || dialect == s.wires.chat.Dialect || dialect == Messages && dependsOnModel
 }
 
-func (s *Seat) wiringFor(model string) wiring {
-	id, p := parseModelID(model), s.preset
-	dialect := cmp.Or(s.dialect, p.dialect)
-	if s.dialect == "" && p.claudeAsMessages && Glob("claude-*").Match(id.name) {
+func (s *Seat) wireFor(id, clientDialect string, hasTools bool) Wire {
+	model, dialect := catalogue.ParseModel(id), s.provider.Dialect
+	switch {
+	case s.dialect != "":
+		dialect = s.dialect
+	case catalogue.MatchesAny(s.provider.MessagesFor, model.Name):
 		dialect = Messages
+	case dialect == Responses && clientDialect == Chat && !catalogue.BuiltIn().Models.NeedResponses(model, hasTools):
+		dialect = Chat
 	}
-	w := wiring{usual: s.wireIn(dialect, id)}
-	if s.dialect != "" || dialect != Responses {
-		return w
-	}
-	needs := chatServesAll
-	for i := range s.catalogue {
-		if rule := &s.catalogue[i]; rule.covers(id) {
-			needs = max(needs, rule.needs)
-		}
-	}
-	if needs != responsesAlways {
-		w.chat, w.toolsNeedResponses = s.wireIn(Chat, id), needs == responsesForTools
-	}
-	return w
-}
-
-// wireIn lays the quirks over each other: the dialect's, the provider's, the model's, the server's and the seat's.
-func (s *Seat) wireIn(dialect string, id modelID) Wire {
-	q, keyHeader := dialectDefaults(dialect)
-	lay := func(layers ...layer) {
-		for i := range layers {
-			layers[i].over(&q, &keyHeader, dialect)
-		}
-	}
-	lay(s.preset.quirks...)
-	for i := range s.catalogue {
-		if rule := &s.catalogue[i]; rule.covers(id) && (dialect == Messages || !s.preset.adaptsRequests) {
-			lay(rule.layer)
-		}
-	}
-	// Anthropic reads the line, and so may whatever is sent the caller's login, such as another proxyd.
-	if dialect == Messages && !slices.Contains(s.preset.ownDialects, Messages) && !s.ForwardsAuth(Messages) {
-		q.Refuses = append(q.Refuses, llm.RefusesBillingLine)
-	}
-	lay(s.server...)
-	if s.quirks != nil {
-		s.quirks.over(&q)
-		keyHeader = http.CanonicalHeaderKey(s.quirks.KeyHeader.or(keyHeader))
-	}
-	w := Wire{Dialect: dialect, Quirks: &q, KeyHeader: keyHeader, Overridden: s.quirks != nil}
-	if keyHeader == bearerHeader {
+	q := s.quirksFor(dialect, model)
+	w := Wire{Dialect: dialect, Quirks: q, KeyHeader: q.KeyHeader, Overridden: s.hasQuirks}
+	if w.KeyHeader == bearerHeader {
 		w.KeyPrefix = "Bearer "
 	}
 	return w
+}
+
+// quirksFor lays the quirks over each other: the dialect's, the provider's, the model's, the server's and the seat's.
+func (s *Seat) quirksFor(dialect string, model catalogue.Model) *llm.Quirks {
+	known, q := catalogue.BuiltIn(), new(llm.Quirks)
+	known.Dialects.Apply(q, dialect, model)
+	s.provider.Quirks.Apply(q, dialect, model)
+	if !slices.Contains(s.provider.Adapts, dialect) {
+		known.Models.Apply(q, dialect, model)
+	}
+	// Anthropic reads the line, and so may whatever is sent the caller's login, such as another proxyd.
+	if dialect == Messages && !slices.Contains(s.provider.OwnClients, Messages) && !s.ForwardsAuth(Messages) {
+		q.Refuses = append(q.Refuses, llm.RefusesBillingLine)
+	}
+	s.quirks.Apply(q)
+	return q
 }

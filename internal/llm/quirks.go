@@ -2,36 +2,27 @@ package llm
 
 import "slices"
 
-// Quirks is what one model on one server needs, as data. Package config fills it from its tables and
-// the seat's own overrides; dialects read it and never ask who the provider is.
+// Quirks is what one model on one server needs, as data: dialects read it and never ask who the provider is.
+// The tags of a field make it a key of the catalogue, of a seat's quirks and of the config's schema.
 type Quirks struct {
-	// MaxTokensField names Chat's output limit: max_tokens or max_completion_tokens.
-	MaxTokensField string
-	// DefaultMaxTokens is sent when a translated request has no limit, to a seat that requires one or has a tiny default.
-	DefaultMaxTokens int64
-	// Refuses lists what the model rejects: a Param's name, or one of the Refuses constants.
-	Refuses []string
-	// Thinking lists the ways of asking for reasoning that the model takes, best first: the Thinking constants.
-	Thinking []string
-	// Efforts lists the levels of effort that the model takes.
-	Efforts []string
-	// ReasoningReplay names the Chat field in which assistant turns must return their reasoning text,
-	// reasoning_content or reasoning. When empty, only signed reasoning returns.
-	ReasoningReplay string
-	// Media lists the kinds of file that the seat takes.
-	Media []MediaKind
-	// SchemaField names Gemini's field for a tool's schema: parametersJsonSchema, or the narrower parameters.
-	SchemaField string
-	// BodyVersion, when set, is sent as anthropic_version in the body, and the model is named only in the URL.
-	BodyVersion string
+	KeyHeader        string      `yaml:"key_header" doc:"The header that carries the key"`
+	MaxTokensField   string      `yaml:"max_tokens_field" choices:"max_tokens max_completion_tokens" doc:"Chat's name for the output limit"`
+	DefaultMaxTokens int64       `yaml:"default_max_tokens" doc:"The output limit of a translated request that has none"`
+	Refuses          []string    `yaml:"refuses" doc:"What the model rejects" choices:"temperature top_p top_k seed presence_penalty frequency_penalty stop parallel_tool_calls stream_options n top_p_with_temperature prefill forced_tool named_tool tool_effort billing_line"`
+	Thinking         []string    `yaml:"thinking" doc:"The ways of asking for reasoning that the model takes" choices:"adaptive enabled disabled between_tools effort object toggle level budget"` // best first
+	Efforts          []string    `yaml:"efforts" doc:"The levels of effort that the model takes" choices:"none minimal low medium high xhigh max"`
+	ReasoningReplay  string      `yaml:"reasoning_replay" choices:"reasoning_content reasoning none" doc:"The Chat field in which past reasoning must return"` // when empty, only signed reasoning returns
+	Media            []MediaKind `yaml:"media" doc:"The kinds of file that the seat takes" choices:"image image_url document document_url audio video file"`
+	SchemaField      string      `yaml:"schema_field" choices:"parametersJsonSchema parameters" doc:"Gemini's field for a tool's schema"`
+	BodyVersion      string      `yaml:"body_version" doc:"Sent as anthropic_version in the body; none clears it"` // the model is then named only in the URL
 
-	SystemAnywhere          bool // takes system messages after the first turn
-	FunctionToolsOnly       bool // speaks Responses but lacks custom and namespaced tools
-	OutputExcludesReasoning bool // Chat's completion_tokens leaves reasoning out
-	Stateless               bool // keeps no history to refer to
-	CacheMarkers            bool // translated Messages requests get cache_control markers
-	UnsignedThinking        bool // issues and takes thinking blocks without a signature
-	CountsTokens            bool // has its dialect's route for counting tokens
+	SystemAnywhere          bool `yaml:"system_anywhere" doc:"Takes system messages after the first turn"`
+	FunctionToolsOnly       bool `yaml:"function_tools_only" doc:"Lacks the custom and namespaced tools of Responses"`
+	OutputExcludesReasoning bool `yaml:"output_excludes_reasoning" doc:"Chat's completion_tokens leaves reasoning out"`
+	Stateless               bool `yaml:"stateless" doc:"Keeps no history to refer to"`
+	CacheMarkers            bool `yaml:"cache_markers" doc:"Add cache markers to translated Messages requests"`
+	UnsignedThinking        bool `yaml:"unsigned_thinking" doc:"Issues and takes thinking blocks with no signature"`
+	CountsTokens            bool `yaml:"counts_tokens" doc:"Has its dialect's route for counting tokens"`
 }
 
 // What Quirks.Refuses may list beside the names of Params.

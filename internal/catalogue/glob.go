@@ -1,6 +1,9 @@
-package config
+package catalogue
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Glob is a pattern in which * matches any text, slashes too. No other character is special.
 type Glob string
@@ -21,16 +24,7 @@ func (g Glob) Match(name string) bool {
 	return false
 }
 
-// specificity counts the characters that a name must have in order to match.
-func (g Glob) specificity() int { return len(g) - strings.Count(string(g), "*") }
-
-func isGlob(name string) bool { return strings.Contains(name, "*") }
-
-func matchesAny(globs []Glob, name string) bool {
-	for _, g := range globs {
-		if g.Match(name) {
-			return true
-		}
-	}
-	return false
+// MatchesAny reports whether the name fits one of the patterns.
+func MatchesAny(globs []Glob, name string) bool {
+	return slices.ContainsFunc(globs, func(g Glob) bool { return g.Match(name) })
 }

@@ -1,0 +1,70 @@
+// Package catalogue is what proxyd knows of dialects, providers, servers and models. The knowledge is
+// in the YAML files beside this one, which are built into the program.
+package catalogue
+
+import (
+	"embed"
+	"fmt"
+	"sync"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/parser"
+)
+
+// Catalogue is the content of the files. It is shared and read-only.
+type Catalogue struct {
+	Dialects  Rules
+	Providers []Provider
+	Models    Rules
+	Servers   map[string]Layer
+}
+
+// Provider is one value of a seat's provider key.
+type Provider struct {
+	Name        string            `yaml:"name"`
+	Dialect     string            `yaml:"dialect"`      // the default; with responses, Chat clients are still served in Chat
+	MessagesFor []Glob            `yaml:"messages_for"` // the models that it serves in Messages instead
+	APIBase     string            `yaml:"api_base"`     // the default
+	Example     string            `yaml:"example"`      // of an api_base, if it has no default
+	Hosts       []Glob            `yaml:"hosts"`        // its own, which alone get its key variable
+	Paths       map[string]string `yaml:"paths"`        // of each dialect's API, for an api_base that has no path
+	VertexURLs  bool              `yaml:"vertex_urls"`  // its URLs name a project, a publisher and the model
+	Models      string            `yaml:"models"`       // a glob of its ids, for a first config
+	OwnClients  []string          `yaml:"own_clients"`  // the dialects of the clients whose logins are for this provider
+	Free        bool              `yaml:"free"`         // its seats need no price
+	Truncates   bool              `yaml:"truncates"`    // it drops history silently, so a seat must state its window
+	Adapts      []string          `yaml:"adapts"`       // the dialects in which it fits requests to the model, so models.yaml is not applied
+	Quirks      Rules             `yaml:"quirks"`
+}
+
+//go:embed *.yaml
+var files embed.FS
+
+var builtIn = sync.OnceValue(load)
+
+// BuiltIn returns the catalogue, which it reads at the first call.
+func BuiltIn() *Catalogue { return builtIn() }
+
+func load() *Catalogue {
+	var c Catalogue
+	for name, into := range map[string]any{"dialects.yaml": &c.Dialects, "providers.yaml": &c.Providers, "models.yaml": &c.Models, "servers.yaml": &c.Servers} {
+		text, _ := files.ReadFile(name)
+		file, err := parser.ParseBytes(text, 0) // yaml.Unmarshal would make one more pass, at every start
+		if err == nil {
+			err = yaml.NodeToValue(file.Docs[0].Body, into, yaml.Strict())
+		}
+		if err != nil { // a fault of the build, which any test shows
+			panic(fmt.Errorf("catalogue: %s: %w", name, err))
+		}
+	}
+	return &c
+}
+
+// ProviderNames lists the providers in the order of their file.
+func (c *Catalogue) ProviderNames() []string {
+	names := make([]string, len(c.Providers))
+	for i := range c.Providers {
+		names[i] = c.Providers[i].Name
+	}
+	return names
+}
