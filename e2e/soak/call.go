@@ -13,14 +13,14 @@ const agentPrefix = "caller-"
 
 // call is one request.
 type call struct {
-	number int
-	kind   *kind
-	stage  *stage
-	client standin.Client
-	seat   standin.Dialect
-	prompt standin.Conversation
-	chance int // for the kind to choose by
-	hangUp context.CancelFunc
+	number   int
+	kind     *kind
+	standins *standins
+	client   standin.Client
+	seat     standin.Dialect
+	prompt   standin.Conversation
+	chance   int // for the kind to choose by
+	hangUp   context.CancelFunc
 }
 
 // deal draws call n from the deck, which is shuffled each time round.
@@ -30,7 +30,7 @@ func (r *run) deal(n int) *call {
 		r.random.Shuffle(deckSize, func(i, j int) { r.deck[i], r.deck[j] = r.deck[j], r.deck[i] })
 	}
 	dialects := standin.Dialects()
-	c := &call{number: n, kind: r.deck[n%deckSize], stage: r.stage, seat: dialects[r.random.IntN(len(dialects))], chance: r.random.Int()}
+	c := &call{number: n, kind: r.deck[n%deckSize], standins: r.standins, seat: dialects[r.random.IntN(len(dialects))], chance: r.random.Int()}
 	c.client = standin.Client{Dialect: dialects[r.random.IntN(len(dialects))], URL: r.daemon.URL(), HTTP: r.http}.
 		With("X-Sanctum-Agent", agentPrefix+strconv.Itoa(n)).
 		With("X-Session-Id", strconv.Itoa(n))
@@ -49,7 +49,7 @@ func (c *call) String() string {
 func (c *call) make(ctx context.Context) error {
 	ctx, c.hangUp = context.WithTimeout(ctx, patience)
 	defer c.hangUp()
-	c.stage.cues.Store(c.cue(), c)
-	defer c.stage.cues.Delete(c.cue())
+	c.standins.cues.Store(c.cue(), c)
+	defer c.standins.cues.Delete(c.cue())
 	return c.kind.client(ctx, c)
 }

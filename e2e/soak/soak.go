@@ -33,11 +33,11 @@ type Options struct {
 // run is one soak in progress.
 type run struct {
 	Options
-	config string // its path
-	stage  *stage
-	books  *books
-	daemon *daemon.Daemon
-	http   *http.Client
+	config   string // its path
+	standins *standins
+	tally    *tally
+	daemon   *daemon.Daemon
+	http     *http.Client
 
 	deck    []*kind
 	random  *rand.Rand
@@ -55,15 +55,15 @@ func Run(ctx context.Context, o Options) error {
 	}
 	defer os.RemoveAll(dir)
 	r := &run{
-		Options: o, config: filepath.Join(dir, "config.yaml"), stage: newStage(), books: newBooks(o.Requests),
+		Options: o, config: filepath.Join(dir, "config.yaml"), standins: newStandins(), tally: newTally(o.Requests),
 		http: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: o.Callers}},
 		deck: newDeck(), random: rand.New(rand.NewPCG(o.Seed, 0)), //nolint:gosec // a run must be repeatable
 	}
-	defer r.stage.close()
-	if err := r.save(r.stage.config(0)); err != nil {
+	defer r.standins.close()
+	if err := r.save(r.standins.config(0)); err != nil {
 		return err
 	}
-	if r.daemon, err = daemon.Start(daemon.Options{ConfigPath: r.config, Log: slog.New(slog.NewJSONHandler(r.books, nil))}); err != nil {
+	if r.daemon, err = daemon.Start(daemon.Options{ConfigPath: r.config, Log: slog.New(slog.NewJSONHandler(r.tally, nil))}); err != nil {
 		return err
 	}
 	began := time.Now()
@@ -73,10 +73,10 @@ func Run(ctx context.Context, o Options) error {
 	if err = errors.Join(err, r.daemon.Shutdown(stopping)); err != nil {
 		return err
 	}
-	if err := r.books.audit(ctx, r.daemon.Config().StateDir, began); err != nil {
+	if err := r.tally.audit(ctx, r.daemon.Config().StateDir, began); err != nil {
 		return err
 	}
-	r.books.print(o.Out)
+	r.tally.print(o.Out)
 	fmt.Fprintf(o.Out, "\nok: %d requests and %d reloads in %s\n", o.Requests, r.reloads, time.Since(began).Round(time.Second))
 	return nil
 }
@@ -117,7 +117,7 @@ func (r *run) play(ctx context.Context, from, to int) error {
 	}
 	for n := from; n < to && ctx.Err() == nil; n++ {
 		c := r.deal(n)
-		r.books.expect(n, c.kind)
+		r.tally.expect(n, c.kind)
 		calls <- c
 		if n%reloadEvery == reloadEvery/2 {
 			if err := r.reload(); err != nil {
@@ -133,7 +133,7 @@ func (r *run) play(ctx context.Context, from, to int) error {
 // reload applies a config that has a seat of a new name. Every fifth time the file is broken, and must be refused.
 func (r *run) reload() error {
 	r.reloads++
-	text, broken := r.stage.config(r.reloads), r.reloads%5 == 0
+	text, broken := r.standins.config(r.reloads), r.reloads%5 == 0
 	if broken {
 		text += "fallbaks: [\n"
 	}
@@ -159,12 +159,12 @@ func (r *run) save(config string) error {
 // rest waits for all that the requests set going to end. Idle connections are closed, since their number is chance.
 func (r *run) rest(ctx context.Context, start level) error {
 	for _, settled := range []func() error{
-		r.books.allRecorded,
-		r.stage.idle,
+		r.tally.allRecorded,
+		r.standins.idle,
 		func() error { return nothingReserved(ctx, r.http, r.daemon.URL()) },
 		func() error {
 			r.http.CloseIdleConnections()
-			r.stage.dropConnections()
+			r.standins.dropConnections()
 			return measure().checkAgainst(start)
 		},
 	} {
@@ -172,7 +172,7 @@ func (r *run) rest(ctx context.Context, start level) error {
 			return err
 		}
 	}
-	return r.books.fault()
+	return r.tally.fault()
 }
 
 func eventually(ctx context.Context, check func() error) error {

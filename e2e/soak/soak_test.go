@@ -22,7 +22,7 @@ func TestAShortSoak(t *testing.T) {
 	}
 }
 
-func TestTheBooksNoticeEachFault(t *testing.T) {
+func TestTheTallyNoticesEachFault(t *testing.T) {
 	const answered = `{"msg":"request","agent":"caller-0","outcome":"answered","cost_micros":40}`
 	for want, lines := range map[string][]string{
 		"never logged":           nil,
@@ -32,7 +32,7 @@ func TestTheBooksNoticeEachFault(t *testing.T) {
 		"logged an error":        {answered, `{"level":"ERROR","msg":"a request panicked"}`},
 		"the ledger 0":           {answered},
 	} {
-		b := newBooks(1)
+		b := newTally(1)
 		b.expect(0, &kind{outcome: route.Answered})
 		for _, line := range lines {
 			_, _ = b.Write([]byte(line))

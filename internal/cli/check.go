@@ -58,7 +58,7 @@ func checkConfig(t terminal, g *globals) error {
 		showConfigProblems(t, phrase{inkYellow, "warning  "}, warnings)
 	}
 	t.line()
-	t.hang(phrase{inkGreen, "OK  "}, phrase{text: dotted(
+	t.wrap(phrase{inkGreen, "OK  "}, phrase{text: dotted(
 		cmp.Or(cfg.Path, "the built-in config (proxyd init writes one of your own)"),
 		howMany(len(cfg.Seats), "seat"), howMany(len(warnings), "warning"),
 	)})
@@ -67,7 +67,7 @@ func checkConfig(t terminal, g *globals) error {
 
 func showConfigProblems(t terminal, lead phrase, problems config.Problems) {
 	for _, p := range problems {
-		t.hang(lead, phrase{text: p.String()})
+		t.wrap(lead, phrase{text: p.String()})
 	}
 }
 
@@ -134,10 +134,10 @@ func showHostTools(t terminal, cfg *config.Config) {
 	}
 	t.heading("Host-tools seats: " + strings.Join(names, ", "))
 	indent := phrase{text: "  "}
-	t.hang(indent, phrase{text: "Such a seat runs safe tools, Claude Code's among them, on the bridge's machine and in its directory, not the caller's. " +
+	t.wrap(indent, phrase{text: "Such a seat runs safe tools, Claude Code's among them, on the bridge's machine and in its directory, not the caller's. " +
 		"To keep an agent's tools on its own machine, give it tool_owner: client under agents, and it skips these seats."})
 	if len(byPort) > 0 {
-		t.hang(indent, phrase{text: "Going by the port alone: " + strings.Join(byPort, ", ") + ". An ordinary server needs host_tools: false; proxyd probe tells which it is."})
+		t.wrap(indent, phrase{text: "Going by the port alone: " + strings.Join(byPort, ", ") + ". An ordinary server needs host_tools: false; proxyd probe tells which it is."})
 	}
 }
 

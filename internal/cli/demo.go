@@ -52,7 +52,7 @@ func newDemoCommand() *cobra.Command {
 }
 
 func showDemo(ctx context.Context, t terminal, d *demo.Demo, once bool) error {
-	t.hang(phrase{inkBold, "proxyd demo  "}, phrase{text: "The real daemon, over stand-in seats on this machine."})
+	t.wrap(phrase{inkBold, "proxyd demo  "}, phrase{text: "The real daemon, over stand-in seats on this machine."})
 	rows, err := d.Seating(ctx)
 	if err != nil {
 		return err
@@ -78,7 +78,7 @@ func showSeating(t terminal, rows []demo.Row, diverted demo.Row) {
 	t.line()
 	t.line(phrase{inkBold, "  " + strings.Join(diverted.Chain, " > ")})
 	t.line()
-	t.hang(phrase{}, phrase{text: "All but the last are bridges, which run tools themselves. Given a tool that only the caller has, " +
+	t.wrap(phrase{}, phrase{text: "All but the last are bridges, which run tools themselves. Given a tool that only the caller has, " +
 		"a bridge invents the result and answers 200. So proxyd does not dial it, and says why."})
 	t.line()
 	var cells [][]phrase
@@ -87,12 +87,12 @@ func showSeating(t terminal, rows []demo.Row, diverted demo.Row) {
 	}
 	t.table([]string{"TOOLS", "SEATED", "WHY", "BRIDGE DIALS", "BANNER"}, cells)
 	t.line()
-	t.hang(phrase{}, phrase{inkDim, "Bridges count their own dials. tool-owner is the header x-sanctum-tool-owner."})
+	t.wrap(phrase{}, phrase{inkDim, "Bridges count their own dials. tool-owner is the header x-sanctum-tool-owner."})
 
 	t.heading("What the caller with " + strings.Join(diverted.Tools, " + ") + " read")
-	t.hang(phrase{text: "  "}, phrase{inkYellow, diverted.Banner})
+	t.wrap(phrase{text: "  "}, phrase{inkYellow, diverted.Banner})
 	t.line()
-	t.hang(phrase{text: "  "}, phrase{text: diverted.Answer})
+	t.wrap(phrase{text: "  "}, phrase{text: diverted.Answer})
 }
 
 func seatingCells(row demo.Row) []phrase {
@@ -113,7 +113,7 @@ func seatingCells(row demo.Row) []phrase {
 func showNextSteps(t terminal, d *demo.Demo, id string) {
 	t.line()
 	t.line(phrase{inkBold, "The console is at "}, phrase{inkGreen, d.URL + "/ui"})
-	t.hang(phrase{}, phrase{text: "It shows five agents in four dialects, a seat that is cooling, a spent cap, and every rung that lost."})
+	t.wrap(phrase{}, phrase{text: "It shows five agents in four dialects, a seat that is cooling, a spent cap, and every rung that lost."})
 
 	t.heading("Try, in another terminal")
 	suggest := func(comment string, lines ...string) {

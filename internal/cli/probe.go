@@ -121,7 +121,7 @@ func (r *probeReport) show(t terminal, cfg *config.Config) {
 	for _, s := range cfg.Seats {
 		if why, skipped := r.Skipped[s.Name]; skipped {
 			t.line(phrase{inkDim, "SKIPPED  "}, phrase{inkBold, s.Name})
-			t.hang(indent, phrase{text: why})
+			t.wrap(indent, phrase{text: why})
 		}
 		result, probed := r.Seats[s.Name]
 		if !probed {
@@ -134,7 +134,7 @@ func (r *probeReport) show(t terminal, cfg *config.Config) {
 			verdict = phrase{inkYellow, "CHECK    "}
 		}
 		t.line(verdict, phrase{inkBold, s.Name})
-		t.hang(indent, phrase{text: result.Finding})
+		t.wrap(indent, phrase{text: result.Finding})
 		if result.ConfigLine != "" {
 			t.line(indent, phrase{text: "Set in its entry of models:  "}, phrase{inkBold, result.ConfigLine})
 		}

@@ -59,7 +59,7 @@ func (h *runHost) join(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := greetDaemon(ctx, h.target); err != nil {
+	if err := checkDaemon(ctx, h.target); err != nil {
 		return err
 	}
 	if h.borrowed = h.own == nil && isFile(h.statePath(runMarkerName)); h.borrowed {
@@ -143,15 +143,15 @@ func (h *runHost) leave(ctx context.Context, signals <-chan os.Signal, t termina
 			cancel()
 		case err := <-stopped:
 			if err != nil {
-				t.hang(phrase{inkRed, "proxyd: "}, phrase{text: "not everything could be stored: " + err.Error()})
+				t.wrap(phrase{inkRed, "proxyd: "}, phrase{text: "not everything could be stored: " + err.Error()})
 			}
 			return
 		}
 	}
 }
 
-// greetDaemon asks for /health as the client would, with no key: the port may be another program's.
-func greetDaemon(ctx context.Context, t *launch.Target) error {
+// checkDaemon asks for /health as the client would, with no key: the port may be another program's.
+func checkDaemon(ctx context.Context, t *launch.Target) error {
 	trust, err := clientTLS(t)
 	if err != nil {
 		return err

@@ -19,7 +19,7 @@ func showStatus(t terminal, s *console.Status, url string) {
 		state.ink = inkYellow
 	}
 	if s.Status == console.Stopped {
-		t.hang(state, phrase{text: "No daemon answers at " + url + ". This is what its stores know."})
+		t.wrap(state, phrase{text: "No daemon answers at " + url + ". This is what its stores know."})
 	} else {
 		uptime := "up " + s.Now.Sub(s.Started).Round(time.Second).String()
 		t.line(state, phrase{text: dotted(url+"/ui", labelled("node", s.Node), labelled("version", s.Build.Version), uptime)})

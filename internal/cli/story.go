@@ -20,11 +20,11 @@ func writeStory(w io.Writer, rec *route.Record) { tellStory(newTerminal(w), rec)
 func tellStory(t terminal, rec *route.Record) {
 	story := report.Tell(rec)
 	if report.IsPlan(rec) {
-		t.hang(phrase{verdictInk(story.Verdict), "PLAN  "}, phrase{inkBold, story.Headline})
+		t.wrap(phrase{verdictInk(story.Verdict), "PLAN  "}, phrase{inkBold, story.Headline})
 		t.line(phrase{inkDim, dotted(labelled("as agent", rec.Agent), resolution(rec), "nothing was dialled")})
 	} else {
-		t.hang(phrase{verdictInk(story.Verdict), strings.ToUpper(story.Verdict) + "  "}, phrase{inkBold, story.Headline})
-		t.line(phrase{inkDim, circumstances(rec)})
+		t.wrap(phrase{verdictInk(story.Verdict), strings.ToUpper(story.Verdict) + "  "}, phrase{inkBold, story.Headline})
+		t.line(phrase{inkDim, requestFacts(rec)})
 	}
 	tellLadder(t, rec, story.Rungs)
 	tellTools(t, story.Tools, rec.ToolCount-len(rec.Tools))
@@ -44,7 +44,7 @@ func verdictInk(verdict string) ink {
 	return inkRed
 }
 
-func circumstances(rec *route.Record) string {
+func requestFacts(rec *route.Record) string {
 	dialect := rec.Dialect
 	if rec.Stream {
 		dialect += ", streamed"
@@ -86,7 +86,7 @@ func tellLadder(t terminal, rec *route.Record, rungs []report.RungStory) {
 		}
 		gap := phrase{text: strings.Repeat(" ", widest-seat.columns()+2)}
 		t.line(mark, seat, gap, phrase{mark.ink, fate}, phrase{text: "  "}, phrase{inkDim, rungFacts(rung)})
-		t.hang(phrase{text: "    "}, phrase{text: rungs[i].Text})
+		t.wrap(phrase{text: "    "}, phrase{text: rungs[i].Text})
 	}
 }
 
@@ -137,8 +137,8 @@ func tellTools(t terminal, groups []report.ToolGroup, unlisted int) {
 		if group.Class == route.Foreign {
 			class.ink = inkYellow
 		}
-		t.hang(class, phrase{text: strings.Join(group.Names, ", ")})
-		t.hang(phrase{text: strings.Repeat(" ", class.columns())}, phrase{inkDim, "rule " + group.Rule + ": " + group.Text})
+		t.wrap(class, phrase{text: strings.Join(group.Names, ", ")})
+		t.wrap(phrase{text: strings.Repeat(" ", class.columns())}, phrase{inkDim, "rule " + group.Rule + ": " + group.Text})
 	}
 	if unlisted > 0 {
 		t.line(phrase{inkDim, fmt.Sprintf("  and %d more", unlisted)})
@@ -151,8 +151,8 @@ func tellRemedies(t terminal, remedies []report.Advice) {
 	}
 	t.heading("What to change")
 	for _, remedy := range remedies {
-		t.hang(phrase{text: "  "}, phrase{inkBold, strings.Join(remedy.Seats, ", ")})
-		t.hang(phrase{text: "    "}, phrase{text: remedy.Text})
+		t.wrap(phrase{text: "  "}, phrase{inkBold, strings.Join(remedy.Seats, ", ")})
+		t.wrap(phrase{text: "    "}, phrase{text: remedy.Text})
 	}
 }
 
@@ -181,7 +181,7 @@ func tellList(t terminal, title string, items []string) {
 	}
 	t.heading(title)
 	for _, item := range items {
-		t.hang(phrase{text: "  - "}, phrase{text: item})
+		t.wrap(phrase{text: "  - "}, phrase{text: item})
 	}
 }
 

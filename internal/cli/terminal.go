@@ -81,8 +81,8 @@ func (t terminal) heading(text string) {
 	t.line(phrase{inkBold, text})
 }
 
-// hang writes lead, then the text wrapped in a column beside it.
-func (t terminal) hang(lead, body phrase) {
+// wrap writes lead, then the text wrapped in a column beside it.
+func (t terminal) wrap(lead, body phrase) {
 	indent := lead.columns()
 	var row []string
 	used := indent

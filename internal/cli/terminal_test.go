@@ -13,7 +13,7 @@ func TestATerminalGetsColourAndWrapping(t *testing.T) {
 	} {
 		var out strings.Builder
 		screen.w = &out
-		screen.hang(phrase{inkRed, "> "}, phrase{inkBold, "one two three four\a"})
+		screen.wrap(phrase{inkRed, "> "}, phrase{inkBold, "one two three four\a"})
 		if out.String() != want {
 			t.Errorf("got %q, want %q", &out, want)
 		}

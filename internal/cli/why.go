@@ -31,7 +31,7 @@ func newWhyCommand(g *globals) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			rec, err := recall(cmd.Context(), cfg.StateDir, args)
+			rec, err := findRecord(cmd.Context(), cfg.StateDir, args)
 			if err != nil {
 				return err
 			}
@@ -46,8 +46,8 @@ func newWhyCommand(g *globals) *cobra.Command {
 	return cmd
 }
 
-// recall finds the record, allowing for a request that ended a moment ago and is still on its way to the disk.
-func recall(ctx context.Context, stateDir string, args []string) (*route.Record, error) {
+// findRecord finds the record, allowing for a request that ended a moment ago and is still on its way to the disk.
+func findRecord(ctx context.Context, stateDir string, args []string) (*route.Record, error) {
 	live := journal.MayGrow(stateDir)
 	reader, err := journal.OpenReader(stateDir)
 	if err != nil {

@@ -83,7 +83,7 @@ func (c *Console) Observe(rec *route.Record) { c.metrics.observe(c.daemon.Config
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 
-func harden(h http.Header) {
+func setSecurityHeaders(h http.Header) {
 	h.Set("Content-Security-Policy", policy)
 	h.Set("X-Content-Type-Options", "nosniff")
 	h.Set("Cross-Origin-Resource-Policy", "same-origin")
@@ -98,7 +98,7 @@ func (c *Console) admin(next http.HandlerFunc) http.HandlerFunc { return c.guard
 
 func (c *Console) guarded(check func(*config.Config, *http.Request) *llm.Error, next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		harden(w.Header())
+		setSecurityHeaders(w.Header())
 		if refusal := check(c.daemon.Config(), r); refusal != nil {
 			writeError(w, refusal)
 			return

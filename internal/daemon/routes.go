@@ -18,7 +18,7 @@ func (d *Daemon) routes() http.Handler {
 	d.console.Register(mux)
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		if !d.door.enter() {
-			d.sendAway(w, r, "proxyd is shutting down: try again in a moment")
+			d.refuseAndClose(w, r, "proxyd is shutting down: try again in a moment")
 			return
 		}
 		defer d.door.leave()
@@ -29,15 +29,15 @@ func (d *Daemon) routes() http.Handler {
 
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.TLS != nil && !d.state.Load().identity.admits(r.TLS, time.Now()) {
-			d.sendAway(w, r, "the client certificates that proxyd accepts have changed since this connection was made: try again on a new one")
+			d.refuseAndClose(w, r, "the client certificates that proxyd accepts have changed since this connection was made: try again on a new one")
 			return
 		}
 		mux.ServeHTTP(w, r)
 	})
 }
 
-// sendAway answers 503 and closes the connection, which every client takes as a reason to try again.
-func (d *Daemon) sendAway(w http.ResponseWriter, r *http.Request, message string) {
+// refuseAndClose answers 503 and closes the connection, which every client takes as a reason to try again.
+func (d *Daemon) refuseAndClose(w http.ResponseWriter, r *http.Request, message string) {
 	d.log.Info("refused a request: "+message, "from", r.RemoteAddr)
 	// A client that is still sending would see a reset instead of the answer.
 	if r.Header.Get("Expect") == "" && http.NewResponseController(w).SetReadDeadline(time.Now().Add(closeGrace)) == nil {

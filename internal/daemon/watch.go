@@ -93,12 +93,12 @@ func (d *Daemon) follow(ctx context.Context, settle time.Duration) {
 	if d.state.Load() != before || !maps.Equal(files, files.again()) {
 		return
 	}
-	if err := d.reload(files); isNews(err, before, files) {
+	if err := d.reload(files); isUnlogged(err, before, files) {
 		d.logRefusal(err)
 	}
 }
 
-// isNews reports whether err is a refusal that the log does not have yet.
-func isNews(err error, before *state, files fingerprint) bool {
+// isUnlogged reports whether err is a refusal that the log does not have yet.
+func isUnlogged(err error, before *state, files fingerprint) bool {
 	return err != nil && (before.refusal == nil || before.refusal.Error() != err.Error() || !maps.Equal(files, before.files))
 }

@@ -12,8 +12,8 @@ import (
 	"proxyd/internal/standin"
 )
 
-// stage is a stand-in seat of each dialect. They do as the last line of the prompt says, its cue.
-type stage struct {
+// standins has a seat of each dialect. They do as the last line of the prompt says, its cue.
+type standins struct {
 	servers map[standin.Dialect]*httptest.Server
 	open    atomic.Int64 // requests at the seats
 	cues    sync.Map     // of the open calls: cue to *call
@@ -22,8 +22,8 @@ type stage struct {
 // spareModel is the upstream id of the seat that ends the ladders, which always answers.
 const spareModel = "spare"
 
-func newStage() *stage {
-	s := &stage{servers: map[standin.Dialect]*httptest.Server{}}
+func newStandins() *standins {
+	s := &standins{servers: map[standin.Dialect]*httptest.Server{}}
 	for _, d := range standin.Dialects() {
 		seat := standin.New(d, standin.Func(s.script))
 		seat.StopRecording()
@@ -36,7 +36,7 @@ func newStage() *stage {
 	return s
 }
 
-func (s *stage) script(r *standin.Request) standin.Script {
+func (s *standins) script(r *standin.Request) standin.Script {
 	text := r.Text()
 	found, _ := s.cues.Load(text[strings.LastIndexByte(text, '\n')+1:])
 	c, isOpen := found.(*call)
@@ -51,7 +51,7 @@ func (s *stage) script(r *standin.Request) standin.Script {
 
 // config prices every seat and caps every agent, so that each attempt reserves. A slot that is never
 // given back would stall the narrow seats. A glob seat has a cooldown for each model, so some are always being tried.
-func (s *stage) config(version int) string {
+func (s *standins) config(version int) string {
 	var models, fallbacks strings.Builder
 	seat := func(name string, d standin.Dialect, more string) {
 		fmt.Fprintf(&models, "  - {name: %q, provider: local, dialect: %s, api_base: %q, price: {input: 1, output: 4}, %s}\n", name, d, s.servers[d].URL, more)
@@ -88,20 +88,20 @@ const (
 	bridge = "bridge"
 )
 
-func (s *stage) idle() error {
+func (s *standins) idle() error {
 	if open := s.open.Load(); open > 0 {
 		return fmt.Errorf("%d requests are still open at the seats, though their clients have gone", open)
 	}
 	return nil
 }
 
-func (s *stage) dropConnections() {
+func (s *standins) dropConnections() {
 	for _, server := range s.servers {
 		server.CloseClientConnections()
 	}
 }
 
-func (s *stage) close() {
+func (s *standins) close() {
 	s.dropConnections()
 	for _, server := range s.servers {
 		server.Close()

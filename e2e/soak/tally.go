@@ -19,8 +19,8 @@ import (
 	"proxyd/internal/route"
 )
 
-// books read the daemon's log, and hold it to what was sent. They take all their memory at the start.
-type books struct {
+// tally reads the daemon's log, and holds it to what was sent. It takes all its memory at the start.
+type tally struct {
 	mu      sync.Mutex
 	awaited []*kind // by number, from when a request is sent until it is logged
 	open    int
@@ -32,11 +32,11 @@ type books struct {
 	cost   llm.Micros
 }
 
-func newBooks(requests int) *books {
-	return &books{awaited: make([]*kind, requests), byKind: map[string]int{}}
+func newTally(requests int) *tally {
+	return &tally{awaited: make([]*kind, requests), byKind: map[string]int{}}
 }
 
-func (b *books) expect(number int, k *kind) {
+func (b *tally) expect(number int, k *kind) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.awaited[number] = k
@@ -44,7 +44,7 @@ func (b *books) expect(number int, k *kind) {
 }
 
 // Write takes one line of the JSON log.
-func (b *books) Write(line []byte) (int, error) {
+func (b *tally) Write(line []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if err := b.enter(line); err != nil {
@@ -53,7 +53,7 @@ func (b *books) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-func (b *books) enter(line []byte) error {
+func (b *tally) enter(line []byte) error {
 	var entry struct {
 		Level, Msg string
 		route.Record
@@ -85,7 +85,7 @@ func (b *books) enter(line []byte) error {
 	return nil
 }
 
-func (b *books) allRecorded() error {
+func (b *tally) allRecorded() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.open > 0 {
@@ -95,14 +95,14 @@ func (b *books) allRecorded() error {
 }
 
 // fault is the first thing that was wrong in the log.
-func (b *books) fault() error {
+func (b *tally) fault() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.first
 }
 
 // audit compares the log with what a daemon that has stopped left on disk.
-func (b *books) audit(ctx context.Context, stateDir string, since time.Time) error {
+func (b *tally) audit(ctx context.Context, stateDir string, since time.Time) error {
 	spent, err := storedSpend(ctx, stateDir, since)
 	if err != nil {
 		return err
@@ -117,7 +117,7 @@ func (b *books) audit(ctx context.Context, stateDir string, since time.Time) err
 	return cmp.Or(err, b.fault())
 }
 
-func (b *books) print(out io.Writer) {
+func (b *tally) print(out io.Writer) {
 	fmt.Fprintln(out)
 	for _, k := range kinds() {
 		fmt.Fprintf(out, "%9d  %-9s  %s\n", b.byKind[k.name], k.outcome, k.name)
