@@ -75,9 +75,9 @@ linters:
         model:
           deny: [pkg: proxyd/internal/llm]
           files: [&model "!**/internal/llm/**", *dialects, *settings, *fitting, *planning, *money, *records, *callers, *serving, *watching, *commands, *product, *tests]
-        bytes:
-          deny: [pkg: proxyd/internal/rawjson, pkg: proxyd/internal/sse, pkg: proxyd/internal/socket]
-          files: ["!**/internal/{rawjson,sse,socket}/**", *model, *dialects, *settings, *fitting, *planning, *money, *records, *callers, *serving, *watching, *commands, *product, *tests]
+        basics:
+          deny: [pkg: proxyd/internal/rawjson, pkg: proxyd/internal/sse, pkg: proxyd/internal/socket, pkg: proxyd/internal/ratelimit]
+          files: ["!**/internal/{rawjson,sse,socket,ratelimit}/**", *model, *dialects, *settings, *fitting, *planning, *money, *records, *callers, *serving, *watching, *commands, *product, *tests]
         no-dialect-imports-another:
           deny: [pkg: proxyd/internal/dialect]
           files: ["**/internal/dialect/*/**", *tests]
