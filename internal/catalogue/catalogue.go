@@ -3,12 +3,12 @@
 package catalogue
 
 import (
+	"bytes"
 	"embed"
 	"fmt"
 	"sync"
 
-	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/parser"
+	"go.yaml.in/yaml/v3" // the config's parser takes twice as long over these files, at every start
 )
 
 // Catalogue is the content of the files. It is shared and read-only.
@@ -48,12 +48,10 @@ func BuiltIn() *Catalogue { return builtIn() }
 func load() *Catalogue {
 	var c Catalogue
 	for name, into := range map[string]any{"dialects.yaml": &c.Dialects, "providers.yaml": &c.Providers, "models.yaml": &c.Models, "servers.yaml": &c.Servers} {
-		text, _ := files.ReadFile(name)
-		file, err := parser.ParseBytes(text, 0) // yaml.Unmarshal would make one more pass, at every start
-		if err == nil {
-			err = yaml.NodeToValue(file.Docs[0].Body, into, yaml.Strict())
-		}
-		if err != nil { // a fault of the build, which any test shows
+		text, _ := files.ReadFile(name) // a missing file fails as an empty one
+		decoder := yaml.NewDecoder(bytes.NewReader(text))
+		decoder.KnownFields(true)
+		if err := decoder.Decode(into); err != nil { // a fault of the build, which any test shows
 			panic(fmt.Errorf("catalogue: %s: %w", name, err))
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/goccy/go-yaml/ast"
+	"go.yaml.in/yaml/v3"
 
 	"proxyd/internal/llm"
 )
@@ -48,9 +48,9 @@ func (l *Layer) Set(key, text string) error {
 	if !ok || adds && field.Type.Kind() != reflect.Slice {
 		return fmt.Errorf("no quirk is named %s", key)
 	}
-	value, words, choices := reflect.New(field.Type).Elem(), strings.Fields(text), field.Tag.Get("choices")
-	if choices != "" && slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(" "+choices+" ", " "+word+" ") }) {
-		return fmt.Errorf("%s takes only %s", key, choices)
+	value, words, choices := reflect.New(field.Type).Elem(), strings.Fields(text), strings.Fields(field.Tag.Get("choices"))
+	if len(choices) > 0 && slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(choices, word) }) {
+		return fmt.Errorf("%s takes only %s", key, strings.Join(choices, ", "))
 	}
 	*l = append(*l, setting{field.Index[0], value, adds})
 	switch value.Kind() {
@@ -68,16 +68,11 @@ func (l *Layer) Set(key, text string) error {
 }
 
 // UnmarshalYAML reads a mapping of quirks.
-func (l *Layer) UnmarshalYAML(n ast.Node) (err error) {
-	mapping, ok := n.(*ast.MappingNode)
-	if !ok {
-		return fmt.Errorf("%s must be a mapping", n.GetPath())
-	}
-	for _, pair := range mapping.Values {
-		if _, ok := pair.Value.(ast.ScalarNode); !ok {
-			return fmt.Errorf("%s must be plain words", pair.Value.GetPath())
-		}
-		err = errors.Join(err, l.Set(pair.Key.GetToken().Value, pair.Value.GetToken().Value))
+func (l *Layer) UnmarshalYAML(n *yaml.Node) error {
+	var texts map[string]string
+	err := n.Decode(&texts)
+	for key, text := range texts {
+		err = errors.Join(err, l.Set(key, text))
 	}
 	return err
 }

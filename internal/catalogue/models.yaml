@@ -20,11 +20,10 @@
   rules:
     - {models: [gpt-3*, gpt-4*], set: {thinking: "", efforts: ""}}
     - models: [o1*, o3*, o4*]
-      set: {max_tokens_field: max_completion_tokens, thinking: effort, also_refuses: temperature top_p top_k presence_penalty frequency_penalty stop n}
+      set: &reasoner {max_tokens_field: max_completion_tokens, thinking: effort, also_refuses: temperature top_p top_k presence_penalty frequency_penalty stop n}
     - models: [gpt-*]
       rules:
-        - {since: 5, set: {max_tokens_field: max_completion_tokens, thinking: effort, efforts: minimal low medium high}}
-        - {since: 5, set: {also_refuses: temperature top_p top_k presence_penalty frequency_penalty stop n}}
+        - {since: 5, set: {<<: *reasoner, efforts: minimal low medium high}}
         - {since: 5.1, set: {efforts: none low medium high}}
         - {since: 5.2, set: {efforts: none low medium high xhigh}}
         - {since: 5.4, set: {also_refuses: tool_effort}}
@@ -43,5 +42,4 @@
     - {since: 3.1, set: {efforts: low medium high}}
     - {since: 3, models: [gemini-*flash*], set: {efforts: minimal low medium high}}
     - {since: 4, set: {thinking: level, efforts: low medium high}}
-    # Neon ignores the last three, and the caller should know.
-    - {since: 4, models: [gemini-*neon*], set: {also_refuses: presence_penalty frequency_penalty prefill temperature top_p top_k}}
+    - {since: 4, models: [gemini-*neon*], set: {also_refuses: presence_penalty frequency_penalty prefill temperature top_p top_k}} # it ignores the last three, and the caller should know

@@ -13,7 +13,7 @@
   models: gpt-*
   own_clients: [chat, responses]
   quirks:
-    - {in: [chat], set: {max_tokens_field: max_completion_tokens, system_anywhere: true, also_refuses: top_k, media: image image_url document audio}}
+    - &openai_chat {in: [chat], set: {max_tokens_field: max_completion_tokens, system_anywhere: true, also_refuses: top_k, media: image image_url document audio}}
 
 - name: gemini
   dialect: gemini
@@ -72,7 +72,7 @@
   paths: {messages: /anthropic, chat: /openai, responses: /openai}
   quirks:
     - {in: [chat, responses], set: {key_header: Api-Key}}
-    - {in: [chat], set: {max_tokens_field: max_completion_tokens, system_anywhere: true, also_refuses: top_k, media: image image_url document audio}}
+    - *openai_chat
 
 - name: bedrock
   dialect: chat

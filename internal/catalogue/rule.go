@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/goccy/go-yaml/ast"
+	"go.yaml.in/yaml/v3"
 
 	"proxyd/internal/llm"
 )
@@ -50,9 +50,9 @@ func (rules Rules) NeedResponses(m Model, hasTools bool) bool {
 type version int
 
 // UnmarshalYAML reads the text as written, since 4.10 is not 4.1.
-func (v *version) UnmarshalYAML(n ast.Node) error {
-	if *v = ParseModel(n.GetToken().Value).version; *v == 0 {
-		return fmt.Errorf("line %d: since takes a version such as 4.5", n.GetToken().Position.Line)
+func (v *version) UnmarshalYAML(n *yaml.Node) error {
+	if *v = ParseModel(n.Value).version; *v == 0 {
+		return fmt.Errorf("line %d: since takes a version such as 4.5", n.Line)
 	}
 	return nil
 }

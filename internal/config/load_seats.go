@@ -76,7 +76,7 @@ func (l *loader) seat(f *seatFile) *Seat {
 	if s.Model == "" && !isGlob(s.Name) {
 		s.Model = s.Name
 	}
-	if s.hasQuirks = f.Quirks.valid; s.hasQuirks {
+	if f.Quirks.valid {
 		s.quirks = l.quirks(f.Quirks.value)
 	}
 	l.seatKey(s, f)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"reflect"
-	"slices"
 	"strings"
 	"sync"
 
@@ -33,7 +32,8 @@ func (f *quirksFile) decode(l *loader, n *node, label string, line int) bool {
 func (quirksFile) schema([]string) *schema { return structSchema(quirksType()) }
 
 // quirks validates a seat's quirks, and returns them laid over those of the server that they name.
-func (l *loader) quirks(f quirksFile) (layer catalogue.Layer) {
+func (l *loader) quirks(f quirksFile) catalogue.Layer {
+	layer := catalogue.Layer{}
 	for field, value := range f.fields.Fields() {
 		if value.IsZero() {
 			continue
@@ -53,7 +53,7 @@ func (l *loader) quirks(f quirksFile) (layer catalogue.Layer) {
 		case opt[string]:
 			switch text = l.oneOf(o, key, choices...); {
 			case key == "server":
-				layer = slices.Clone(catalogue.BuiltIn().Servers[text])
+				layer = append(layer, catalogue.BuiltIn().Servers[text]...)
 				continue
 			case key == "key_header":
 				if text = http.CanonicalHeaderKey(text); o.valid && !isHeaderName(text) {

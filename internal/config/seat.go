@@ -47,9 +47,8 @@ type Seat struct {
 
 	provider   *catalogue.Provider
 	dialect    string          // "" leaves it to the provider
-	quirks     catalogue.Layer // its server's, then its own
-	hasQuirks  bool
-	forwardFor []string // client dialects
+	quirks     catalogue.Layer // its server's, then its own; nil only if it has no quirks key
+	forwardFor []string        // client dialects
 	address    address
 	wires      struct{ usual, chat, chatWithTools Wire } // for Model, by the kind of client
 	urls       map[string][]*url.URL                     // for Model, by dialect and Endpoint

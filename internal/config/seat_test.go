@@ -177,6 +177,12 @@ func TestTheOrderOfQuirks(t *testing.T) {
 	}
 }
 
+func TestEvenEmptyQuirksCountAsTheSeatsOwn(t *testing.T) {
+	for keys, want := range map[string]bool{"": false, ", quirks: {}": true} {
+		same(t, keys, seatOf(t, "name: m, provider: xai"+keys).Wire("m", Chat, false).Overridden, want)
+	}
+}
+
 func TestNoneClearsAQuirk(t *testing.T) {
 	q := seatOf(t, "name: m, provider: deepseek, quirks: {reasoning_replay: None}").Wire("m", Chat, false).Quirks
 	same(t, "reasoning_replay", q.ReasoningReplay, "")

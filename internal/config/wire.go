@@ -60,7 +60,7 @@ func (s *Seat) wireFor(id, clientDialect string, hasTools bool) Wire {
 		dialect = Chat
 	}
 	q := s.quirksFor(dialect, model)
-	w := Wire{Dialect: dialect, Quirks: q, KeyHeader: q.KeyHeader, Overridden: s.hasQuirks}
+	w := Wire{Dialect: dialect, Quirks: q, KeyHeader: q.KeyHeader, Overridden: s.quirks != nil}
 	if w.KeyHeader == bearerHeader {
 		w.KeyPrefix = "Bearer "
 	}
