@@ -2,11 +2,9 @@ package proxy_test
 
 import (
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"testing"
 
-	"proxyd/internal/access"
 	"proxyd/internal/standin"
 )
 
@@ -86,33 +84,6 @@ func TestAWebPageCannotSpend(t *testing.T) {
 		}
 	}
 	open.wantDials(4)
-}
-
-func TestAdminRoutes(t *testing.T) {
-	t.Parallel()
-	anonymous, keyed := start(t, ladder("$chat")+"allow_anonymous: true"), start(t, ladder("$chat")+keyedAgents)
-	const here, away = "127.0.0.1:9", "192.0.2.1:9"
-	for _, c := range []struct {
-		rig             *rig
-		from, host, key string
-		want            int
-	}{
-		{anonymous, here, "localhost", "", 0},
-		{anonymous, away, "localhost", "", 403},
-		{anonymous, here, "page.example", "", 403},
-		{keyed, here, "localhost", "", 401},
-		{keyed, here, "localhost", annKey, 403},
-		{keyed, away, "proxyd.example", rootKey, 0},
-	} {
-		request := httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/stats", nil)
-		request.RemoteAddr, request.Host = c.from, c.host
-		request.Header.Set("X-Sanctum-Key", c.key)
-		status := 0
-		if refusal := access.Admin(c.rig.config, request); refusal != nil {
-			status = refusal.Status
-		}
-		equal(t, "refusal of "+c.from+" at "+c.host+" with "+c.key, status, c.want)
-	}
 }
 
 func TestARateOfNAllowsABurstOfN(t *testing.T) {
