@@ -1,6 +1,10 @@
 package llm
 
-import "proxyd/internal/rawjson"
+import (
+	"bytes"
+
+	"proxyd/internal/rawjson"
+)
 
 // WriteArgsString writes a Function call's Args as a string that holds JSON.
 func WriteArgsString(w *rawjson.Writer, args []byte) *rawjson.Writer {
@@ -28,4 +32,14 @@ func WriteArgsObject(w *rawjson.Writer, args []byte) *rawjson.Writer {
 		}
 	}
 	return w.Lit(`{"_raw":`).Raw(args).Lit(`}`)
+}
+
+// BrokenArguments is the problem of a finished call for whose arguments IsObject is false.
+const BrokenArguments = "a tool call's arguments are not a whole JSON object"
+
+// IsObject reports whether a call's text is a JSON object. The doc is scratch space.
+func IsObject(doc *rawjson.Doc, text rawjson.Str) bool {
+	defer doc.Reset()
+	root, err := doc.Parse(bytes.TrimSpace(text.Bytes()))
+	return err == nil && root.Kind() == rawjson.Object
 }

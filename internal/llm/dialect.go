@@ -25,8 +25,8 @@ type ClientSide interface {
 	NewStreamWriter(w *rawjson.Writer, head Head) StreamWriter
 	// WriteReply writes a translated, unstreamed reply.
 	WriteReply(w *rawjson.Writer, head Head, reply *Reply)
-	// AddBanner opens an unstreamed reply from a seat of this same dialect with the banner.
-	AddBanner(edit *rawjson.Splice, reply rawjson.Value, banner rawjson.Str)
+	// EditReply makes an unstreamed reply from a seat of this same dialect say what the blocks do.
+	EditReply(splice *rawjson.Splice, reply rawjson.Value, head Head, blocks []Event, edits *Edits)
 	// WriteError writes the body of an error.
 	WriteError(w *rawjson.Writer, e *Error)
 }
@@ -66,15 +66,17 @@ type Reader interface {
 	EOF() error
 }
 
-// StreamWriter writes one streamed reply. It gets either Write or Pass calls, never both, and
-// KeepAlive or Fail at any point between them. It must not keep the slices that it is given.
+// StreamWriter writes one streamed reply. KeepAlive or Fail may come at any point. It must not keep
+// a frame, or an event's Text.
 type StreamWriter interface {
-	// Banner asks for text to open the answer. It comes before the first Write or Pass, or never.
-	Banner(text rawjson.Str)
 	// Write translates an event. The first opens the stream, and End closes it.
 	Write(e *Event)
-	// Pass forwards a frame from a seat of this same dialect, unchanged but for what a banner displaces.
-	Pass(f sse.Frame)
+	// Follow comes first if the seat is of this same dialect. Its frames then open and close the stream,
+	// and Write writes only the blocks that are not Kept. The edits are kept up to date.
+	Follow(edits *Edits)
+	// Pass forwards a seat's frame, unchanged but for what the edits displace. Its key is Sequencer.About,
+	// and never one that is gone.
+	Pass(f sse.Frame, key int)
 	// PassEnd follows the last Pass of a whole answer, and adds the closing frame if the seat left it out.
 	PassEnd()
 	// KeepAlive writes something that the dialect's clients count as life. It may come first of all.

@@ -16,12 +16,19 @@ const (
 
 // Event is one step of a reply. Its slices are valid only until the next frame is read.
 //
-// A call gets its Close only if its arguments are whole. One cut short by the output limit is left
-// open, and End follows with StopLength.
+// A call that was cut short by the output limit gets no Close, and End follows with StopLength.
 type Event struct {
 	Kind  EventKind
 	Block PartKind // Text, Reasoning or Call; Opaque for content that only passes untranslated
 	Form  ToolKind // of a Call: Function, unless the client declared the tool as Custom or Search
+
+	// Aside is set on a block of proxyd's own words, which is no part of the answer.
+	Aside bool
+	// Kept tells a writer that the seat's own bytes say this, so that it has only to keep track.
+	Kept bool
+	// Key is the Reader's key for the block, and Serial counts the events read, from one. Both stay as they are in an
+	// event that is edited, and are zero in one that is inserted.
+	Key, Serial int
 
 	// Text is a Delta's piece of the text, or of a call's arguments. The Close of a call or of
 	// reasoning has all of it. Arguments are the JSON text of an object, or a Custom call's free text.
@@ -38,11 +45,13 @@ type Event struct {
 	Ending *Ending
 }
 
-// CallHead identifies a call. Writers always get an ID.
+// CallHead identifies a call. Writers get an ID, unless a seat of their own dialect gave none.
 type CallHead struct {
 	ID, Name, Namespace rawjson.Str
 	// Sole is set for a client with Request.SoleCall.
 	Sole bool
+	// Native holds the members that only the seat's dialect knows, such as a signature, for its writer to put back.
+	Native []byte
 }
 
 // Stop is why a reply ended.

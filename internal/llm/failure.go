@@ -63,6 +63,11 @@ func BadReply(problem string) *Failure {
 	return &Failure{Reason: ReasonBadReply, Cause: Unavailable, Detail: problem}
 }
 
+// StreamError is the failure of a reply that broke off.
+func StreamError(detail string) *Failure {
+	return &Failure{Reason: ReasonStreamError, Cause: Unavailable, Detail: detail}
+}
+
 // Empty is the failure of a seat that answered 200 with no answer.
 func Empty(detail string) *Failure {
 	return &Failure{Reason: ReasonEmpty, Cause: Unavailable, Detail: detail}

@@ -20,6 +20,12 @@ type Sequencer struct {
 	// Usage is for the Reader to keep up to date, with HasInput and HasOutput once the seat has given final counts.
 	Usage               Usage
 	HasInput, HasOutput bool
+	// ID is for Edits.ID.
+	ID rawjson.Str
+	// About is the key of the block that the frame being read is about, for a Reader to set if each block has frames of its own.
+	About int
+	// Undecided is set by a Reader while it keeps to itself something that it has read.
+	Undecided bool
 
 	events []Event
 	queue  []block // unfinished blocks, oldest first
@@ -27,7 +33,7 @@ type Sequencer struct {
 	ended  bool
 	opened bool // some block has
 	calls  int
-	cut    bool // a call's arguments were not whole
+	cut    *block // a call whose arguments are not whole, until what follows shows whether it was cut short
 	held   int
 	output int64
 	doc    rawjson.Doc
@@ -43,6 +49,7 @@ type block struct {
 	proof     []byte
 	announced bool
 	closed    bool
+	spoiled   bool // the seat has said that it is unfinished
 }
 
 // Drain returns the events made since the last call, and the seat's first breach of the protocol.
@@ -57,7 +64,12 @@ func (s *Sequencer) Drain() ([]Event, error) {
 func (s *Sequencer) Stopped() bool { return s.ending.Stop != NotStopped }
 
 // Closing reports whether all that is left is the reply's ending: the seat has stopped, or has left a call unfinished.
-func (s *Sequencer) Closing() bool { return s.cut || s.Stopped() }
+func (s *Sequencer) Closing() bool { return s.cut != nil || s.Stopped() }
+
+// CaughtUp reports whether the events so far say all that the frames so far do.
+func (s *Sequencer) CaughtUp() bool {
+	return s.ended || !s.Closing() && !s.Undecided && !slices.ContainsFunc(s.queue, func(b block) bool { return !b.announced && b.kind != Opaque })
+}
 
 // Ended reports whether End has been made.
 func (s *Sequencer) Ended() bool { return s.ended }
@@ -93,7 +105,7 @@ func (s *Sequencer) Open(key int, kind PartKind) {
 	}
 }
 
-// OpenCall begins a call, closing any open block with the same key. It copies head.
+// OpenCall begins a call, closing any open block with the same key. It copies head, but for Native.
 // The form is Function unless the seat called a tool of another kind, whose arguments go unchecked.
 func (s *Sequencer) OpenCall(key int, form ToolKind, head CallHead) {
 	if len(head.Name) == 0 {
@@ -103,7 +115,7 @@ func (s *Sequencer) OpenCall(key int, form ToolKind, head CallHead) {
 	s.Close(key, nil)
 	s.calls++
 	s.output += int64(len(head.Name))
-	head = CallHead{ID: slices.Clone(head.ID), Name: slices.Clone(head.Name), Namespace: slices.Clone(head.Namespace)}
+	head = CallHead{ID: slices.Clone(head.ID), Name: slices.Clone(head.Name), Namespace: slices.Clone(head.Namespace), Native: head.Native}
 	s.begin(block{key: key, kind: Call, form: form, call: &head})
 }
 
@@ -164,9 +176,10 @@ func (s *Sequencer) Stop(stop Stop, sequence rawjson.Str) {
 		b.closed = true
 	}
 	s.advance()
+	if !stop.Interrupts() {
+		s.closeCut()
+	}
 	switch {
-	case s.cut && !stop.Interrupts():
-		s.fail("a tool call's arguments are not a whole JSON object")
 	case stop == StopCalls && !s.opened:
 		s.err = cmp.Or[error](s.err, Fumble("it stopped for tool calls and made none"))
 	case stop == StopCalls && s.calls == 0:
@@ -189,5 +202,5 @@ func (s *Sequencer) End() {
 		return
 	}
 	s.ended, s.ending.Usage = true, s.Usage
-	s.events = append(s.events, Event{Kind: End, Ending: &s.ending})
+	s.events = append(s.events, Event{Kind: End, Key: NoKey, Ending: &s.ending})
 }

@@ -1,7 +1,6 @@
 package llm
 
 import (
-	"bytes"
 	"slices"
 
 	"proxyd/internal/rawjson"
@@ -13,7 +12,7 @@ func (s *Sequencer) advance() {
 	for ; done < len(s.queue); done++ {
 		b := &s.queue[done]
 		// A cut call stays open, so what waited behind it cannot follow.
-		if !b.announced && (b.kind != Text || !b.text.IsBlank()) && (!s.cut || !s.ending.Stop.Interrupts()) {
+		if !b.announced && (b.kind != Text || !b.text.IsBlank()) && (s.cut == nil || !s.ending.Stop.Interrupts()) {
 			s.announce(b)
 		}
 		if !b.closed {
@@ -28,9 +27,7 @@ func (s *Sequencer) advance() {
 }
 
 func (s *Sequencer) announce(b *block) {
-	if s.cut {
-		s.fail("a tool call's arguments are not a whole JSON object")
-	}
+	s.closeCut()
 	b.announced = true
 	s.opened = true
 	s.emit(Open, b, nil)
@@ -50,21 +47,29 @@ func (s *Sequencer) finish(b *block) {
 			text = rawjson.Str("{}")
 			s.emit(Delta, b, text)
 		}
-		root, err := s.doc.Parse(bytes.TrimSpace(text.Bytes()))
-		whole := err == nil && root.Kind() == rawjson.Object
-		if s.doc.Reset(); !whole {
-			s.cut = true
+		if !IsObject(&s.doc, text) {
+			s.cut = new(*b)
 			return
 		}
 	}
 	s.emit(Close, b, text)
 }
 
+// closeCut ends a call with broken arguments that the seat has gone on from. Whether they can be mended is not for a Reader to say.
+func (s *Sequencer) closeCut() {
+	if b := s.cut; b != nil {
+		if s.cut = nil; b.spoiled {
+			s.fail(BrokenArguments)
+		}
+		s.emit(Close, b, b.text)
+	}
+}
+
 func (s *Sequencer) emit(kind EventKind, b *block, text rawjson.Str) {
 	if s.err != nil {
 		return
 	}
-	s.events = append(s.events, Event{Kind: kind, Block: b.kind, Form: b.form, Text: text, Call: b.call})
+	s.events = append(s.events, Event{Kind: kind, Block: b.kind, Form: b.form, Key: b.key, Text: text, Call: b.call})
 	if kind == Close {
 		s.events[len(s.events)-1].Proof = b.proof
 	}

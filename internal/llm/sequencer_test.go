@@ -81,13 +81,13 @@ func TestSequencer(t *testing.T) {
 		"a whole call before the limit":     {`C0f|+0{}|S-length|E-`, `f[{}] length`},
 		"nothing follows a cut call":        {`C0f|C1g|+0{|+1{}|S-length|E-`, `f[{ length`},
 
-		"no stop reason":               {`T0|+0a|E-`, `text[a!`},
-		"broken arguments":             {`C0f|+0{"p"|S-calls`, `f[{"p"!`},
-		"arguments of another type":    {`C0f|+0[1]|S-calls`, `f[[1]!`},
-		"content after a cut call":     {`C0f|+0{|.0|T1|+1a`, `f[{!`},
-		"abandoned under a plain stop": {`C0f|+0{}|~0|S-end`, `f[{}!`},
-		"a nameless call":              {`C0`, `!`},
-		"a delta for no block":         {`T0|.0|+0a`, `!`},
+		"no stop reason":                   {`T0|+0a|E-`, `text[a!`},
+		"broken arguments are for a stage": {`C0f|+0{"p"|S-calls`, `f[{"p"]`},
+		"also before more content":         {`C0f|+0[1]|.0|T1|+1a`, `f[[1]] text[a`},
+		"content after an abandoned call":  {`C0f|+0{|~0|T1|+1a`, `f[{!`},
+		"abandoned under a plain stop":     {`C0f|+0{}|~0|S-end`, `f[{}!`},
+		"a nameless call":                  {`C0`, `!`},
+		"a delta for no block":             {`T0|.0|+0a`, `!`},
 	} {
 		t.Run(name, func(t *testing.T) { same(t, play(c.script), c.want) })
 	}

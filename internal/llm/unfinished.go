@@ -20,7 +20,7 @@ func (s *Sequencer) spoil(b *block) {
 		s.emit(Delta, b, unfinished)
 	}
 	s.held += len(unfinished) - len(b.text)
-	b.text, b.form = unfinished, Function
+	b.text, b.form, b.spoiled = unfinished, Function, true
 }
 
 // EndUnmarked is End for a reply that merely stopped arriving after so many finished answers. Only

@@ -6,6 +6,7 @@ import (
 	"proxyd/internal/config"
 	"proxyd/internal/dialect"
 	"proxyd/internal/llm"
+	"proxyd/internal/reply"
 	"proxyd/internal/route"
 	"proxyd/internal/seat"
 )
@@ -25,11 +26,12 @@ func Ask(ctx context.Context, seats *seat.Roster, target config.SeatModel, r *ll
 		codec:     wire,
 		target:    llm.Target{Model: target.Model, Quirks: c.Wire.Quirks, MaxTokens: r.MaxTokens},
 		permit:    permit,
-		answer:    &answer{maxBytes: Limits{}.orDefaults().BodyBytes},
+		answer:    new(answer),
+		input:     reply.Input{MaxBytes: Limits{}.orDefaults().BodyBytes},
 	}
 	defer func() { a.hangUp() }()
 	if a.open(ctx, &request{Request: *r}); a.failure != nil {
 		return nil, a.failure
 	}
-	return a.reply(nil), nil
+	return a.reply.Blocks(), nil
 }

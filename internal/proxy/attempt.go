@@ -11,6 +11,7 @@ import (
 
 	"proxyd/internal/dialect"
 	"proxyd/internal/llm"
+	"proxyd/internal/reply"
 	"proxyd/internal/report"
 	"proxyd/internal/route"
 	"proxyd/internal/seat"
@@ -33,6 +34,7 @@ type attempt struct {
 	call      seat.Call
 	target    llm.Target
 	nonce     string
+	input     reply.Input
 	permit    *seat.Permit
 	meter     meter
 	began     time.Time
@@ -65,7 +67,7 @@ func (a *attempt) open(ctx context.Context, r *request) {
 	if a.failure != nil && a.failure.Cause == llm.BadSignature && ctx.Err() == nil {
 		// Some reasoning in the history is another seat's, and its signature does not say whose.
 		a.hangUp()
-		a.answer, a.refusal, a.target.NoReasoning = &answer{maxBytes: a.maxBytes}, nil, true
+		a.answer, a.refusal, a.target.NoReasoning = new(answer), nil, true
 		a.failure = a.try(ctx, r)
 	}
 	if a.failure != nil {
@@ -80,7 +82,7 @@ func (a *attempt) try(ctx context.Context, r *request) *llm.Failure {
 	}
 	a.call.Body = a.encode(r)
 	defer a.call.Body.Recall()
-	response, err := a.permit.Send(a.watch.start(ctx, cmp.Or(a.candidate.Seat.TTFBTimeout, wait)), &a.call)
+	response, err := a.permit.Send(a.watch.start(ctx, cmp.Or(a.candidate.Seat.TTFBTimeout, wait), a.candidate.Seat.ReadTimeout), &a.call)
 	if err != nil {
 		a.meter.reached = a.call.Sent() && (ctx.Err() != nil || a.watch.expired() != nil)
 		return cmp.Or(a.watch.expired(), seat.Unreachable(err))
@@ -90,9 +92,9 @@ func (a *attempt) try(ctx context.Context, r *request) *llm.Failure {
 		return a.readRefusal()
 	}
 	a.meter.reached = true
-	a.reader = a.codec.NewReader(&a.sequencer, a.candidate.Wire.Quirks)
-	failure := a.awaitContent(response.ContentLength, r.Stream, demandOf(&r.Request))
-	a.meter.unread = a.unread
+	a.input.Codec, a.input.Quirks, a.input.Stream = a.codec, a.candidate.Wire.Quirks, r.Stream
+	failure := a.reply.Open(a.input, a.header, response.ContentLength, a.answer)
+	a.meter.unread = a.reply.Unread
 	return failure
 }
 
@@ -102,10 +104,10 @@ func (a *attempt) encode(r *request) *seat.Body {
 	var pieces [][]byte
 	if a.candidate.Rewrite {
 		r.rewritten.Buf = slices.Grow(r.rewritten.Buf[:0], len(r.body)+len(r.body)/8)
-		a.restorer = job.Rewrite(&r.rewritten)
+		a.input.Terms = job.Rewrite(&r.rewritten)
 		pieces = [][]byte{r.rewritten.Buf}
 	} else {
-		pieces, a.restorer = job.Forward(a.codec)
+		pieces, a.input.Terms = job.Forward(a.codec)
 	}
 	return seat.Lend(pieces)
 }
@@ -159,10 +161,10 @@ func (a *attempt) cutShort(rung route.Rung) *llm.Error {
 }
 
 func (a *attempt) settle() (llm.Usage, llm.Micros) {
-	if usage := a.sequencer.Usage; usage.HasBill && usage.Billed > 0 {
+	if usage := a.reply.Seat.Usage; usage.HasBill && usage.Billed > 0 {
 		a.permit.NoteBill()
 	}
-	return a.meter.settle(&a.sequencer, a.failure)
+	return a.meter.settle(&a.reply.Seat, a.failure)
 }
 
 // close hangs up, settles, tells the seat's health how it went, and returns the attempt's rung. Later calls only return that.

@@ -27,9 +27,6 @@ type client struct {
 	stream   llm.StreamWriter // nil until a stream's headers are sent
 	out      rawjson.Writer
 	borrowed *[]byte // out's memory, which a quiet stream does not hold
-	// withheld is the length of out at which the reply's ending starts, if withholding.
-	withheld    int
-	withholding bool
 
 	timer     *time.Timer
 	wrote     time.Time
@@ -77,21 +74,19 @@ func (c *client) keepAlive(head llm.Head, pending *route.Record) {
 		return
 	}
 	if c.stream == nil {
-		c.startStream(head, pending, nil, nil)
+		c.startStream(head, pending, nil)
 	}
 	wait := c.limits.KeepAlive - time.Since(c.wrote)
-	if wait <= 0 && !c.withholding {
+	if wait <= 0 {
 		c.stream.KeepAlive()
 		c.flush()
-	}
-	if wait <= 0 {
 		wait = c.limits.KeepAlive
 	}
 	c.timer.Reset(wait)
 }
 
 // startStream sends a stream's headers, unless a long wait has already sent them.
-func (c *client) startStream(head llm.Head, rec *route.Record, seatHeaders http.Header, banner rawjson.Str) {
+func (c *client) startStream(head llm.Head, rec *route.Record, seatHeaders http.Header) {
 	if c.stream == nil {
 		h := c.w.Header()
 		seat.PassHeaders(h, seatHeaders)
@@ -102,37 +97,15 @@ func (c *client) startStream(head llm.Head, rec *route.Record, seatHeaders http.
 		c.stream = c.dialect.NewStreamWriter(&c.out, head)
 		c.timer.Reset(c.limits.KeepAlive)
 	}
-	if banner != nil {
-		c.stream.Banner(banner)
-	}
 }
 
-// withhold keeps what is written from now on from the client, until release or retract.
-func (c *client) withhold() {
-	if !c.withholding {
-		c.withholding, c.withheld = true, len(c.out.Buf)
-	}
-}
-
-func (c *client) release() { c.withholding = false }
-
-func (c *client) retract() {
-	if c.withholding {
-		c.withholding, c.out.Buf = false, c.out.Buf[:c.withheld]
-	}
-}
-
-// write hands the server all that is not withheld, and reports whether there was any.
+// write hands the server all that has been written, and reports whether there was any.
 func (c *client) write() bool {
-	n := len(c.out.Buf)
-	if c.withholding {
-		n, c.withheld = c.withheld, 0
-	}
-	if n == 0 {
+	if len(c.out.Buf) == 0 {
 		return false
 	}
-	c.send(c.out.Buf[:n])
-	c.out.Buf = append(c.out.Buf[:0], c.out.Buf[n:]...)
+	c.send(c.out.Buf)
+	c.out.Reset()
 	return true
 }
 
@@ -185,7 +158,6 @@ func (c *client) failWith(rec *route.Record, headers http.Header, failure *llm.E
 		c.sendWhole(rec, failure.Status, body)
 		return failure.Status
 	}
-	c.retract()
 	c.stream.Fail(failure)
 	c.flush()
 	return http.StatusOK

@@ -40,7 +40,7 @@ func (x *exchange) askForCount(c *route.Candidate) []byte {
 	defer a.hangUp()
 	a.call.Body = a.encode(x.request)
 	defer a.call.Body.Recall()
-	response, err := permit.Send(a.watch.start(x.ctx, min(cmp.Or(c.Seat.TTFBTimeout, countTime), countTime)), &a.call)
+	response, err := permit.Send(a.watch.start(x.ctx, min(cmp.Or(c.Seat.TTFBTimeout, countTime), countTime), countTime), &a.call)
 	if err != nil {
 		return nil
 	}

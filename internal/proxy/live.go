@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"proxyd/internal/llm"
-	"proxyd/internal/rawjson"
 	"proxyd/internal/route"
 	"proxyd/internal/seat"
 )
@@ -46,6 +45,7 @@ func (x *exchange) tryLive(c *route.Candidate) result {
 		}
 		return result{rung: skip}
 	}
+	a.input.Banner = x.plan.Banner(c, x.record.Rungs)
 	a.open(x.ctx, x.request)
 	switch {
 	case x.ctx.Err() != nil:
@@ -82,7 +82,7 @@ func (x *exchange) prepare(c *route.Candidate) (*attempt, route.Rung) {
 // permitted is an attempt that may be dialled.
 func (x *exchange) permitted(c *route.Candidate, permit *seat.Permit) *attempt {
 	a := x.newAttempt(c, &x.endpoint)
-	a.permit, a.began, a.maxBytes = permit, time.Now(), x.limits.BodyBytes
+	a.permit, a.began, a.input.MaxBytes = permit, time.Now(), x.limits.BodyBytes
 	terms := x.plan.Caller // a copy, so that the plan can be let go
 	a.call = seat.Call{Endpoint: x.endpoint.atSeat(x.record.Stream), From: x.from, SameDialect: c.Wire.Dialect == x.plan.Dialect, Terms: &terms, Via: x.via}
 	a.meter = meter{ledger: x.ledger, account: accountOf(&terms), seat: c.Seat, prompt: c.Prompt}
@@ -94,19 +94,13 @@ func (x *exchange) commit(head llm.Head) *relay {
 	a := x.attempt
 	a.permit.Commit()
 	x.record.FirstContentMS = millisecondsSince(x.record.Time)
-	relay := &relay{attempt: a, client: &x.client, record: x.record, head: head, inArray: x.endpoint.inArray}
-	if banner := x.plan.Banner(a.candidate, x.record.Rungs[:len(x.record.Rungs)-1]); banner != "" {
-		relay.banner = rawjson.Quote(banner)
-	}
-	return relay
+	return &relay{attempt: a, client: &x.client, record: x.record, head: head, inArray: x.endpoint.inArray}
 }
 
 // conclude records how the relay of the committed attempt ended.
 func (x *exchange) conclude() {
 	a, rec := x.attempt, x.record
-	if a.restorer.Omitted {
-		rec.Dropped = append(rec.Dropped, "reply_block")
-	}
+	rec.Dropped = append(rec.Dropped, a.reply.Dropped...)
 	if !a.whole && x.ctx.Err() != nil {
 		a.failure = nil // whatever broke, the seat is not to blame
 	}

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -11,53 +12,65 @@ import (
 // closingTime is how long a seat may take between its stop reason and its last event.
 const closingTime = 10 * time.Second
 
-// watchdog hangs up on a seat that takes too long. Before commit it has one deadline. After it, the
+// watchdog hangs up on a seat that takes too long. Before commit only content moves its deadline. After it, the
 // deadline runs only while the relay waits on the seat, and moves with every read; the timer is not
 // reset each time, but looks again when it fires.
 type watchdog struct {
-	mu       sync.Mutex
-	cancel   context.CancelFunc
-	timer    *time.Timer
-	deadline time.Time // zero while the relay is not waiting
-	fires    time.Time
-	allowed  time.Duration
-	silence  time.Duration // set at commit
-	failure  *llm.Failure
+	mu             sync.Mutex
+	cancel         context.CancelFunc
+	timer          *time.Timer
+	deadline       time.Time // zero while the relay is not waiting
+	fires          time.Time
+	allowed        time.Duration
+	first, silence time.Duration // how long the seat may take over content before commit, and over anything after it
+	committed      bool
+	progress       int
+	closing        bool // the deadline is for all that is left, so that pings cannot hold the ending back
+	failure        *llm.Failure
 }
 
 // start returns the context of a seat's request, which has so long to give its first content.
-func (w *watchdog) start(ctx context.Context, wait time.Duration) context.Context {
+func (w *watchdog) start(ctx context.Context, wait, silence time.Duration) context.Context {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	ctx, w.cancel = context.WithCancel(ctx)
-	w.deadline, w.allowed = time.Now().Add(wait), wait
+	w.deadline, w.allowed, w.first, w.silence = time.Now().Add(wait), wait, wait, cmp.Or(silence, wait)
 	w.timer, w.fires = time.AfterFunc(wait, w.check), w.deadline
 	return ctx
 }
 
 // commit swaps the deadline for a limit on silence.
-func (w *watchdog) commit(silence time.Duration) {
+func (w *watchdog) commit() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.silence, w.deadline = silence, time.Time{}
+	w.committed, w.closing, w.deadline = true, false, time.Time{}
 }
 
-// listen is called before each wait for the seat, and heard after it.
-func (w *watchdog) listen(closing bool) {
+// listen is called before each wait for the seat, and heard after it. A seat whose progress has grown
+// is alive, even if all that it has sent is being held.
+func (w *watchdog) listen(closing bool, progress int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.silence > 0 && closing {
+	if w.closing && closing {
+		return
+	}
+	if w.committed || w.closing || progress > w.progress {
+		w.deadline = time.Time{}
+	}
+	switch w.closing, w.progress = closing, progress; {
+	case closing:
 		w.shorten(min(w.silence, closingTime))
-		w.silence = 0 // that is for all that is left, so that pings cannot hold the ending back
-	} else if w.silence > 0 {
+	case w.committed:
 		w.shorten(w.silence)
+	default:
+		w.shorten(w.first)
 	}
 }
 
 func (w *watchdog) heard() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.silence > 0 {
+	if w.committed && !w.closing {
 		w.deadline = time.Time{}
 	}
 }
@@ -66,7 +79,7 @@ func (w *watchdog) heard() {
 func (w *watchdog) hurry(wait time.Duration) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.silence = 0
+	w.closing = true
 	w.shorten(wait)
 }
 
@@ -91,7 +104,7 @@ func (w *watchdog) check() {
 		w.timer.Reset(left)
 	default:
 		detail := "no content within "
-		if w.silence > 0 {
+		if w.committed {
 			detail = "silent for "
 		}
 		w.failure = &llm.Failure{Reason: llm.ReasonTimeout, Cause: llm.Unavailable, Detail: detail + w.allowed.String()}

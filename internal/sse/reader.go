@@ -7,11 +7,11 @@ import (
 	"sync"
 )
 
-// MaxBuffered bounds one frame, and all the frames that a Reader holds.
+// MaxBuffered bounds one frame.
 const MaxBuffered = 32 << 20
 
 // ErrTooLarge is returned by Fill at MaxBuffered.
-var ErrTooLarge = errors.New("more than 32 MiB in one event, or before any content")
+var ErrTooLarge = errors.New("more than 32 MiB in one event")
 
 // A quiet stream waits on a small buffer of its own, and borrows a large one while data is plentiful.
 const smallSize, largeSize = 1 << 10, 32 << 10
@@ -27,28 +27,23 @@ type Reader struct {
 	small []byte
 	large *[largeSize]byte
 
-	keep    int  // bytes before this are finished with
 	next    int  // the next frame starts here
 	scanned int  // the line being read starts here; no blank line lies between next and it
 	looked  int  // no line feed lies between scanned and this
 	found   bool // the next frame ends at scanned
-	holding bool // keep stays put
 	plenty  bool // the last read filled the buffer
 	joined  []byte
 }
 
-// NewReader reads frames from src. It holds them all until Rewind.
+// NewReader reads frames from src.
 func NewReader(src io.Reader) *Reader {
 	small := make([]byte, 0, smallSize)
-	return &Reader{src: src, buf: small, small: small, holding: true}
+	return &Reader{src: src, buf: small, small: small}
 }
-
-// Rewind makes Next start again from the first frame, and ends the holding. Call it once.
-func (r *Reader) Rewind() { r.next, r.scanned, r.looked, r.found, r.holding = 0, 0, 0, false, false }
 
 // Close returns borrowed memory. It does not close the source.
 func (r *Reader) Close() {
-	r.buf, r.keep, r.next, r.scanned, r.looked = nil, 0, 0, 0, 0
+	r.buf, r.next, r.scanned, r.looked = nil, 0, 0, 0
 	r.giveBack()
 }
 
@@ -95,9 +90,6 @@ func (r *Reader) Finished() bool { return r.err != nil }
 func (r *Reader) take() Frame {
 	frame := Frame{Raw: r.buf[r.next:r.scanned:r.scanned]}
 	r.next, r.found = r.scanned, false
-	if !r.holding {
-		r.keep = r.next
-	}
 	dataLines := 0
 	for line := range bytes.Lines(bytes.TrimPrefix(frame.Raw, []byte("\ufeff"))) {
 		if value, ok := field(line, "data:"); ok {
@@ -135,7 +127,7 @@ func (r *Reader) Fill() error {
 	if r.err != nil {
 		return r.err
 	}
-	if len(r.buf)-r.keep >= MaxBuffered {
+	if len(r.buf)-r.next >= MaxBuffered {
 		r.err = ErrTooLarge
 		return r.err
 	}
@@ -152,8 +144,8 @@ func (r *Reader) Fill() error {
 
 // makeRoom moves the unfinished bytes to the front of a buffer that suits the stream's pace.
 func (r *Reader) makeRoom() {
-	live := r.buf[r.keep:]
-	r.next, r.scanned, r.looked, r.keep = r.next-r.keep, r.scanned-r.keep, r.looked-r.keep, 0
+	live := r.buf[r.next:]
+	r.next, r.scanned, r.looked = 0, r.scanned-r.next, r.looked-r.next
 	switch {
 	case !r.plenty && len(live) <= smallSize/2:
 		r.buf = r.small[:copy(r.small[:smallSize], live)]

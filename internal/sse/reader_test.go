@@ -13,15 +13,10 @@ import (
 
 type event struct{ raw, name, data string }
 
-// readAll rewinds after so many frames, as a relay does at commit, and returns the frames from then on.
-func readAll(src io.Reader, rewindAfter int) (events []event, err error) {
+func readAll(src io.Reader) (events []event, err error) {
 	r := NewReader(src)
 	defer r.Close()
 	for ended := false; ; {
-		if len(events) == rewindAfter {
-			r.Rewind()
-			events, rewindAfter = nil, -1
-		}
 		if f, ok := r.Next(); ok {
 			events = append(events, event{string(f.Raw), string(f.Event), string(f.Data)})
 		} else if ended {
@@ -47,7 +42,7 @@ func TestFrames(t *testing.T) {
 	} {
 		for split := range len(stream) {
 			src := io.MultiReader(strings.NewReader(stream[:split]), strings.NewReader(stream[split:]))
-			if got, err := readAll(src, 0); err != nil || !slices.Equal(got, want) {
+			if got, err := readAll(src); err != nil || !slices.Equal(got, want) {
 				t.Errorf("%q split at %d: got %q, %v", stream, split, got, err)
 			}
 		}
@@ -56,7 +51,7 @@ func TestFrames(t *testing.T) {
 
 func TestBytesBeforeAnErrorAreDelivered(t *testing.T) {
 	broken := errors.New("broken")
-	got, err := readAll(iotest.DataErrReader(io.MultiReader(strings.NewReader("data: 1\n\ndata: 2"), iotest.ErrReader(broken))), 0)
+	got, err := readAll(iotest.DataErrReader(io.MultiReader(strings.NewReader("data: 1\n\ndata: 2"), iotest.ErrReader(broken))))
 	if len(got) != 1 || !errors.Is(err, broken) {
 		t.Errorf("got %q, %v", got, err)
 	}
@@ -72,18 +67,14 @@ func (e endless) Read(p []byte) (n int, _ error) {
 }
 
 func TestWhatIsHeldIsBounded(t *testing.T) {
-	if _, err := readAll(endless(strings.Repeat("x", 256)), 0); !errors.Is(err, ErrTooLarge) {
+	if _, err := readAll(endless(strings.Repeat("x", 256))); !errors.Is(err, ErrTooLarge) {
 		t.Errorf("an endless line: %v", err)
-	}
-	if _, err := readAll(endless(": "+strings.Repeat("x", 4092)+"\n\n"), -1); !errors.Is(err, ErrTooLarge) {
-		t.Errorf("endless padding before commit: %v", err)
 	}
 }
 
 func TestQuietStreamGivesBackItsLargeBuffer(t *testing.T) {
 	burst := strings.Repeat("data: 1\n\n", 1000)
 	r := NewReader(io.MultiReader(strings.NewReader(burst), strings.NewReader("data: 2\n\n"), strings.NewReader("data: 3\n\n")))
-	r.Rewind()
 	borrowed := false
 	for r.Fill() == nil {
 		for r.Ready() {
@@ -100,7 +91,7 @@ func TestWrittenFramesReadBack(t *testing.T) {
 	var w rawjson.Writer
 	Comment(&w, "ping")
 	End(Begin(&w, "delta").Raw(OneLine([]byte("{\r\n\"a\":1}"))))
-	if got, _ := readAll(strings.NewReader(string(w.Buf)), 0); len(got) != 2 || got[1].name != "delta" || got[1].data != `{"a":1}` {
+	if got, _ := readAll(strings.NewReader(string(w.Buf))); len(got) != 2 || got[1].name != "delta" || got[1].data != `{"a":1}` {
 		t.Errorf("got %q", got)
 	}
 }
@@ -121,12 +112,12 @@ func (p *pieces) Read(into []byte) (int, error) {
 
 // FuzzReader checks that frames depend on neither the size of reads nor the moment of commit, and that no byte is lost or made up.
 func FuzzReader(f *testing.F) {
-	f.Add("event: a\r\ndata: 1\ndata: 2\n\n: c\n\n", uint16(3), uint8(2), uint8(200))
-	f.Add("data: "+strings.Repeat("x", 300), uint16(1500), uint8(0), uint8(250))
-	f.Fuzz(func(t *testing.T, piece string, size uint16, rewindAfter, repeats uint8) {
+	f.Add("event: a\r\ndata: 1\ndata: 2\n\n: c\n\n", uint16(3), uint8(2))
+	f.Add("data: "+strings.Repeat("x", 300), uint16(1500), uint8(0))
+	f.Fuzz(func(t *testing.T, piece string, size uint16, repeats uint8) {
 		stream := strings.Repeat(piece[:min(len(piece), 400)], int(repeats)+1)
-		want, _ := readAll(strings.NewReader(stream), 0)
-		got, err := readAll(&pieces{stream, int(size) + 1}, int(rewindAfter))
+		want, _ := readAll(strings.NewReader(stream))
+		got, err := readAll(&pieces{stream, int(size) + 1})
 		if err != nil || !slices.Equal(got, want) {
 			t.Fatalf("got %q, %v, want %q", got, err, want)
 		}

@@ -4,6 +4,7 @@ package sse
 
 import (
 	"bytes"
+	"slices"
 
 	"proxyd/internal/rawjson"
 )
@@ -13,6 +14,12 @@ type Frame struct {
 	Raw   []byte // as received, with its closing blank line
 	Event []byte
 	Data  []byte // empty for a comment or padding
+}
+
+// Clone returns a frame that outlives the Reader's buffer.
+func (f Frame) Clone() Frame {
+	all := slices.Concat(f.Raw, f.Event, f.Data)
+	return Frame{all[:len(f.Raw)], all[len(f.Raw):][:len(f.Event)], all[len(all)-len(f.Data):]}
 }
 
 // Begin starts a frame whose data is written next, as JSON on one line. The event name may be empty.
@@ -31,6 +38,11 @@ func End(w *rawjson.Writer) { w.Buf = append(w.Buf, '\n', '\n') }
 func Comment(w *rawjson.Writer, text string) {
 	w.Buf = append(append(w.Buf, ": "...), text...)
 	End(w)
+}
+
+// Edited writes a frame with its data as the splice has left it.
+func Edited(w *rawjson.Writer, f Frame, data *rawjson.Splice) {
+	End(Begin(w, string(f.Event)).Raw(OneLine(data.AppendTo(nil))))
 }
 
 // OneLine returns valid JSON text without the line breaks that would split a frame.

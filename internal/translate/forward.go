@@ -7,7 +7,7 @@ import (
 
 // Forward returns the client's own bytes for a seat of its dialect, with the few edits spliced in.
 // The pieces are mostly slices of the request's body.
-func (j *Job) Forward(codec llm.Codec) ([][]byte, *Restorer) {
+func (j *Job) Forward(codec llm.Codec) ([][]byte, Terms) {
 	r := j.Request
 	edit := rawjson.NewSplice(r.Root)
 	codec.Patch(&edit, r, j.Target)
@@ -23,7 +23,7 @@ func (j *Job) Forward(codec llm.Codec) ([][]byte, *Restorer) {
 			j.repair(&edit, i, naming)
 		}
 	}
-	return edit.Pieces(), j.newRestorer(r)
+	return edit.Pieces(), j.terms(r)
 }
 
 // repair undoes what proxyd and other seats have left in one message of the history.

@@ -82,9 +82,9 @@ func turns(text string) (history []llm.Message) {
 	return history
 }
 
-func rewrite(r *llm.Request, q llm.Quirks) (string, *Restorer) {
+func rewrite(r *llm.Request, q llm.Quirks) (string, Terms) {
 	var w rawjson.Writer
 	job := Job{Request: r, Seat: plainSeat{}, Target: &llm.Target{Quirks: &q}, Issuer: llm.IssuerOf("main"), Nonce: "n"}
-	restorer := job.Rewrite(&w)
-	return string(w.Buf), restorer
+	terms := job.Rewrite(&w)
+	return string(w.Buf), terms
 }

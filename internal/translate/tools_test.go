@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"proxyd/internal/llm"
-	"proxyd/internal/rawjson"
 )
 
 func function(namespace, name string) llm.Tool {
@@ -67,45 +66,4 @@ func TestSurveyCountsToolsAndImages(t *testing.T) {
 	r := llm.Request{Messages: turns("U: 12345678 image"), Tools: []llm.Tool{{Name: str("1234"), Schema: make([]byte, 400), Deferred: true}}}
 	s := SurveyOf(&r)
 	same(t, fmt.Sprint(s.Tokens, s.DeferredTokens, s.HasImages), "1711 105 true")
-}
-
-// restored shows what becomes of one whole call.
-func restored(r *Restorer, id, name, args string) string {
-	head, text := &llm.CallHead{ID: str(id), Name: str(name)}, rawjson.Quote(args)
-	events, err := r.Restore([]llm.Event{
-		{Kind: llm.Open, Block: llm.Call, Call: head}, {Kind: llm.Delta, Block: llm.Call, Call: head, Text: text}, {Kind: llm.Close, Block: llm.Call, Call: head, Text: text},
-	})
-	if err != nil || len(events) != 3 {
-		return fmt.Sprint(len(events), " events, ", err)
-	}
-	return fmt.Sprintf("%s %s/%s %s", events[0].Call.ID, events[0].Call.Namespace, events[0].Call.Name, events[1].Text)
-}
-
-func TestRestoreCalls(t *testing.T) {
-	r := offering(function("goals", "set"), llm.Tool{Kind: llm.Custom, Name: str("patch")})
-	r.Messages = turns("U: a | A: call=old | U: result=old")
-	_, restorer := rewrite(r, llm.Quirks{})
-	same(t, withoutDigests(strings.Join([]string{
-		restored(restorer, "c", "goals__set", "{}"),
-		restored(restorer, "c", "patch", `{"why":"x","input":"a"}`),
-		restored(restorer, "old", "patch", `{"text":"b"}`),
-		restored(restorer, "", "goals__set", "{}"),
-		restored(restorer, "d", "patch", `{"input":1}`),
-		restored(restorer, "e", "set", "{}"),
-	}, "\n")), `c goals/set {}
-call#1 /patch a
-call#2 /patch b
-call#3 goals/set {}
-0 events, bad_reply: a call of a free-text tool holds no text
-0 events, bad_reply: it called a tool that was not offered, or not the one demanded`)
-}
-
-func TestAnswerOfOnlyUntranslatableBlocksFails(t *testing.T) {
-	opaque := []llm.Event{{Kind: llm.Open, Block: llm.Opaque}, {Kind: llm.Close, Block: llm.Opaque}}
-	text, end := []llm.Event{{Kind: llm.Open}, {Kind: llm.Close}}, llm.Event{Kind: llm.End, Ending: &llm.Ending{}}
-	for want, rest := range map[string][]llm.Event{"3 false true": append(text, end), "0 true true": {end}} {
-		_, restorer := rewrite(offering(), llm.Quirks{})
-		events, err := restorer.Restore(append(opaque, rest...))
-		same(t, fmt.Sprint(len(events), err != nil, restorer.Omitted), want)
-	}
 }

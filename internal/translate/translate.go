@@ -1,4 +1,4 @@
-// Package translate fits a request to a seat, and the seat's reply to the client, without knowing
+// Package translate fits a request to a seat, without knowing
 // any wire format. It keeps no state between requests, and is deterministic so that prompt caches hit.
 package translate
 
@@ -23,7 +23,7 @@ type Job struct {
 var plainRequests = sync.Pool{New: func() any { return new(llm.Request) }}
 
 // Rewrite writes the request in the seat's dialect. Obstacle must have found nothing in the way.
-func (j *Job) Rewrite(w *rawjson.Writer) *Restorer {
+func (j *Job) Rewrite(w *rawjson.Writer) Terms {
 	r, plain := j.Request, plainRequests.Get().(*llm.Request)
 	defer func() {
 		plain.Reset()
@@ -40,9 +40,9 @@ func (j *Job) Rewrite(w *rawjson.Writer) *Restorer {
 	j.copyTools(plain, names)
 	(&historian{Job: j, out: plain, names: names}).copyHistory()
 	j.Seat.WriteRequest(w, plain, j.Target)
-	restorer := j.newRestorer(plain)
-	restorer.rewritten, restorer.translated, restorer.renamed, restorer.usedIDs = true, true, names.renamed, names.usedIDs
-	return restorer
+	terms := j.terms(plain)
+	terms.Rewritten, terms.renamed, terms.usedIDs = true, names.renamed, names.usedIDs
+	return terms
 }
 
 func (j *Job) copySampling(plain *llm.Request) {

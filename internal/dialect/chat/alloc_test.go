@@ -19,6 +19,7 @@ func TestDeltasAllocateNothing(t *testing.T) {
 		var w rawjson.Writer
 		reader := Dialect{}.NewReader(&out, &llm.Quirks{})
 		translated, passed := Dialect{}.NewStreamWriter(&w, testHead()), Dialect{}.NewStreamWriter(&w, llm.Head{})
+		passed.Follow(&llm.Edits{})
 		frame := sse.Frame{Raw: []byte("data: " + data + "\n\n"), Data: []byte(data)}
 		// The average rounds down, which allows for buffers that double now and then.
 		allocs := testing.AllocsPerRun(300, func() {
@@ -31,7 +32,7 @@ func TestDeltasAllocateNothing(t *testing.T) {
 			for i := range events {
 				translated.Write(&events[i])
 			}
-			passed.Pass(frame)
+			passed.Pass(frame, llm.NoKey)
 		})
 		if allocs > 0 {
 			t.Errorf("%s: %v allocations per delta", name, allocs)

@@ -56,7 +56,7 @@ func (r embeddingsReader) Body(root rawjson.Value) error {
 	}
 	data := root.Get("data")
 	if data.First().Kind() == rawjson.Absent {
-		return emptyFailure("the reply holds no embeddings")
+		return llm.Empty("the reply holds no embeddings")
 	}
 	for item := range data.Items() {
 		if vector := item.Get("embedding"); vector.First().Kind() != rawjson.Number && len(vector.Str()) == 0 {
@@ -65,7 +65,7 @@ func (r embeddingsReader) Body(root rawjson.Value) error {
 	}
 	usage := root.Get("usage")
 	r.out.Usage.Input = max(count(usage.Get("prompt_tokens")), count(usage.Get("total_tokens")))
-	r.out.Usage.Billed, r.out.Usage.HasBill = bill(usage)
+	r.out.Usage.ReadBill(usage)
 	r.out.HasInput, r.out.HasOutput = r.out.Usage.Input > 0, true
 	r.out.Open(opaqueKey, llm.Opaque)
 	r.out.Stop(llm.StopEnd, nil)

@@ -42,7 +42,7 @@ func FuzzRequest(f *testing.F) {
 
 // FuzzStream takes a stream's data, an event to a line.
 func FuzzStream(f *testing.F) {
-	f.Add(strings.Join(dataOf(streamed(testHead(), "", fullReply())), "\n"))
+	f.Add(strings.Join(dataOf(streamed(testHead(), fullReply())), "\n"))
 	f.Add(strings.Join([]string{piece(`"index":0,`, "", `{"p"`), piece(`"index":1,"id":"b",`, "g", `{}`), piece(`"index":0,`, "f", `:1}`), finish("length")}, "\n"))
 	f.Add(delta(`"content":[{"type":"x"}],"refusal":"no"`) + "\n" + `{"choices":[{"index":1,"finish_reason":"stop"}]}` + "\n" + finish("stop") + "\n" + done)
 	f.Fuzz(func(t *testing.T, stream string) {
@@ -69,9 +69,9 @@ func FuzzStream(f *testing.F) {
 			}
 		}
 		s = Dialect{}.NewStreamWriter(&w, llm.Head{})
-		s.Banner(str("B"))
+		s.Follow(&llm.Edits{Gone: map[int]bool{textKey: true, 0: true}})
 		for _, line := range lines {
-			s.Pass(sse.Frame{Data: []byte(line)})
+			s.Pass(sse.Frame{Data: []byte(line)}, llm.NoKey)
 		}
 	})
 }

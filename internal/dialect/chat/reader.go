@@ -2,6 +2,7 @@ package chat
 
 import (
 	"net/http"
+	"slices"
 
 	"proxyd/internal/llm"
 	"proxyd/internal/rawjson"
@@ -53,6 +54,9 @@ func (r *reader) Frame(f sse.Frame) error {
 	if string(f.Event) == "error" {
 		return llm.ErrorInside(root)
 	}
+	if len(r.out.ID) == 0 {
+		r.out.ID = slices.Clone(root.Get("id").Str())
+	}
 	return r.read(root)
 }
 
@@ -103,7 +107,7 @@ func (r *reader) readChoice(choice rawjson.Value) error {
 		content = choice.Get("message")
 	}
 	if r.whole && content.Kind() != rawjson.Object {
-		return emptyFailure("a choice has no message")
+		return llm.Empty("a choice has no message")
 	}
 	if index := choice.Get("index").Int(); index != 0 || r.whole && r.stopped {
 		return r.watchOther(index, content, finished)
@@ -126,9 +130,9 @@ func choiceFailure(choice, finish rawjson.Value) error {
 		if choice.Get("native_finish_reason").Is("MALFORMED_FUNCTION_CALL") {
 			return llm.Fumble("the model made a malformed call")
 		}
-		return streamFailure("the seat finished with an error")
+		return llm.StreamError("the seat finished with an error")
 	case "insufficient_system_resource":
-		f := streamFailure("the seat ran out of capacity")
+		f := llm.StreamError("the seat ran out of capacity")
 		f.Status = http.StatusServiceUnavailable
 		return f
 	}
@@ -181,25 +185,17 @@ func (r *reader) stop(finish rawjson.Value, sequence rawjson.Str) error {
 func (r *reader) end(unmarked int64) error {
 	switch {
 	case !r.stopped && !r.answered:
-		return emptyFailure("the reply holds no answer")
+		return llm.Empty("the reply holds no answer")
 	case !r.stopped:
-		return streamFailure("the reply ended without a finish_reason")
+		return llm.StreamError("the reply ended without a finish_reason")
 	}
 	for _, finished := range r.others {
 		if !finished {
-			return streamFailure("a choice ended without a finish_reason")
+			return llm.StreamError("a choice ended without a finish_reason")
 		}
 	}
 	r.closeReasoning()
 	r.out.HasOutput = r.counted
 	r.out.EndUnmarked(unmarked)
 	return nil
-}
-
-func streamFailure(detail string) *llm.Failure {
-	return &llm.Failure{Reason: llm.ReasonStreamError, Cause: llm.Unavailable, Detail: detail}
-}
-
-func emptyFailure(detail string) *llm.Failure {
-	return llm.Empty(detail)
 }

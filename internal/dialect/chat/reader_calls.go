@@ -18,6 +18,7 @@ type callPiece struct {
 	index          int64
 	form           llm.ToolKind
 	id, name, args rawjson.Str
+	item           rawjson.Value
 }
 
 // call is a call so far. It reaches the Sequencer once it has a name, and until then keeps its arguments.
@@ -29,7 +30,7 @@ type call struct {
 
 func (r *reader) readToolCall(item rawjson.Value) error {
 	function := item.Get("function")
-	piece := callPiece{index: noIndex, id: item.Get("id").Str(), name: function.Get("name").Str(), args: arguments(function.Get("arguments"))}
+	piece := callPiece{item: item, index: noIndex, id: item.Get("id").Str(), name: function.Get("name").Str(), args: arguments(function.Get("arguments"))}
 	if index := item.Get("index"); index.Kind() == rawjson.Number {
 		piece.index = index.Int()
 	}
@@ -70,7 +71,7 @@ func (r *reader) addToCall(p callPiece) error {
 	case len(c.name) == 0 && len(p.name) == 0 && r.stopped:
 		return llm.BadReply("a tool call has no name")
 	case len(c.name) == 0 && len(p.name) == 0:
-		c.early = append(c.early, p.args...)
+		c.early, r.out.Undecided = append(c.early, p.args...), true
 		r.heldByCalls += len(p.args)
 	case len(c.name) == 0:
 		r.openCall(key, p)
@@ -124,22 +125,17 @@ func (r *reader) openCall(key int, p callPiece) {
 		r.out.Close(key-1, nil)
 	}
 	c := &r.calls[key]
-	r.out.OpenCall(key, p.form, llm.CallHead{ID: c.id, Name: p.name})
+	r.out.OpenCall(key, p.form, llm.CallHead{ID: c.id, Name: p.name, Native: llm.OtherMembers(p.item, "index", "id", "type", "function", "custom")})
 	r.out.Delta(key, c.early)
 	r.out.Delta(key, p.args)
 	c.form, c.name, c.early = p.form, slices.Clone(p.name), nil
 	r.heldByCalls += len(p.name)
-	r.answered = true
+	r.answered, r.out.Undecided = true, r.out.Undecided && r.hasNamelessCall()
 }
 
 func (r *reader) hasWholeArguments(key int) bool {
 	args := r.out.Held(key)
-	if r.calls[key].form != llm.Function || !bytes.HasSuffix(args, []byte("}")) {
-		return false
-	}
-	var doc rawjson.Doc
-	_, err := doc.Parse(args.Bytes())
-	return err == nil
+	return r.calls[key].form == llm.Function && bytes.HasSuffix(args, []byte("}")) && llm.IsObject(new(rawjson.Doc), args)
 }
 
 func (r *reader) hasNamelessCall() bool {

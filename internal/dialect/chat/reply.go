@@ -5,6 +5,7 @@ import (
 
 	"proxyd/internal/llm"
 	"proxyd/internal/rawjson"
+	"proxyd/internal/sse"
 )
 
 // WriteReply implements llm.ClientSide.
@@ -13,7 +14,7 @@ func (Dialect) WriteReply(w *rawjson.Writer, head llm.Head, reply *llm.Reply) {
 		return slices.IndexFunc(reply.Blocks, func(b llm.Event) bool { return b.Block == kind })
 	}
 	has := func(kind llm.PartKind) bool { return first(kind) >= 0 }
-	writeHead(w, head, "chat.completion")
+	writeHead(w, head, nil, "chat.completion")
 	w.Lit(`{"index":0,"message":{"role":"assistant","content":`)
 	if has(llm.Call) && !has(llm.Text) {
 		w.Lit(`null`)
@@ -35,9 +36,12 @@ func (Dialect) WriteReply(w *rawjson.Writer, head llm.Head, reply *llm.Reply) {
 	w.Lit(`}`)
 }
 
-// writeHead writes a reply or chunk up to its first choice.
-func writeHead(w *rawjson.Writer, head llm.Head, object string) {
-	w.Lit(`{"id":`).String("chatcmpl-" + head.ID).Lit(`"object":`).String(object)
+// writeHead writes a reply or chunk up to its first choice. The id is the seat's, or empty.
+func writeHead(w *rawjson.Writer, head llm.Head, id rawjson.Str, object string) {
+	if len(id) == 0 {
+		id = rawjson.Str("chatcmpl-" + head.ID)
+	}
+	w.Lit(`{"id":`).Str(id).Lit(`"object":`).String(object)
 	w.Lit(`"created":`).Int(head.Created).Lit(`"model":`).String(head.Model).Lit(`"choices":[`)
 }
 
@@ -109,7 +113,9 @@ func writeCall(w *rawjson.Writer, e *llm.Event, args rawjson.Str) {
 	} else {
 		w.Lit(`"type":"function","function":{"name":`).Str(e.Call.Name).Lit(`"arguments":`)
 	}
-	w.Str(args).Lit(`}`)
+	if w.Str(args).Lit(`}`); len(e.Call.Native) > 0 {
+		w.Raw(sse.OneLine(e.Call.Native))
+	}
 }
 
 // finishReason takes the callsField of a reply that made calls, or "".
@@ -123,19 +129,4 @@ func finishReason(stop llm.Stop, field string) string {
 		return field
 	}
 	return "stop"
-}
-
-// AddBanner implements llm.ClientSide.
-func (Dialect) AddBanner(edit *rawjson.Splice, reply rawjson.Value, banner rawjson.Str) {
-	prependText(edit, reply.Get("choices").First().Get("message"), banner)
-}
-
-// prependText opens the content of a message or delta with text.
-func prependText(edit *rawjson.Splice, message rawjson.Value, text rawjson.Str) {
-	var w rawjson.Writer
-	if content := message.Get("content"); content.Kind() == rawjson.Array {
-		edit.Prepend(content, w.Lit(`{"type":"text","text":`).Str(text).Lit(`}`).Buf)
-	} else if message.Kind() == rawjson.Object {
-		edit.Set(message, "content", w.Str(text, content.Str()).Buf)
-	}
 }

@@ -10,24 +10,26 @@ import (
 )
 
 type streamWriter struct {
-	w      *rawjson.Writer
-	head   llm.Head
-	banner rawjson.Str // until it is written
+	w    *rawjson.Writer
+	head llm.Head
 
 	opening    []byte // how every chunk starts; nil until the first
 	calls      int64
 	callsField string // once there is a call
 	hasContent bool
 	signatures signatures
-	done       bool // [DONE] has passed
+
+	edits    *llm.Edits // nil in a translated reply
+	hasRole  bool       // the client has had the role
+	ownRole  bool       // and not from the seat
+	ownCalls bool       // calls are written from their events, since the seat's indexes no longer hold
+	done     bool       // [DONE] has passed
 }
 
 // NewStreamWriter implements llm.ClientSide.
 func (Dialect) NewStreamWriter(w *rawjson.Writer, head llm.Head) llm.StreamWriter {
 	return &streamWriter{w: w, head: head}
 }
-
-func (s *streamWriter) Banner(text rawjson.Str) { s.banner = slices.Clone(text) }
 
 func (s *streamWriter) KeepAlive() { sse.Comment(s.w, "keep-alive") }
 
@@ -37,12 +39,11 @@ func (s *streamWriter) Fail(e *llm.Error) {
 }
 
 func (s *streamWriter) Write(e *llm.Event) {
+	if s.edits != nil && !s.mustWrite(e) {
+		return
+	}
 	if s.opening == nil {
-		var opening rawjson.Writer
-		writeHead(sse.Begin(&opening, ""), s.head, "chat.completion.chunk")
-		s.opening = opening.Buf
-		s.beginDelta().Lit(`"role":"assistant","content":`).Str(s.banner)
-		s.endDelta()
+		s.start()
 	}
 	switch {
 	case e.Kind == llm.Open && e.Block == llm.Call:
@@ -56,6 +57,19 @@ func (s *streamWriter) Write(e *llm.Event) {
 		s.signatures.waiting = append(s.signatures.waiting, slices.Clone(e.Signature))
 	case e.Kind == llm.End:
 		s.end(e.Ending)
+	}
+}
+
+func (s *streamWriter) start() {
+	var opening rawjson.Writer
+	var id rawjson.Str
+	if s.edits != nil {
+		id = s.edits.ID
+	}
+	writeHead(sse.Begin(&opening, ""), s.head, id, "chat.completion.chunk")
+	if s.opening, s.ownRole = opening.Buf, !s.hasRole; s.ownRole {
+		s.beginDelta().Lit(`"role":"assistant","content":""`)
+		s.endDelta()
 	}
 }
 
@@ -124,39 +138,3 @@ func (s *streamWriter) PassEnd() {
 }
 
 func isDone(f sse.Frame) bool { return string(bytes.TrimSpace(f.Data)) == "[DONE]" }
-
-func (s *streamWriter) Pass(f sse.Frame) {
-	s.done = s.done || isDone(f)
-	switch {
-	case !s.head.WantsUsage && isUsageChunk(f.Data):
-	case len(s.banner) > 0 && s.passWithBanner(f):
-		s.banner = nil
-	default:
-		s.w.Buf = append(s.w.Buf, f.Raw...)
-	}
-}
-
-// passWithBanner puts the banner into the seat's own first chunk, since SDKs balk at a second id or role.
-func (s *streamWriter) passWithBanner(f sse.Frame) bool {
-	var doc rawjson.Doc
-	root, _ := doc.Parse(f.Data) // what is not JSON has no delta
-	delta := root.Get("choices").First().Get("delta")
-	if delta.Kind() != rawjson.Object {
-		return false
-	}
-	edit := rawjson.NewSplice(root)
-	prependText(&edit, delta, s.banner)
-	sse.End(sse.Begin(s.w, string(f.Event)).Raw(sse.OneLine(edit.AppendTo(nil))))
-	return true
-}
-
-// isUsageChunk reports whether a chunk has usage and no choice. It parses none that plainly has a choice.
-func isUsageChunk(data []byte) bool {
-	_, rest, _ := bytes.Cut(data, []byte(`choices"`))
-	if rest = bytes.TrimLeft(rest, ": ["); len(rest) > 0 && rest[0] == '{' || !bytes.Contains(data, []byte(`"usage"`)) {
-		return false
-	}
-	var doc rawjson.Doc
-	root, _ := doc.Parse(data) // what is not JSON has no usage
-	return root.Get("usage").IsSet() && isEmpty(root.Get("choices")) && !isError(root)
-}

@@ -21,10 +21,9 @@ func callBlock(form llm.ToolKind, id, args string) llm.Event {
 	return llm.Event{Block: llm.Call, Form: form, Text: str(args), Call: &llm.CallHead{ID: str(id), Name: str("f")}}
 }
 
-func streamed(head llm.Head, banner string, reply *llm.Reply) string {
+func streamed(head llm.Head, reply *llm.Reply) string {
 	var w rawjson.Writer
 	s := Dialect{}.NewStreamWriter(&w, head)
-	s.Banner(str(banner))
 	for _, e := range reply.Blocks {
 		for _, e.Kind = range []llm.EventKind{llm.Open, llm.Delta, llm.Close} {
 			if e.Kind != llm.Delta || len(e.Text) > 0 {
@@ -63,8 +62,8 @@ func TestWriteStream(t *testing.T) {
 		}
 		return stream + "data: [DONE]\n\n"
 	}
-	same(t, streamed(testHead(), "B", fullReply()), frames(
-		delta(`"role":"assistant","content":"B"`),
+	same(t, streamed(testHead(), fullReply()), frames(
+		delta(`"role":"assistant","content":""`),
 		delta(`"reasoning_content":"hm"`),
 		delta(`"reasoning_details":[{"type":"reasoning.encrypted","data":"S","format":"unknown","index":0}]`),
 		delta(`"content":"a"`),
@@ -80,7 +79,7 @@ func TestWriteStream(t *testing.T) {
 	for stop, reason := range map[llm.Stop]string{
 		llm.StopEnd: "stop", llm.StopSequence: "stop", llm.StopLength: "length", llm.StopPaused: "length", llm.StopRefusal: "content_filter",
 	} {
-		same(t, streamed(head, "", &llm.Reply{Ending: llm.Ending{Stop: stop}}), frames(delta(`"role":"assistant","content":""`), finish(reason)))
+		same(t, streamed(head, &llm.Reply{Ending: llm.Ending{Stop: stop}}), frames(delta(`"role":"assistant","content":""`), finish(reason)))
 	}
 }
 
@@ -102,7 +101,7 @@ func TestSignaturesReturnToTheirPlaces(t *testing.T) {
 		`think(hm|S) text(a) think(|T) call(c|f|"{}") think(|U) call(d|f|"{}") think(|V)`)
 
 	var items []string
-	frames := dataOf(streamed(testHead(), "", reply))
+	frames := dataOf(streamed(testHead(), reply))
 	for _, data := range frames[:len(frames)-1] {
 		for item := range value(t, data).Get("choices").First().Get("delta").Get("reasoning_details").Items() {
 			items = append(items, string(item.Raw()))
@@ -121,34 +120,30 @@ func TestPass(t *testing.T) {
 	)
 	for name, c := range map[string]struct {
 		wantsUsage bool
-		banner     string
 		in, want   []string
 	}{
-		"usage asked for": {true, "", []string{last, usage, done}, []string{last, usage, done}},
-		"usage hidden":    {false, "", []string{filters, quoting, last, usage, bare, done}, []string{filters, quoting, last, done}},
-		"banner": {true, "B", []string{filters, delta(`"role":"assistant"`), delta(`"content":"a"`)},
-			[]string{filters, delta(`"role":"assistant","content":"B"`), delta(`"content":"a"`)}},
-		"banner before text": {true, "B", []string{delta("\"content\":\n\"a\"")}, []string{delta(`"content":"Ba"`)}},
+		"usage asked for": {true, []string{last, usage, done}, []string{last, usage, done}},
+		"usage hidden":    {false, []string{filters, quoting, last, usage, bare, done}, []string{filters, quoting, last, done}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var w rawjson.Writer
 			s := Dialect{}.NewStreamWriter(&w, llm.Head{WantsUsage: c.wantsUsage})
-			s.Banner(str(c.banner))
+			s.Follow(&llm.Edits{})
 			for _, data := range c.in {
-				s.Pass(sse.Frame{Raw: []byte("data: " + data + "\n\n"), Data: []byte(data)})
+				s.Pass(sse.Frame{Raw: []byte("data: " + data + "\n\n"), Data: []byte(data)}, llm.NoKey)
 			}
 			same(t, string(w.Buf), "data: "+strings.Join(c.want, "\n\ndata: ")+"\n\n")
 		})
 	}
 }
 
-func TestAddBanner(t *testing.T) {
+func TestTextIsInsertedInEveryFormOfContent(t *testing.T) {
 	for content, want := range map[string]string{
 		`"a"`: `"Ba"`, `null`: `"B"`, `[{"type":"x"}]`: `[{"type":"text","text":"B"},{"type":"x"}]`,
 	} {
 		root := value(t, `{"choices":[{"message":{"content":`+content+`}}]}`)
 		edit := rawjson.NewSplice(root)
-		Dialect{}.AddBanner(&edit, root, str("B"))
+		Dialect{}.EditReply(&edit, root, testHead(), []llm.Event{textBlock("B")}, &llm.Edits{})
 		same(t, string(edit.AppendTo(nil)), `{"choices":[{"message":{"content":`+want+`}}]}`)
 	}
 }

@@ -1,8 +1,6 @@
 package chat
 
 import (
-	"math"
-
 	"proxyd/internal/llm"
 	"proxyd/internal/rawjson"
 )
@@ -12,9 +10,7 @@ func (r *reader) readUsage(v rawjson.Value) {
 		return
 	}
 	usage := &r.out.Usage
-	if billed, ok := bill(v); ok {
-		usage.Billed, usage.HasBill = billed, true
-	}
+	usage.ReadBill(v)
 	// Servers that do not count send zeros, which must not pass for a free request.
 	if prompt := count(v.Get("prompt_tokens")); prompt > 0 {
 		detail := v.Get("prompt_tokens_details")
@@ -34,26 +30,6 @@ func (r *reader) readUsage(v rawjson.Value) {
 }
 
 func count(v rawjson.Value) int64 { return max(v.Int(), 0) }
-
-// bill reads what the provider charged, rounded up: xAI's ticks or OpenRouter's dollars.
-func bill(usage rawjson.Value) (llm.Micros, bool) {
-	const (
-		ticksPerMicro = 10_000
-		floatError    = 1e-6 // keeps an exact amount from rounding up
-	)
-	if ticks := usage.Get("cost_in_usd_ticks"); ticks.Kind() == rawjson.Number && ticks.Int() >= 0 {
-		return llm.Micros((ticks.Int() + ticksPerMicro - 1) / ticksPerMicro), true
-	}
-	cost := usage.Get("cost")
-	if cost.Kind() != rawjson.Number || cost.Float() < 0 {
-		return 0, false
-	}
-	dollars := cost.Float()
-	if usage.Get("is_byok").True() { // cost is then only OpenRouter's fee
-		dollars += max(usage.Get("cost_details").Get("upstream_inference_cost").Float(), 0)
-	}
-	return llm.Micros(min(math.Ceil(dollars*1e6-floatError), 1<<53)), true
-}
 
 func writeUsage(w *rawjson.Writer, u llm.Usage) {
 	w.Lit(`"usage":{"prompt_tokens":`).Int(u.Prompt()).Lit(`"completion_tokens":`).Int(u.Output).Lit(`"total_tokens":`).Int(u.Total())

@@ -9,7 +9,7 @@ func (r *reader) part(part rawjson.Value) {
 	text, signature := part.Get("text").Str(), part.Get("thoughtSignature").Str()
 	switch call := part.Get("functionCall"); {
 	case call.IsSet():
-		r.call(call, signature)
+		r.call(part, call, signature)
 	case len(text) == 0 && dataKey(part) != nil:
 		r.closeText()
 		r.out.Close(thoughtKey, nil)
@@ -56,7 +56,7 @@ func (r *reader) closeText() {
 	}
 }
 
-func (r *reader) call(call rawjson.Value, signature rawjson.Str) {
+func (r *reader) call(part, call rawjson.Value, signature rawjson.Str) {
 	head := llm.CallHead{ID: call.Get("id").Str(), Name: call.Get("name").Str()}
 	continues := call.Get("willContinue").True()
 	if len(head.Name) > 0 || !r.out.IsOpen(callKey) {
@@ -72,6 +72,7 @@ func (r *reader) call(call rawjson.Value, signature rawjson.Str) {
 		if continues {
 			form = llm.Typed
 		}
+		head.Native = llm.OtherMembers(part, "functionCall")
 		r.out.OpenCall(callKey, form, head)
 	}
 	if args := call.Get("args"); args.IsSet() {

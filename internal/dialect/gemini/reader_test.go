@@ -112,7 +112,6 @@ func TestFailures(t *testing.T) {
 		{`[{"error":{"code":503}}]`, "stream_error unavailable"},
 		{chunkOf(`{"text":"a"}`, ""), "bad_reply unavailable"},
 		{chunkOf(`{"functionCall":{}}`, "STOP"), "bad_reply unavailable"},
-		{chunkOf(`{"functionCall":{"name":"f","args":"a"}}`, "STOP"), "bad_reply unavailable"},
 		{chunkOf("", "MALFORMED_FUNCTION_CALL"), "bad_reply fumbled"},
 		{chunkOf(`{"text":"a"}`, "OTHER"), "bad_reply fumbled"},
 		{chunkOf(`{"text":"a"}`, "NOVEL"), "bad_reply fumbled"},
@@ -129,6 +128,7 @@ func TestDeltasAllocateNothing(t *testing.T) {
 	out := new(llm.Sequencer)
 	reader := Dialect{}.NewReader(out, &llm.Quirks{})
 	translating, passing := Dialect{}.NewStreamWriter(&w, llm.Head{ID: "r", Model: "m"}), Dialect{}.NewStreamWriter(&w, llm.Head{})
+	passing.Follow(&llm.Edits{})
 	data := []byte(`{"candidates":[{"content":{"parts":[{"text":"a\n"}]}}],"usageMetadata":{"promptTokenCount":5}}`)
 	see := translating.Write
 	same(t, testing.AllocsPerRun(100, func() {
@@ -137,6 +137,6 @@ func TestDeltasAllocateNothing(t *testing.T) {
 		if err := drain(out, reader.Frame(frame), see); err != nil {
 			t.Fatal(err)
 		}
-		passing.Pass(frame)
+		passing.Pass(frame, llm.NoKey)
 	}), "0")
 }

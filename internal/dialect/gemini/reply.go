@@ -49,8 +49,13 @@ func writeBlock(w *rawjson.Writer, block *llm.Event) {
 }
 
 func writeCall(w *rawjson.Writer, call *llm.CallHead, args []byte) {
-	w.Lit(`"functionCall":{"id":`).Str(call.ID).Lit(`"name":`).Str(call.Name)
-	llm.WriteArgsObject(w.Lit(`"args":`), sse.OneLine(bytes.TrimSpace(args))).Lit(`}`)
+	if w.Lit(`"functionCall":{`); len(call.ID) > 0 {
+		w.Lit(`"id":`).Str(call.ID)
+	}
+	llm.WriteArgsObject(w.Lit(`"name":`).Str(call.Name).Lit(`"args":`), sse.OneLine(bytes.TrimSpace(args))).Lit(`}`)
+	if len(call.Native) > 0 {
+		w.Raw(sse.OneLine(call.Native))
+	}
 }
 
 // beginResponse opens a reply or a chunk of one, up to its parts.
@@ -94,18 +99,4 @@ func writeUsage(w *rawjson.Writer, u *llm.Usage) {
 		w.Lit(`"thoughtsTokenCount":`).Int(thoughts)
 	}
 	w.Lit(`}`)
-}
-
-// AddBanner makes the banner the first part of the first candidate. A blocked prompt has none, and gets no banner.
-func (Dialect) AddBanner(edit *rawjson.Splice, reply rawjson.Value, banner rawjson.Str) {
-	if reply.Kind() == rawjson.Array {
-		reply = reply.First()
-	}
-	candidate := reply.Get("candidates").First()
-	var w rawjson.Writer
-	if parts := candidate.Get("content").Get("parts"); parts.Kind() == rawjson.Array {
-		edit.Prepend(parts, w.Lit(`{"text":`).Str(banner).Lit(`}`).Buf)
-	} else if candidate.Kind() == rawjson.Object {
-		edit.Set(candidate, "content", w.Lit(`{"role":"model","parts":[{"text":`).Str(banner).Lit(`}]}`).Buf)
-	}
 }

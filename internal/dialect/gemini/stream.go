@@ -8,12 +8,13 @@ import (
 
 // streamWriter puts each seal on the next call or text, because of what clients keep as history.
 // Gemini CLI drops thoughts and empty texts, and merges neighbouring texts under the first one's
-// signature. So the banner joins the first text, and a text that follows another carries no seal.
+// signature. So an aside joins the first text, and a text that follows another carries no seal.
 type streamWriter struct {
 	w    *rawjson.Writer
 	head llm.Head
 
-	banner    rawjson.Str
+	edits     *llm.Edits // nil in a translated reply
+	aside     rawjson.Str
 	seals     seals
 	afterText bool // the last part that was not a thought was text
 	args      []byte
@@ -24,19 +25,20 @@ func (Dialect) NewStreamWriter(w *rawjson.Writer, head llm.Head) llm.StreamWrite
 	return &streamWriter{w: w, head: head}
 }
 
-func (s *streamWriter) Banner(text rawjson.Str) { s.banner = append(s.banner, text...) }
-
 func (s *streamWriter) Write(e *llm.Event) {
 	switch {
+	case e.Kept, e.Kind == llm.End && s.edits != nil:
+	case e.Aside && e.Kind == llm.Delta && s.edits == nil:
+		s.aside = append(s.aside, e.Text...)
 	case e.Kind == llm.End:
 		s.end(e.Ending)
 	case e.Kind == llm.Delta && e.Block == llm.Text:
-		s.begin().Lit(`{"text":`).Str(s.banner, e.Text)
+		s.begin().Lit(`{"text":`).Str(s.aside, e.Text)
 		if !s.afterText {
 			s.flushSeals()
 		}
 		s.w.Lit(`}`)
-		s.banner, s.afterText = nil, true
+		s.aside, s.afterText = nil, true
 		s.finish(nil)
 	case e.Kind == llm.Delta && e.Block == llm.Reasoning:
 		s.begin().Lit(`{"text":`).Str(e.Text).Lit(`"thought":true}`)
@@ -49,7 +51,7 @@ func (s *streamWriter) Write(e *llm.Event) {
 		}
 	case e.Kind == llm.Close && e.Block == llm.Call:
 		s.begin()
-		s.flushBanner()
+		s.flushAside()
 		s.args = e.Text.AppendDecoded(s.args[:0])
 		writeCall(s.w.Lit(`{`), e.Call, s.args)
 		s.flushSeals()
@@ -60,22 +62,15 @@ func (s *streamWriter) Write(e *llm.Event) {
 }
 
 func (s *streamWriter) end(ending *llm.Ending) {
-	if len(s.banner) > 0 {
-		s.bannerChunk() // on its own, since Go's chat helper forgets a turn with a chunk that is partly empty
+	if len(s.aside) > 0 {
+		s.begin() // on its own, since Go's chat helper forgets a turn with a chunk that is partly empty
+		s.flushAside()
+		s.finish(nil)
 	}
 	s.begin()
 	s.emptyPart()
 	s.finish(ending)
 }
-
-func (s *streamWriter) Pass(f sse.Frame) {
-	if len(s.banner) > 0 {
-		s.bannerChunk()
-	}
-	s.w.Buf = append(s.w.Buf, f.Raw...)
-}
-
-func (*streamWriter) PassEnd() {}
 
 // KeepAlive writes an empty text, as Google itself does. Its SDKs choke on comments, and Go's chat
 // helper forgets a turn in which some chunk has no candidate.
@@ -100,16 +95,10 @@ func (s *streamWriter) finish(ending *llm.Ending) {
 	sse.End(s.w)
 }
 
-func (s *streamWriter) bannerChunk() {
-	s.begin()
-	s.flushBanner()
-	s.finish(nil)
-}
-
-func (s *streamWriter) flushBanner() {
-	if len(s.banner) > 0 {
-		s.w.Lit(`{"text":`).Str(s.banner).Lit(`}`)
-		s.banner = nil
+func (s *streamWriter) flushAside() {
+	if len(s.aside) > 0 {
+		s.w.Lit(`{"text":`).Str(s.aside).Lit(`}`)
+		s.aside = nil
 	}
 }
 

@@ -33,7 +33,7 @@ func writeBoth(banner string, blocks ...llm.Event) (stream, whole string) {
 	var w, body rawjson.Writer
 	var reply llm.Reply
 	s := Dialect{}.NewStreamWriter(&w, head)
-	s.Banner(str(banner))
+	s.Write(&llm.Event{Kind: llm.Delta, Aside: true, Text: str(banner)})
 	for _, e := range blocks {
 		for _, e.Kind = range []llm.EventKind{llm.Open, llm.Delta, llm.Close} {
 			if e.Kind != llm.Delta || len(e.Text) > 0 {
@@ -90,16 +90,17 @@ func TestPassKeepAliveAndFail(t *testing.T) {
 	var w rawjson.Writer
 	s := Dialect{}.NewStreamWriter(&w, llm.Head{ID: "r", Model: "m"})
 	s.KeepAlive()
-	s.Banner(str("B"))
-	s.Pass(sse.Frame{Raw: []byte("data: 1\r\n\r\n")})
-	s.Pass(sse.Frame{Raw: []byte("data: 2\r\n\r\n")})
+	s.Follow(&llm.Edits{})
+	s.Write(&llm.Event{Kind: llm.Delta, Aside: true, Text: str("B")})
+	s.Pass(sse.Frame{Raw: []byte("data: 1\r\n\r\n")}, llm.NoKey)
+	s.Pass(sse.Frame{Raw: []byte("data: 2\r\n\r\n")}, llm.NoKey)
 	s.Fail(&llm.Error{Status: 502, Message: "cut"})
 	const failure = `{"error":{"code":502,"message":"cut","status":"UNAVAILABLE"}}`
 	same(t, string(w.Buf), "data: "+opening+`{"text":""}`+closing+"\n\ndata: "+opening+`{"text":"B"}`+closing+
 		"\n\ndata: 1\r\n\r\ndata: 2\r\n\r\ndata: "+failure+"\n\n"+failure+"\n")
 }
 
-func TestAddBanner(t *testing.T) {
+func TestTextIsInsertedInAWholeReply(t *testing.T) {
 	for _, c := range [][2]string{
 		{chunkOf(`{"text":"a"}`, "STOP"), chunkOf(`{"text":"B"},{"text":"a"}`, "STOP")},
 		{`{"candidates":[{"content":{},"finishReason":"SAFETY"}]}`, chunkOf(`{"text":"B"}`, "SAFETY")},
@@ -107,7 +108,7 @@ func TestAddBanner(t *testing.T) {
 	} {
 		root, _ := new(rawjson.Doc).Parse([]byte(c[0]))
 		edit := rawjson.NewSplice(root)
-		Dialect{}.AddBanner(&edit, root, str("B"))
+		Dialect{}.EditReply(&edit, root, llm.Head{}, []llm.Event{say("B")}, &llm.Edits{})
 		same(t, string(edit.AppendTo(nil)), c[1])
 	}
 }

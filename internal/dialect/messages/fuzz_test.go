@@ -55,6 +55,9 @@ func FuzzStream(f *testing.F) {
 			if e.Kind == llm.End && i < len(o.events)-1 || e.Kind != llm.End && open == (e.Kind == llm.Open) || len(e.Proof) > 0 && !json.Valid(e.Proof) {
 				t.Fatalf("event %d is out of place: %s", i, o)
 			}
+			if e.Kind == llm.Close && e.Block == llm.Call && !llm.IsObject(new(rawjson.Doc), e.Text) {
+				return // a stage fails it before any writer
+			}
 			if open = e.Kind != llm.Close; e.Block != llm.Opaque {
 				s.Write(&e)
 				reply.Add(&e)
@@ -62,9 +65,6 @@ func FuzzStream(f *testing.F) {
 		}
 		Dialect{}.WriteReply(&whole, llm.Head{}, &reply)
 		outputs := append(dataOf(streamed.Buf), string(whole.Buf))
-		if forwarded := passed("B", frames...); !o.Ended() && o.err == nil { // only then has the reader checked every frame
-			outputs = append(outputs, dataOf(forwarded)...)
-		}
 		for _, data := range outputs {
 			if !json.Valid([]byte(data)) {
 				t.Fatalf("not JSON: %s", data)

@@ -13,10 +13,9 @@ type reader struct {
 	out  *llm.Sequencer
 	doc  rawjson.Doc
 	open map[int]openBlock // by index; text blocks need no entry
-	// bare is the index of a call that stopped with no arguments, if hasBare. Only what follows
+	// bare is the index of a call that stopped with no arguments, while out is Undecided. Only what follows
 	// tells a call that takes none from one that the output limit cut off before the first.
-	bare    int
-	hasBare bool
+	bare int
 
 	counted, compacted llm.Usage
 }
@@ -34,13 +33,18 @@ func (r *reader) Frame(f sse.Frame) error {
 	if err != nil {
 		return llm.BadReply("an event is not JSON")
 	}
+	index := event.Get("index")
+	i := int(index.Int())
+	if index.Kind() == rawjson.Number {
+		r.out.About = i
+	}
 	switch string(event.Get("type").Word()) {
 	case "content_block_delta":
-		return r.delta(index(event), event.Get("delta"))
+		return r.delta(i, event.Get("delta"))
 	case "content_block_start":
-		r.start(index(event), event.Get("content_block"))
+		r.start(i, event.Get("content_block"))
 	case "content_block_stop":
-		r.stop(index(event))
+		r.stop(i)
 	case "message_start":
 		r.readUsage(event.Get("message").Get("usage"), false)
 	case "message_delta":
@@ -58,8 +62,6 @@ func (r *reader) Frame(f sse.Frame) error {
 	return nil
 }
 
-func index(event rawjson.Value) int { return int(event.Get("index").Int()) }
-
 func (r *reader) Body(message rawjson.Value) error {
 	if message.Get("error").IsSet() {
 		return llm.ErrorInside(message)
@@ -69,15 +71,16 @@ func (r *reader) Body(message rawjson.Value) error {
 		return llm.Empty("the body holds no message")
 	}
 	r.readUsage(message.Get("usage"), true)
-	left, cutShort := content.Len(), stopOf(message.Get("stop_reason")).Interrupts()
+	i, last, cutShort := 0, content.Len()-1, stopOf(message.Get("stop_reason")).Interrupts()
 	for block := range content.Items() {
 		// The output limit or a refusal leaves the last call with whatever arguments it had reached.
-		if left--; left == 0 && cutShort && block.Get("type").Is("tool_use") {
-			r.out.OpenCall(0, llm.Function, callHead(block))
+		if i == last && cutShort && block.Get("type").Is("tool_use") {
+			r.out.OpenCall(i, llm.Function, callHead(block))
 			break
 		}
-		r.start(0, block)
-		r.stop(0)
+		r.start(i, block)
+		r.stop(i)
+		i++
 	}
 	if err := r.readStop(message); err != nil {
 		return err
@@ -94,8 +97,8 @@ func callHead(block rawjson.Value) llm.CallHead {
 }
 
 func (r *reader) start(i int, block rawjson.Value) {
-	if r.stop(i); r.hasBare {
-		r.hasBare = false
+	if r.stop(i); r.out.Undecided {
+		r.out.Undecided = false
 		r.out.Close(r.bare, nil)
 	}
 	state := openBlock{kind: llm.Reasoning}
@@ -154,8 +157,8 @@ func (r *reader) stop(i int) {
 	if len(state.input) > 0 && len(r.out.Held(i)) == 0 {
 		r.out.Delta(i, state.input)
 	}
-	if state.kind == llm.Call && r.out.Held(i).IsBlank() && !r.hasBare {
-		r.bare, r.hasBare = i, true
+	if state.kind == llm.Call && r.out.Held(i).IsBlank() && !r.out.Undecided {
+		r.bare, r.out.Undecided = i, true
 		return
 	}
 	if state.proof == nil {

@@ -10,25 +10,41 @@ func (Dialect) WriteReply(w *rawjson.Writer, head llm.Head, reply *llm.Reply) {
 	beginMessage(w, head)
 	w.Lit(`"content":[`)
 	for i := range reply.Blocks {
-		switch block := &reply.Blocks[i]; block.Block {
-		case llm.Call:
-			w.Lit(`{"type":"tool_use","id":`).Str(block.Call.ID).Lit(`"name":`).Str(block.Call.Name).Lit(`"input":`).Raw(block.Text.Bytes())
-		case llm.Reasoning:
-			w.Lit(`{"type":"thinking","thinking":`).Str(block.Text).Lit(`"signature":`).Str(block.Signature)
-		default:
-			w.Lit(`{"type":"text","text":`).Str(block.Text)
-		}
-		w.Lit(`}`)
+		writeBlock(w, &reply.Blocks[i])
 	}
 	writeStopReason(w.Lit(`]`), &reply.Ending)
 	writeUsage(w, reply.Usage)
 	w.Lit(`}`)
 }
 
-// AddBanner implements llm.ClientSide.
-func (Dialect) AddBanner(edit *rawjson.Splice, reply rawjson.Value, banner rawjson.Str) {
+func writeBlock(w *rawjson.Writer, block *llm.Event) {
+	switch block.Block {
+	case llm.Call:
+		w.Lit(`{"type":"tool_use","id":`).Str(block.Call.ID).Lit(`"name":`).Str(block.Call.Name).Lit(`"input":`).Raw(block.Text.Bytes())
+	case llm.Reasoning:
+		w.Lit(`{"type":"thinking","thinking":`).Str(block.Text).Lit(`"signature":`).Str(block.Signature)
+	default:
+		w.Lit(`{"type":"text","text":`).Str(block.Text)
+	}
+	w.Lit(`}`)
+}
+
+// EditReply implements llm.ClientSide.
+func (Dialect) EditReply(splice *rawjson.Splice, reply rawjson.Value, _ llm.Head, blocks []llm.Event, edits *llm.Edits) {
+	content := reply.Get("content")
+	splice.Replace(content, edits.Merge(content, nil, blocks, func(w *rawjson.Writer, i int) { writeBlock(w, &blocks[i]) }))
+	if edits.Ending != nil {
+		editStopReason(splice, reply, edits.Ending)
+	}
+}
+
+// editStopReason edits a whole message, or the delta that ends a streamed one.
+func editStopReason(splice *rawjson.Splice, v rawjson.Value, ending *llm.Ending) {
 	var w rawjson.Writer
-	edit.Prepend(reply.Get("content"), w.Lit(`{"type":"text","text":`).Str(banner).Lit(`}`).Buf)
+	writeStopReason(&w, ending)
+	splice.Remove(v.Get("stop_reason"))
+	splice.Remove(v.Get("stop_sequence"))
+	splice.Append(v, w.Buf)
 }
 
 func beginMessage(w *rawjson.Writer, head llm.Head) {

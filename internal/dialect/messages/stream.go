@@ -14,13 +14,16 @@ func (Dialect) NewStreamWriter(w *rawjson.Writer, head llm.Head) llm.StreamWrite
 type streamWriter struct {
 	w       *rawjson.Writer
 	head    llm.Head
-	banner  rawjson.Str // until it is written
 	started bool
-	index   int64 // of the open block or the next; in Pass, how far the banner has shifted the seat's
+	blocks  int64 // how many the client has seen begin; the last is the open one
+
+	edits   *llm.Edits // nil in a translated reply
+	nextKey int        // the least index that the seat has not used
+	shift   int64      // from the seat's indexes to the client's
 	doc     rawjson.Doc
 }
 
-func (s *streamWriter) Banner(text rawjson.Str) { s.banner = append(s.banner, text...) }
+func (s *streamWriter) Follow(edits *llm.Edits) { s.edits, s.started = edits, true }
 
 // begin starts an event, whose name is also its type.
 func (s *streamWriter) begin(name string) *rawjson.Writer {
@@ -30,25 +33,27 @@ func (s *streamWriter) begin(name string) *rawjson.Writer {
 func (s *streamWriter) end() { sse.End(s.w.Lit(`}`)) }
 
 func (s *streamWriter) Write(e *llm.Event) {
+	if e.Kept || e.Kind == llm.End && s.edits != nil {
+		return
+	}
 	if !s.started {
 		s.started = true
 		beginMessage(s.begin("message_start").Lit(`"message":`), s.head)
 		s.w.Lit(`"content":[],"stop_reason":null,"stop_sequence":null,"usage":{"input_tokens":0,"output_tokens":0}}`)
 		s.end()
-		s.writeBanner()
 	}
 	switch e.Kind {
 	case llm.Open:
+		s.blocks++
 		s.open(e)
 	case llm.Delta:
 		s.delta(deltaOf(e.Block), e.Text)
 	case llm.Close:
-		if e.Block == llm.Reasoning {
+		if len(e.Signature) > 0 {
 			s.delta(`"delta":{"type":"signature_delta","signature":`, e.Signature)
 		}
-		s.begin("content_block_stop").Lit(`"index":`).Int(s.index)
+		s.begin("content_block_stop").Lit(`"index":`).Int(s.blocks - 1)
 		s.end()
-		s.index++
 	case llm.End:
 		writeStopReason(s.begin("message_delta").Lit(`"delta":{`), e.Ending)
 		writeUsage(s.w.Lit(`}`), e.Ending.Usage)
@@ -59,7 +64,7 @@ func (s *streamWriter) Write(e *llm.Event) {
 }
 
 func (s *streamWriter) open(e *llm.Event) {
-	w := s.begin("content_block_start").Lit(`"index":`).Int(s.index).Lit(`"content_block":`)
+	w := s.begin("content_block_start").Lit(`"index":`).Int(s.blocks - 1).Lit(`"content_block":`)
 	switch e.Block {
 	case llm.Call:
 		w.Lit(`{"type":"tool_use","id":`).Str(e.Call.ID).Lit(`"name":`).Str(e.Call.Name).Lit(`"input":{}}`)
@@ -82,40 +87,32 @@ func deltaOf(block llm.PartKind) string {
 }
 
 func (s *streamWriter) delta(opening string, text rawjson.Str) {
-	sse.Begin(s.w, "content_block_delta").Lit(`{"type":"content_block_delta","index":`).Int(s.index).Lit(opening).Str(text).Lit(`}`)
+	sse.Begin(s.w, "content_block_delta").Lit(`{"type":"content_block_delta","index":`).Int(s.blocks - 1).Lit(opening).Str(text).Lit(`}`)
 	s.end()
 }
 
-func (s *streamWriter) writeBanner() {
-	if banner := s.banner; banner != nil {
-		s.banner, s.started = nil, true
-		for _, e := range []llm.Event{{Kind: llm.Open}, {Kind: llm.Delta, Text: banner}, {Kind: llm.Close}} {
-			s.Write(&e)
+func (s *streamWriter) Pass(f sse.Frame, key int) {
+	if key >= s.nextKey {
+		s.nextKey, s.shift = key+1, s.blocks-int64(key)
+		s.blocks++
+	}
+	if key != llm.NoKey && s.shift != 0 {
+		event, _ := s.doc.Parse(f.Data) // the Reader has checked it
+		before, after := event.Get("index").Around()
+		sse.Begin(s.w, string(f.Event)).Raw(sse.OneLine(before)).Int(int64(key) + s.shift)
+		s.w.Buf = append(s.w.Buf, sse.OneLine(after)...)
+		sse.End(s.w)
+		return
+	}
+	if s.edits.Ending != nil {
+		if event, _ := s.doc.Parse(f.Data); event.Get("delta").Get("stop_reason").IsSet() {
+			splice := rawjson.NewSplice(event)
+			editStopReason(&splice, event.Get("delta"), s.edits.Ending)
+			sse.Edited(s.w, f, &splice)
+			return
 		}
 	}
-}
-
-// Pass gives the banner block 0 and moves the seat's blocks up by one.
-func (s *streamWriter) Pass(f sse.Frame) {
-	if s.banner == nil && s.index == 0 {
-		s.w.Buf = append(s.w.Buf, f.Raw...)
-		return
-	}
-	event, _ := s.doc.Parse(f.Data) // the Reader has checked it, and a comment has none
-	place := event.Get("index")
-	if place.IsSet() || event.Get("type").Is("message_delta") {
-		s.writeBanner()
-	}
-	if place.Kind() != rawjson.Number {
-		s.w.Buf = append(s.w.Buf, f.Raw...)
-		return
-	}
-	before, after := place.Around()
-	sse.Begin(s.w, string(f.Event))
-	s.w.Buf = append(s.w.Buf, sse.OneLine(before)...)
-	s.w.Int(place.Int() + s.index)
-	s.w.Buf = append(s.w.Buf, sse.OneLine(after)...)
-	sse.End(s.w)
+	s.w.Buf = append(s.w.Buf, f.Raw...)
 }
 
 func (*streamWriter) PassEnd() {}

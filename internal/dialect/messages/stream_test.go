@@ -1,7 +1,6 @@
 package messages
 
 import (
-	"strings"
 	"testing"
 
 	"proxyd/internal/llm"
@@ -9,44 +8,17 @@ import (
 	"proxyd/internal/sse"
 )
 
-func TestWrittenStreamReadsBackAfterItsBanner(t *testing.T) {
+func TestWrittenStreamReadsBack(t *testing.T) {
 	var w rawjson.Writer
 	s := Dialect{}.NewStreamWriter(&w, llm.Head{ID: "1", Model: "m"})
 	s.KeepAlive()
-	s.Banner(str("B"))
 	for _, e := range readStream(streamCases()["every kind"].frames...).events {
 		if e.Signature = str("Z"); e.Block != llm.Opaque {
 			s.Write(&e)
 		}
 	}
 	same(t, readStream(dataOf(w.Buf)...).String(),
-		`text[B] think[hm]{"thinking":"hm","signature":"Z"} think[]{"thinking":"","signature":"Z"} text[a] c:f[{"p":1}] calls`)
-}
-
-func passed(banner string, frames ...string) []byte {
-	var w rawjson.Writer
-	s := Dialect{}.NewStreamWriter(&w, llm.Head{})
-	if banner != "" {
-		s.Banner(str(banner))
-	}
-	for _, data := range frames {
-		s.Pass(sse.Frame{Raw: []byte("data: " + data + "\n\n"), Data: []byte(data)})
-	}
-	s.PassEnd()
-	return w.Buf
-}
-
-func TestBannerTakesTheFirstIndexOfAPassedStream(t *testing.T) {
-	const begin = `{"type":"message_start","novel": 1}`
-	frames := func(i int, text string) string {
-		return start(i, textBlock) + "\n" + delta(i, "text", text) + "\n" + stop(i)
-	}
-	through := func(banner, stream string) string {
-		return strings.Join(dataOf(passed(banner, strings.Split(begin+"\n"+stream, "\n")...)), "\n")
-	}
-	same(t, through("", frames(0, "a")), begin+"\n"+frames(0, "a"))
-	same(t, through("B", frames(0, "a")), begin+"\n"+frames(0, "B")+"\n"+frames(1, "a"))
-	same(t, through("B", finish("refusal")), begin+"\n"+frames(0, "B")+"\n"+finish("refusal"))
+		`think[hm]{"thinking":"hm","signature":"Z"} think[]{"thinking":"","signature":"Z"} text[a] c:f[{"p":1}] calls`)
 }
 
 func TestFailClosesNoBlock(t *testing.T) {

@@ -1,8 +1,6 @@
 package responses
 
 import (
-	"math"
-
 	"proxyd/internal/llm"
 	"proxyd/internal/rawjson"
 )
@@ -100,23 +98,5 @@ func (r *reader) readUsage(usage rawjson.Value) {
 		u.Reasoning = min(count(usage.Get("output_tokens_details").Get("reasoning_tokens")), u.Output)
 		r.out.HasOutput = true
 	}
-	u.Billed, u.HasBill = billOf(usage)
-}
-
-// billOf reads the cost that OpenRouter reports in dollars, and xAI in ticks.
-func billOf(usage rawjson.Value) (_ llm.Micros, reported bool) {
-	const microsPerDollar, ticksPerMicro, most = 1e6, 1e4, 1e12
-	micros := -1.0
-	if cost := usage.Get("cost"); cost.Kind() == rawjson.Number {
-		micros = cost.Float() * microsPerDollar
-		if usage.Get("is_byok").True() { // cost is then only OpenRouter's fee
-			micros += usage.Get("cost_details").Get("upstream_inference_cost").Float() * microsPerDollar
-		}
-	} else if ticks := usage.Get("cost_in_usd_ticks"); ticks.Kind() == rawjson.Number {
-		micros = ticks.Float() / ticksPerMicro
-	}
-	if micros >= 0 && micros <= most {
-		return llm.Micros(math.Round(micros)), true
-	}
-	return 0, false
+	u.ReadBill(usage)
 }

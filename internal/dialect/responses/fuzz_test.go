@@ -46,7 +46,7 @@ func FuzzStream(f *testing.F) {
 		reader := Dialect{}.NewReader(&out, &llm.Quirks{})
 		translated, writer := newWriter()
 		passed, passer := newWriter()
-		passer.Banner(str("B"))
+		passer.Follow(&llm.Edits{Changed: true})
 		open, ended := false, false
 		for data := range strings.SplitSeq(stream, "\n") {
 			err := reader.Frame(frame(data))
@@ -54,7 +54,7 @@ func FuzzStream(f *testing.F) {
 			if err != nil || breach != nil || ended || data == "[DONE]" {
 				break
 			}
-			passer.Pass(frame(data))
+			passer.Pass(frame(data), out.About)
 			for _, e := range events {
 				if ended || e.Kind != llm.End && open == (e.Kind == llm.Open) || e.Proof != nil && !json.Valid(e.Proof) {
 					t.Fatalf("out of place: %+v", e)

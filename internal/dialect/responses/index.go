@@ -1,6 +1,8 @@
 package responses
 
 import (
+	"cmp"
+
 	"proxyd/internal/llm"
 	"proxyd/internal/rawjson"
 )
@@ -85,6 +87,18 @@ func (x *itemIndex) ofEvent(event rawjson.Value, kind llm.PartKind) *item {
 		return it
 	}
 	return nil
+}
+
+// keyOf returns the key of the item that any event names, or llm.NoKey.
+func (x *itemIndex) keyOf(event rawjson.Value) int {
+	index, id := event.Get("output_index"), event.Get("item_id")
+	if it := x.byIndex[index.Int()]; it != nil && index.IsSet() {
+		return it.key
+	}
+	if it := cmp.Or(x.byID[string(id.Word())], x.last()); it != nil && id.IsSet() {
+		return it.key
+	}
+	return llm.NoKey
 }
 
 // ofDone returns the item that an output_item.done event finishes, which may be new.

@@ -25,7 +25,7 @@ func (r *reader) EOF() error {
 	if r.out.Ended() {
 		return nil
 	}
-	return &llm.Failure{Reason: llm.ReasonStreamError, Cause: llm.Unavailable, Detail: "the stream ended before the response did"}
+	return llm.StreamError("the stream ended before the response did")
 }
 
 func (r *reader) Frame(f sse.Frame) error {
@@ -59,7 +59,9 @@ func (r *reader) Frame(f sse.Frame) error {
 		r.added(event)
 	case "response.output_item.done":
 		v := event.Get("item")
-		r.finish(r.items.ofDone(event), v, v.Get("status").Is("incomplete"))
+		it := r.items.ofDone(event)
+		r.finish(it, v, v.Get("status").Is("incomplete"))
+		r.out.About = it.key
 	case "response.completed", "response.done":
 		return r.conclude(event.Get("response"), "completed")
 	case "response.incomplete":
@@ -72,6 +74,9 @@ func (r *reader) Frame(f sse.Frame) error {
 		if event.Get("error").IsSet() && !event.Get("item_id").IsSet() { // a hosted tool's failure is not the reply's
 			return llm.ErrorInside(event)
 		}
+	}
+	if r.out.About == llm.NoKey {
+		r.out.About = r.items.keyOf(event)
 	}
 	return nil
 }
@@ -90,7 +95,9 @@ func (r *reader) added(event rawjson.Value) {
 	if last := r.items.last(); last != nil && last.kind != llm.Call && !event.Get("output_index").IsSet() {
 		r.out.Close(last.key, nil)
 	}
-	r.open(r.items.add(event, v), v)
+	it := r.items.add(event, v)
+	r.open(it, v)
+	r.out.About = it.key
 }
 
 func (r *reader) open(it *item, v rawjson.Value) {
@@ -113,6 +120,7 @@ func (r *reader) prose(kind llm.PartKind, event rawjson.Value) {
 		it.kind = kind
 	}
 	r.out.Open(it.key, kind)
+	r.out.About = it.key
 	if kind == llm.Reasoning {
 		part := event.Get("summary_index").Int() + event.Get("content_index").Int()
 		if it.streamed && part != it.part {

@@ -1,8 +1,6 @@
 package responses
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"strconv"
 
 	"proxyd/internal/llm"
@@ -23,21 +21,10 @@ func (Dialect) WriteReply(w *rawjson.Writer, head llm.Head, reply *llm.Reply) {
 	endResponse(w, &reply.Ending, nil)
 }
 
-// AddBanner makes the banner the first item of a seat's response.
-func (Dialect) AddBanner(edit *rawjson.Splice, reply rawjson.Value, banner rawjson.Str) {
-	var w rawjson.Writer
-	writeItem(&w, bannerID(reply.Get("id").Text()), &llm.Event{Block: llm.Text, Text: banner}, "completed")
-	if output := reply.Get("output"); output.Kind() == rawjson.Array {
-		edit.Prepend(output, w.Buf)
-	}
-}
-
-func bannerID(responseID string) rawjson.Str {
-	sum := sha256.Sum256([]byte(responseID))
-	return hex.AppendEncode([]byte(bannerIDPrefix), sum[:8])
-}
-
 func appendItemID(id rawjson.Str, head llm.Head, block *llm.Event, index int) rawjson.Str {
+	if block.Aside {
+		return append(append(id, bannerIDPrefix...), head.ID...)
+	}
 	prefix := "fc"
 	switch {
 	case block.Block == llm.Text:
@@ -82,16 +69,20 @@ func endResponse(w *rawjson.Writer, ending *llm.Ending, failure *llm.Error) {
 		w.Lit(`"incomplete_details":null,"usage":null}`)
 		return
 	}
-	if _, reason := statusOf(ending.Stop); reason != "" {
-		w.Lit(`"incomplete_details":{"reason":`).String(reason).Lit(`}`)
-	} else {
-		w.Lit(`"incomplete_details":null`)
-	}
+	_, reason := statusOf(ending.Stop)
+	writeReason(w.Lit(`"incomplete_details":`), reason)
 	u := ending.Usage
 	w.Lit(`"usage":{"input_tokens":`).Int(u.Prompt())
 	w.Lit(`"input_tokens_details":{"cached_tokens":`).Int(u.CacheRead).Lit(`"cache_write_tokens":`).Int(u.CacheWrite).Lit(`}`)
 	w.Lit(`"output_tokens":`).Int(u.Output).Lit(`"output_tokens_details":{"reasoning_tokens":`).Int(u.Reasoning).Lit(`}`)
 	w.Lit(`"total_tokens":`).Int(u.Total()).Lit(`}}`)
+}
+
+func writeReason(w *rawjson.Writer, reason string) *rawjson.Writer {
+	if reason == "" {
+		return w.Lit(`null`)
+	}
+	return w.Lit(`{"reason":`).String(reason).Lit(`}`)
 }
 
 // writeItem writes a block as an output item, with all the text that it has so far.

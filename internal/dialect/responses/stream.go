@@ -12,22 +12,23 @@ type streamWriter struct {
 	w    *rawjson.Writer
 	head llm.Head
 
-	sequence int64       // the next event's number
-	created  bool        // response.created has been written
-	over     bool        // so has the last event
-	banner   rawjson.Str // until it is written
+	sequence int64 // the next event's number
+	created  bool  // response.created has been written
+	over     bool  // so has the last event
 
-	output rawjson.Writer // the finished items, for the final response to repeat
-	count  int            // how many they are
+	output rawjson.Writer // the finished items that were written, for the final response to repeat
+	count  int            // how many items have begun
 
 	// The open item, with its text so far.
 	open  bool
+	index int64
 	id    rawjson.Str
 	block llm.Event
-	call  llm.CallHead
 
-	passing    bool // the items are the seat's
-	renumbered bool // events of ours come before the seat's
+	edits      *llm.Edits // nil in a translated reply
+	items      []placed   // all that have begun, if there are edits
+	passing    bool       // a frame of the seat's has come
+	renumbered bool       // so has an event of ours
 	doc        rawjson.Doc
 }
 
@@ -36,22 +37,26 @@ func (Dialect) NewStreamWriter(w *rawjson.Writer, head llm.Head) llm.StreamWrite
 	return &streamWriter{w: w, head: head}
 }
 
-func (s *streamWriter) Banner(text rawjson.Str) { s.banner = append(s.banner, text...) }
-
 func (s *streamWriter) Write(e *llm.Event) {
-	if s.over {
+	if len(s.output.Buf)+len(s.block.Text) > llm.MaxHeld || len(e.Text) > llm.MaxHeld {
+		s.Fail(&llm.Error{Status: http.StatusBadGateway, Message: "the answer is over 32 MiB, too long to repeat in the final response"})
+	}
+	if s.over || e.Kind == llm.End && s.edits != nil {
+		return
+	}
+	if e.Kept {
+		s.track(e)
 		return
 	}
 	s.start()
 	switch e.Kind {
 	case llm.Open:
-		s.id = appendItemID(s.id[:0], s.head, e, s.count)
-		s.openItem(e)
+		s.setOpen(e, s.count, appendItemID(s.id[:0], s.head, e, s.count))
+		s.place(llm.NoKey, nil)
+		s.begin("response.output_item.added").Lit(`"output_index":`).Int(s.index).Lit(`"item":`)
+		writeItem(s.w, s.id, &s.block, "in_progress")
+		s.end()
 	case llm.Delta:
-		if len(s.output.Buf)+len(s.block.Text)+len(e.Text) > llm.MaxHeld {
-			s.Fail(&llm.Error{Status: http.StatusBadGateway, Message: "the answer is over 32 MiB, too long to repeat in the final response"})
-			return
-		}
 		s.delta(e.Text)
 	case llm.Close:
 		s.closeItem(e.Signature)
@@ -102,13 +107,6 @@ func (s *streamWriter) start() {
 		s.create()
 		s.progress("response.in_progress")
 	}
-	if len(s.banner) > 0 {
-		s.id = bannerID(s.head.ID)
-		s.openItem(&llm.Event{Block: llm.Text})
-		s.delta(s.banner)
-		s.closeItem(nil)
-		s.banner = nil
-	}
 }
 
 func (s *streamWriter) create() {
@@ -133,18 +131,9 @@ func (s *streamWriter) beginSnapshot(event, status string) {
 	s.w.Raw(s.output.Buf)
 }
 
-func (s *streamWriter) openItem(e *llm.Event) {
-	s.open, s.block = true, llm.Event{Block: e.Block, Form: e.Form, Text: s.block.Text[:0], Call: &s.call}
-	if e.Call != nil {
-		s.call = llm.CallHead{
-			ID:        append(s.call.ID[:0], e.Call.ID...),
-			Name:      append(s.call.Name[:0], e.Call.Name...),
-			Namespace: append(s.call.Namespace[:0], e.Call.Namespace...),
-		}
-	}
-	s.begin("response.output_item.added").Lit(`"output_index":`).Int(int64(s.count)).Lit(`"item":`)
-	writeItem(s.w, s.id, &s.block, "in_progress")
-	s.end()
+func (s *streamWriter) setOpen(e *llm.Event, index int, id rawjson.Str) {
+	s.open, s.index, s.id = true, int64(index), id
+	s.block = llm.Event{Block: e.Block, Form: e.Form, Text: s.block.Text[:0], Call: e.Call}
 }
 
 // itemEvents names the events inside one kind of item. A name is empty where the item has no such event.
@@ -189,13 +178,14 @@ func (s *streamWriter) closeItem(signature rawjson.Str) {
 	}
 	block := s.block
 	block.Signature = signature
-	s.begin("response.output_item.done").Lit(`"output_index":`).Int(int64(s.count)).Lit(`"item":`)
+	s.begin("response.output_item.done").Lit(`"output_index":`).Int(s.index).Lit(`"item":`)
 	at := len(s.w.Buf)
 	writeItem(s.w, s.id, &block, "completed")
-	s.output.Raw(s.w.Buf[at:])
+	if s.output.Raw(s.w.Buf[at:]); int(s.index) < len(s.items) {
+		s.items[s.index].written = s.output.Buf[len(s.output.Buf)-len(s.w.Buf[at:]):]
+	}
 	s.end()
 	s.open, s.block.Text = false, s.block.Text[:0]
-	s.count++
 }
 
 func (s *streamWriter) partEvent(event, place string) {
@@ -217,7 +207,7 @@ func (s *streamWriter) textEvent(event, place, field string, text rawjson.Str) {
 }
 
 func (s *streamWriter) beginInItem(event, place string) *rawjson.Writer {
-	s.begin(event).Lit(`"item_id":`).Str(s.id).Lit(`"output_index":`).Int(int64(s.count))
+	s.begin(event).Lit(`"item_id":`).Str(s.id).Lit(`"output_index":`).Int(s.index)
 	if place != "" {
 		s.w.Lit(place)
 	}
@@ -225,7 +215,7 @@ func (s *streamWriter) beginInItem(event, place string) *rawjson.Writer {
 }
 
 func (s *streamWriter) begin(event string) *rawjson.Writer {
-	s.sequence++
+	s.sequence, s.renumbered = s.sequence+1, true
 	return sse.Begin(s.w, event).Lit(`{"type":`).Str(rawjson.Str(event)).Lit(`"sequence_number":`).Int(s.sequence - 1)
 }
 

@@ -109,14 +109,13 @@ func TestWriteItems(t *testing.T) {
 	}
 }
 
-func TestTextCallTextAreThreeItemsAfterTheBanner(t *testing.T) {
+func TestTextCallTextAreThreeItems(t *testing.T) {
 	w, s := newWriter()
-	s.Banner(str("B"))
 	write(s, blockEvents(llm.Event{Block: llm.Text, Text: str("a")})...)
 	write(s, blockEvents(llm.Event{Block: llm.Call, Call: &llm.CallHead{ID: str("c"), Name: str("f")}, Text: str("{}")})...)
 	write(s, blockEvents(llm.Event{Block: llm.Text, Text: str("b")})...)
 	write(s, end(llm.StopCalls))
-	const want = `<text|B><text|a><call c f|{}><text|b>calls`
+	const want = `<text|a><call c f|{}><text|b>calls`
 	equal(t, readStream(payloads(w.Buf)...).String(), want)
 	equal(t, readStream(lastPayload(w.Buf)).String(), want)
 }
@@ -185,9 +184,10 @@ func seatFrames() (frames []sse.Frame) {
 
 func TestPassLeavesFramesAlone(t *testing.T) {
 	w, s := newWriter()
+	s.Follow(&llm.Edits{})
 	want := ""
 	for i, f := range seatFrames() {
-		s.Pass(f)
+		s.Pass(f, llm.NoKey)
 		want += string(f.Raw)
 		if i == 2 {
 			s.KeepAlive()
@@ -200,29 +200,11 @@ func TestPassLeavesFramesAlone(t *testing.T) {
 func TestPassAfterOurOwnEvents(t *testing.T) {
 	w, s := newWriter()
 	s.KeepAlive()
+	s.Follow(&llm.Edits{})
 	for _, f := range seatFrames() {
-		s.Pass(f)
+		s.Pass(f, llm.NoKey)
 	}
 	equal(t, outline(t, w.Buf), "0:created 1:in_progress 2:output_item.added@0 3:output_text.delta@0 4:output_item.done@0 5:completed")
-
-	w, s = newWriter()
-	s.Banner(str("B"))
-	for _, f := range seatFrames() {
-		s.Pass(f)
-	}
-	equal(t, outline(t, w.Buf), "0:created 1:output_item.added@0 2:content_part.added@0 3:output_text.delta@0 4:output_text.done@0 5:content_part.done@0 "+
-		"6:output_item.done@0 7:output_item.added@1 8:output_text.delta@1 9:output_item.done@1 10:completed")
-	equal(t, readStream(lastPayload(w.Buf)).String(), `<text|B><text|ab>end`)
-}
-
-func TestAddBanner(t *testing.T) {
-	root, err := new(rawjson.Doc).Parse([]byte(`{"id":"r","output":[` + message + `]}`))
-	if err != nil {
-		t.Fatal(err)
-	}
-	edit := rawjson.NewSplice(root)
-	Dialect{}.AddBanner(&edit, root, str("B"))
-	equal(t, readBody(t, string(edit.AppendTo(nil))).String(), `<text|B><text|ab>end`)
 }
 
 func TestDeltasDoNotAllocate(t *testing.T) {
@@ -233,7 +215,8 @@ func TestDeltasDoNotAllocate(t *testing.T) {
 	var w rawjson.Writer
 	writer, plain, bannered := Dialect{}.NewStreamWriter(&w, testHead()), Dialect{}.NewStreamWriter(&w, testHead()), Dialect{}.NewStreamWriter(&w, testHead())
 	writer.Write(&events[0])
-	bannered.Banner(str("B"))
+	plain.Follow(&llm.Edits{})
+	bannered.Follow(&llm.Edits{Changed: true})
 	for name, step := range map[string]func(){
 		"read": func() {
 			err := reader.Frame(f)
@@ -242,8 +225,8 @@ func TestDeltasDoNotAllocate(t *testing.T) {
 			}
 		},
 		"write":              func() { writer.Write(&events[1]) },
-		"pass":               func() { plain.Pass(f) },
-		"pass with a banner": func() { bannered.Pass(f) },
+		"pass":               func() { plain.Pass(f, 0) },
+		"pass with a banner": func() { bannered.Pass(f, 0) },
 	} {
 		if n := testing.AllocsPerRun(300, func() { w.Reset(); step() }); n != 0 {
 			t.Errorf("%s: %v allocations for each delta", name, n)

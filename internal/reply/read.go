@@ -1,0 +1,148 @@
+package reply
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+	"sync"
+
+	"proxyd/internal/llm"
+	"proxyd/internal/rawjson"
+	"proxyd/internal/sse"
+)
+
+// wholeBody is the memory of an unstreamed reply.
+type wholeBody struct {
+	text []byte
+	doc  rawjson.Doc
+	root rawjson.Value
+}
+
+const pooledBytes = 1 << 20
+
+var wholeBodies = sync.Pool{New: func() any { return new(wholeBody) }}
+
+func (r *Reply) readWhole(body io.Reader, length int64) *llm.Failure {
+	const tooLarge = "it is larger than a request may be"
+	if length > r.in.MaxBytes {
+		return llm.BadReply(tooLarge)
+	}
+	r.whole = wholeBodies.Get().(*wholeBody)
+	buffer := bytes.NewBuffer(r.whole.text[:0])
+	buffer.Grow(int(max(length, 0)) + bytes.MinRead)
+	size, err := buffer.ReadFrom(io.LimitReader(body, r.in.MaxBytes+1))
+	r.whole.text = buffer.Bytes()
+	text := bytes.TrimSpace(r.whole.text)
+	if bytes.HasPrefix(text, []byte("{")) {
+		r.Unread = size
+	}
+	switch {
+	case size > r.in.MaxBytes:
+		return llm.BadReply(tooLarge)
+	case err != nil:
+		return broken(err)
+	case len(text) == 0:
+		return llm.Empty("")
+	}
+	if r.whole.root, err = r.whole.doc.Parse(r.whole.text); err != nil {
+		return llm.BadReply("it is not JSON")
+	}
+	r.Unread = 0
+	if failure := r.push(sse.Frame{}, r.reader.Body(r.whole.root)); failure != nil || r.Ended() {
+		return failure
+	}
+	return llm.BadReply("it has no stop reason")
+}
+
+// Ready reports whether Next would return without waiting for the seat.
+func (r *Reply) Ready() bool { return r.frames.Ready() }
+
+// Next takes one more frame of a stream that has not Ended through the stages.
+func (r *Reply) Next() *llm.Failure {
+	const leastFrame = 64 // what keeping even an empty one costs
+	r.queue.own()
+	r.Seat.About = llm.NoKey
+	for !r.frames.Ready() {
+		if r.atEOF {
+			return r.readEOF()
+		}
+		err := r.frames.Fill()
+		_, timedOut := errors.AsType[*llm.Failure](err)
+		// A seat that has given its stop reason and then only lingers has said all it will.
+		if r.atEOF = errors.Is(err, io.EOF) || timedOut && r.Seat.Stopped(); r.atEOF {
+			r.frames.End()
+		} else if err != nil {
+			return broken(err)
+		}
+	}
+	frame, _ := r.frames.Next()
+	r.began = true
+	if r.waiting += max(len(frame.Raw), leastFrame); r.waiting > sse.MaxBuffered {
+		return llm.BadReply("more than 32 MiB came before any of it could be sent")
+	}
+	if len(frame.Data) == 0 {
+		return r.push(frame, bareError(frame.Raw))
+	}
+	return r.push(frame, r.reader.Frame(frame))
+}
+
+// bareError judges what a stream holds outside any event, which is where Google puts a failure.
+func bareError(text []byte) error {
+	if !bytes.HasPrefix(text, []byte("{")) {
+		return nil
+	}
+	var doc rawjson.Doc
+	if root, _ := doc.Parse(text); root.Get("error").IsSet() {
+		return llm.ErrorInside(root)
+	}
+	return llm.BadReply("its stream holds JSON outside any event")
+}
+
+func (r *Reply) readEOF() *llm.Failure {
+	if !r.began {
+		return llm.Empty("")
+	}
+	if failure := r.push(sse.Frame{}, r.reader.EOF()); failure != nil || r.Ended() {
+		return failure
+	}
+	if r.Seat.OutputBytes() == 0 {
+		return llm.Empty("")
+	}
+	return llm.StreamError("the stream closed before its last event")
+}
+
+// push sends through the stages what the reader has just made of a frame, given the error that it returned.
+func (r *Reply) push(f sse.Frame, err error) *llm.Failure {
+	events, breach := r.Seat.Drain()
+	err = cmp.Or(err, breach)
+	for i := 0; i < len(events) && err == nil; i++ {
+		r.serial++
+		if events[i].Serial = r.serial; !r.translated {
+			r.queue.remember(&events[i])
+		}
+		err = r.first.Send(&events[i])
+	}
+	if err != nil {
+		if failure, ok := errors.AsType[*llm.Failure](err); ok {
+			return failure
+		}
+		return llm.BadReply("it could not be read")
+	}
+	if raw := &r.queue.in.raw; !r.translated && len(f.Raw) > 0 {
+		*raw = append(*raw, frame{f, r.Seat.About, r.serial, r.Seat.CaughtUp()})
+	} else if n := len(*raw); n > 0 { // the stream's close ends its last chunk
+		(*raw)[n-1].upTo, (*raw)[n-1].last = r.serial, true
+	}
+	return nil
+}
+
+func broken(err error) *llm.Failure {
+	if failure, ok := errors.AsType[*llm.Failure](err); ok {
+		return failure
+	}
+	if errors.Is(err, sse.ErrTooLarge) {
+		return llm.BadReply(err.Error())
+	}
+	return llm.StreamError("the connection was lost")
+}

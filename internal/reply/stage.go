@@ -1,0 +1,110 @@
+// Package reply carries a seat's reply to the client: a reader makes events of it, stages check and
+// edit those, and a writer sends what comes out. Every reply goes this way, streamed or whole,
+// translated or not. Nothing here knows a dialect.
+package reply
+
+import (
+	"slices"
+
+	"proxyd/internal/llm"
+	"proxyd/internal/translate"
+)
+
+// Input is all that a reply needs to know of its request. It holds none of the request's body.
+type Input struct {
+	translate.Terms
+	Codec    llm.Codec // the seat's
+	Quirks   *llm.Quirks
+	Stream   bool   // the client asked for a stream
+	MaxBytes int64  // of an unstreamed reply
+	Banner   string // opens the answer
+}
+
+// Notes is what stages report for the request's record.
+type Notes struct {
+	// Dropped names what the client's form of reply could not hold.
+	Dropped llm.Notes
+}
+
+// stagesFor lists a reply's stages, in the order in which its events meet them. Up to restore, calls
+// have the names that the seat knows. A stage that mends goes ahead of the check that would fail it.
+func stagesFor(in *Input, translated bool) []Stage {
+	return []Stage{
+		wholeArguments{},
+		offeredTools{&in.Terms},
+		allAnswers{in.Answers},
+		&restore{terms: &in.Terms, translated: translated},
+		&forcedTool{met: !in.ForcesCall, vendorCall: in.HasVendorTool},
+		&banner{text: in.Banner},
+		&ending{},
+	}
+}
+
+// Stage is one step between a reply's reader and its writer.
+//
+// Push gets each event in turn, and End last. It passes an event by sending it on, edits it by changing
+// it first, drops it by not sending it, and inserts by sending events of its own. To hold an event it
+// puts it in a Held, since the event is valid only during the call. An error fails the reply.
+//
+// What a stage sends must be well formed, as llm.Event describes, and it must not write over the bytes
+// of any event. It need not say what it has changed: the seat's own bytes pass wherever its events come
+// out as they went in.
+type Stage interface {
+	Push(e *llm.Event, out *Out) error
+}
+
+// Out is the rest of the pipeline, as one stage sees it.
+type Out struct {
+	*Notes
+	seat  *llm.Sequencer
+	stage Stage
+	next  *Out
+}
+
+// Send gives an event to the next stage, which may change it.
+func (o *Out) Send(e *llm.Event) error { return o.stage.Push(e, o.next) }
+
+// SendBlock inserts a whole block, given as its Close with all of its Text. A call needs no ID.
+func (o *Out) SendBlock(block llm.Event) error {
+	for _, kind := range [...]llm.EventKind{llm.Open, llm.Delta, llm.Close} {
+		e := block
+		if e.Kind = kind; kind == llm.Open {
+			e.Text = nil
+		}
+		if kind == llm.Delta && len(e.Text) == 0 {
+			continue
+		}
+		if err := o.Send(&e); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Held is the events that a stage holds back. While it holds the first content, another seat can still answer.
+type Held []llm.Event
+
+// Add keeps a copy of the event.
+func (h *Held) Add(e *llm.Event) {
+	*h = append(*h, *e)
+	own(&(*h)[len(*h)-1])
+}
+
+// Release sends what is held, and then e.
+func (h *Held) Release(e *llm.Event, out *Out) error {
+	held := *h
+	*h = nil
+	for i := range held {
+		if err := out.Send(&held[i]); err != nil {
+			return err
+		}
+	}
+	return out.Send(e)
+}
+
+// own makes an event outlive its frame, into which only a Delta points.
+func own(e *llm.Event) {
+	if e.Kind == llm.Delta {
+		e.Text = slices.Clone(e.Text)
+	}
+}
