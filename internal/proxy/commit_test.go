@@ -49,6 +49,19 @@ func TestPingsDoNotPutOffTheWaitForContent(t *testing.T) {
 	r.send(r.client(standin.Messages), streamed(hello(), true)).wantSeated("b", "a=timeout")
 }
 
+func TestASeatWhoseContentIsBeingHeldIsAlive(t *testing.T) {
+	t.Parallel()
+	r := start(t, ladder("$messages, ttfb_timeout_secs: 0.5", "$messages"))
+	conv := streamed(withTools("Read"), true)
+	conv.Choice = "Read" // so the text waits for the call
+	r.a.Play(standin.Say(standin.Text(strings.Repeat("word ", 80)), standin.Call("c1", "Read", `{}`)).Pace(10 * time.Millisecond))
+	r.send(r.client(standin.Messages), conv).wantSeated("a", "")
+
+	r.a.Play(say("word").HoldEnd(never()))
+	r.b.Play(standin.Say(standin.Call("c1", "Read", `{}`)))
+	r.send(r.client(standin.Messages), conv).wantSeated("b", "a=timeout")
+}
+
 func TestContentCommitsAtOnceAndForGood(t *testing.T) {
 	t.Parallel()
 	for name, first := range map[string]standin.Block{

@@ -75,6 +75,7 @@ func (r *reader) Body(message rawjson.Value) error {
 	for block := range content.Items() {
 		// The output limit or a refusal leaves the last call with whatever arguments it had reached.
 		if i == last && cutShort && block.Get("type").Is("tool_use") {
+			r.closeBare()
 			r.out.OpenCall(i, llm.Function, callHead(block))
 			break
 		}
@@ -96,11 +97,17 @@ func callHead(block rawjson.Value) llm.CallHead {
 	return llm.CallHead{ID: block.Get("id").Str(), Name: block.Get("name").Str()}
 }
 
-func (r *reader) start(i int, block rawjson.Value) {
-	if r.stop(i); r.out.Undecided {
+// closeBare is for when another block begins, which shows that the call before it takes no arguments.
+func (r *reader) closeBare() {
+	if r.out.Undecided {
 		r.out.Undecided = false
 		r.out.Close(r.bare, nil)
 	}
+}
+
+func (r *reader) start(i int, block rawjson.Value) {
+	r.stop(i)
+	r.closeBare()
 	state := openBlock{kind: llm.Reasoning}
 	switch string(block.Get("type").Word()) {
 	case "text":
