@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"proxyd/internal/ledger"
+	"proxyd/internal/fleet"
 	lt "proxyd/internal/ledger/ledgertest"
 )
 
@@ -57,7 +57,7 @@ func TestTLS(t *testing.T) {
 
 	distrustful := lt.Start(t, options(t, "rediss://127.0.0.1:"+port))
 	expectClosed(t, distrustful)
-	if _, err := ledger.OpenReader(distrustful.Options); err == nil || !strings.Contains(err.Error(), "certificate") {
+	if _, err := fleet.OpenReader(distrustful.Options); err == nil || !strings.Contains(err.Error(), "certificate") {
 		t.Errorf("an unknown certificate gave %v", err)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"proxyd/internal/ledger"
 	lt "proxyd/internal/ledger/ledgertest"
 	"proxyd/internal/llm"
+	"proxyd/internal/ratelimit"
 )
 
 // expectClosed checks that capped accounts are refused, and that the node says it is degraded.
@@ -29,17 +30,18 @@ func TestSpendDuringALossIsSettledOnReturn(t *testing.T) {
 	s := startServer(t, "--appendonly", "yes", "--appendfsync", "always")
 	n := lt.Start(t, s.options())
 	n.Spend(lt.Capped("a", 1000), 1)
-	inFlight := n.Hold(lt.Capped("a", 1000), 500)
+	inFlight := n.Hold(lt.Under(lt.Capped("a", 1000), ledger.TeamCap, "t", 1000), 500)
 	s.kill()
 
 	expectClosed(t, n)
 	inFlight.Settle(lt.Usage(), 20)
-	for range 1200 { // more than one parcel's worth
+	for range 1200 { // more than one merged batch holds
 		n.Spend(lt.Capped("uncapped", llm.NoCap), 3)
 	}
 	n.Count(lt.Capped("a", 1000), "local", lt.Usage())
-	_, first := n.Allow("a", 1)
-	_, second := n.Allow("a", 1)
+	limiter := ratelimit.New(n.Fleet)
+	_, first := limiter.Allow("a", 1, n.Now())
+	_, second := limiter.Allow("a", 1, n.Now())
 	lt.Same(t, []bool{first, second}, []bool{true, false})
 	n.Restart()
 	expectClosed(t, n)
@@ -48,6 +50,7 @@ func TestSpendDuringALossIsSettledOnReturn(t *testing.T) {
 	lt.Eventually(t, "it recovers", func() bool { return n.Err() == nil })
 	peer := n.Peer()
 	lt.Same(t, peer.Totals("a"), ledger.Totals{Spent: 21, Requests: 3, Tokens: 300})
+	lt.Same(t, peer.Balance(ledger.TeamCap, "t"), ledger.Balance{Day: 20, Month: 20})
 	lt.Same(t, peer.Totals("uncapped"), ledger.Totals{Spent: 3600, Requests: 1200, Tokens: 120_000})
 }
 

@@ -15,7 +15,7 @@ import (
 	"github.com/valkey-io/valkey-go"
 
 	"proxyd/e2e/harness"
-	"proxyd/internal/ledger"
+	"proxyd/internal/fleet"
 	lt "proxyd/internal/ledger/ledgertest"
 )
 
@@ -70,10 +70,10 @@ func (s *server) kill() {
 
 func (s *server) address() string { return "127.0.0.1:" + s.port }
 
-func (s *server) options() ledger.Options { return options(s.t, "redis://"+s.address()) }
+func (s *server) options() fleet.Options { return options(s.t, "redis://"+s.address()) }
 
-func options(t testing.TB, url string) ledger.Options {
-	return ledger.Options{StateDir: t.TempDir(), StoreURL: url}
+func options(t testing.TB, url string) fleet.Options {
+	return fleet.Options{StateDir: t.TempDir(), URL: url}
 }
 
 // do runs one command on a connection of its own.

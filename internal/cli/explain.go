@@ -15,8 +15,8 @@ import (
 
 	"proxyd/internal/config"
 	"proxyd/internal/dialect"
+	"proxyd/internal/fleet"
 	"proxyd/internal/ledger"
-	"proxyd/internal/llm"
 	"proxyd/internal/proxy"
 	"proxyd/internal/route"
 	"proxyd/internal/seat"
@@ -118,10 +118,10 @@ func explainOffline(ctx context.Context, cfg *config.Config, q proxy.Question) (
 type storedBudget struct{ cfg *config.Config }
 
 func (b storedBudget) Room(ctx context.Context, account ledger.Account) error {
-	if account.Caps == (ledger.Caps{Daily: llm.NoCap, Monthly: llm.NoCap}) {
+	if !account.Capped() {
 		return nil
 	}
-	reader, err := ledger.OpenReader(ledger.Options{StateDir: b.cfg.StateDir, StoreURL: b.cfg.Store.Reveal()})
+	reader, err := fleet.OpenReader(fleet.Options{StateDir: b.cfg.StateDir, URL: b.cfg.Store.Reveal()})
 	if err != nil {
 		return err
 	}

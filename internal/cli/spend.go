@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"proxyd/internal/fleet"
 	"proxyd/internal/ledger"
 	"proxyd/internal/llm"
 	"proxyd/internal/route"
@@ -65,7 +66,7 @@ func (f spendFlags) run(cmd *cobra.Command, g *globals) error {
 	if err != nil {
 		return err
 	}
-	reader, err := ledger.OpenReader(ledger.Options{StateDir: cfg.StateDir, StoreURL: cfg.Store.Reveal()})
+	reader, err := fleet.OpenReader(fleet.Options{StateDir: cfg.StateDir, URL: cfg.Store.Reveal()})
 	if err != nil {
 		return err
 	}

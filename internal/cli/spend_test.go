@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"proxyd/internal/ledger"
+	"proxyd/internal/fleet"
 	lt "proxyd/internal/ledger/ledgertest"
 	"proxyd/internal/llm"
 )
@@ -26,7 +26,7 @@ func spendFixture(t *testing.T) (run func(args ...string) (string, error), node 
 		cmd.SetErr(&out)
 		err := cmd.ExecuteContext(t.Context())
 		return out.String(), err
-	}, lt.Start(t, ledger.Options{StateDir: filepath.Join(dir, "state")})
+	}, lt.Start(t, fleet.Options{StateDir: filepath.Join(dir, "state")})
 }
 
 func TestSpendReports(t *testing.T) {

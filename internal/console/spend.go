@@ -15,7 +15,7 @@ import (
 // books is a ledger, running or only read.
 type books interface {
 	Today(context.Context) (map[string]ledger.Totals, error)
-	Balances(context.Context) (map[string]ledger.Balance, error)
+	Balances(context.Context) (map[ledger.CapID]ledger.Balance, error)
 }
 
 // Allowance is one entry of the config's agents, with what counts against its caps. A cap that is not set is nil.
@@ -48,7 +48,7 @@ func allowances(ctx context.Context, cfg *config.Config, b books) ([]Allowance, 
 	}
 	list := []Allowance{}
 	for _, name := range append(listedAgents(cfg), config.DefaultAgent) {
-		agent, balance := cfg.Agent(name), balances[name]
+		agent, balance := cfg.Agent(name), balances[ledger.AgentCap.ID(name)]
 		if name == config.DefaultAgent && !agent.Capped() && balance == (ledger.Balance{}) && used[name].Requests == 0 {
 			continue
 		}

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"proxyd/internal/config"
+	"proxyd/internal/fleet"
 	"proxyd/internal/journal"
-	"proxyd/internal/ledger"
 	"proxyd/internal/llm"
 	"proxyd/internal/seat"
 )
@@ -81,7 +81,7 @@ func (c *Console) status(r *http.Request) (*Status, error) {
 func StoredStatus(ctx context.Context, cfg *config.Config) *Status {
 	s := newStatus(cfg, Stopped, []Problem{})
 	s.note(partJournal, s.readLosses(ctx, func() (*journal.Reader, error) { return journal.OpenReader(cfg.StateDir) }))
-	reader, err := ledger.OpenReader(ledger.Options{StateDir: cfg.StateDir, StoreURL: cfg.Store.Reveal()})
+	reader, err := fleet.OpenReader(fleet.Options{StateDir: cfg.StateDir, URL: cfg.Store.Reveal()})
 	if err != nil {
 		s.note(partLedger, err)
 		return s

@@ -14,9 +14,11 @@ import (
 
 	"proxyd/internal/config"
 	"proxyd/internal/console"
+	"proxyd/internal/fleet"
 	"proxyd/internal/journal"
 	"proxyd/internal/ledger"
 	"proxyd/internal/proxy"
+	"proxyd/internal/ratelimit"
 	"proxyd/internal/route"
 	"proxyd/internal/seat"
 )
@@ -34,6 +36,7 @@ type Daemon struct {
 	url                    string
 	exposed                bool // the listener is not on loopback
 
+	fleet   *fleet.Fleet // nil on one machine
 	ledger  *ledger.Ledger
 	journal *journal.Journal
 	seats   *seat.Roster
@@ -112,18 +115,27 @@ func (d *Daemon) loadFirst() error {
 }
 
 func (d *Daemon) openParts(cfg *config.Config, node string) (err error) {
-	d.ledger, err = ledger.Open(ledger.Options{StateDir: cfg.StateDir, StoreURL: cfg.Store.Reveal(), Node: node, Log: d.log})
+	var spend ledger.Shared
+	var cooldowns seat.SharedCooldowns
+	var rates ratelimit.Shared
+	if url := cfg.Store.Reveal(); url != "" {
+		if d.fleet, err = fleet.Join(fleet.Options{URL: url, StateDir: cfg.StateDir, Log: d.log.With("node", node)}); err != nil {
+			return err
+		}
+		spend, cooldowns, rates = d.fleet.Spend(), d.fleet, d.fleet
+	}
+	d.ledger, err = ledger.Open(ledger.Options{StateDir: cfg.StateDir, Shared: spend, Node: node, Log: d.log})
 	if err != nil {
 		return err
 	}
 	if d.journal, err = journal.Open(cfg.StateDir, d.log); err != nil {
 		return err
 	}
-	d.seats = seat.NewRoster(seat.Options{Shared: d.ledger, Log: d.log})
+	d.seats = seat.NewRoster(seat.Options{Shared: cooldowns, Log: d.log})
 	if err := d.seats.Apply(cfg); err != nil {
 		return err
 	}
-	d.proxy = proxy.New(proxy.Options{Config: d.Config, Seats: d.seats, Ledger: d.ledger, Node: node, Log: d.log, Observe: d.observe})
+	d.proxy = proxy.New(proxy.Options{Config: d.Config, Seats: d.seats, Ledger: d.ledger, SharedRates: rates, Node: node, Log: d.log, Observe: d.observe})
 	d.console = console.New(console.Options{
 		Config:        d.Config,
 		ConfigError:   func() error { return d.state.Load().refusal },
@@ -149,6 +161,9 @@ func (d *Daemon) closeParts() (err error) {
 	}
 	if d.ledger != nil {
 		err = errors.Join(err, d.ledger.Close())
+	}
+	if d.fleet != nil {
+		d.fleet.Close()
 	}
 	return err
 }

@@ -51,66 +51,68 @@ func (t Tally) Plus(u Tally) Tally {
 // Tokens is the sum of the four buckets.
 func (t Tally) Tokens() int64 { return t.Input + t.CacheRead + t.CacheWrite + t.Output }
 
-// payer is an account without its caps.
-type payer struct{ Allowance, Agent string }
-
-// line is what spend is filed under.
-type line struct {
-	Day, Allowance, Agent, Seat string
+// Payer is who has money set aside. Agent is empty under any cap but an agent's.
+type Payer struct {
+	Cap   CapID
+	Agent string
 }
 
-func (l line) payer() payer { return payer{l.Allowance, l.Agent} }
+// Line is what spend is filed under. An attempt has one for each cap that covers it.
+// Only that of the agent's cap has an Agent and a Seat, and shows in the rows of reports.
+type Line struct {
+	Day         string
+	Cap         CapID
+	Agent, Seat string
+}
 
-type lines map[line]Tally
+func (l Line) payer() Payer { return Payer{l.Cap, l.Agent} }
 
-func (ls lines) add(l line, t Tally) { ls[l] = ls[l].Plus(t) }
+// Lines is spend, by what it is filed under.
+type Lines map[Line]Tally
 
-// hold is a reservation as the stores keep it. It never changes, but for the lease that goes with it.
+// Add adds t to a line.
+func (ls Lines) Add(l Line, t Tally) { ls[l] = ls[l].Plus(t) }
+
+// StoredHold is a reservation against one of its caps, as the stores keep it. It never changes, but for its lease.
 //
 // A hold whose lease runs out lapses: it is charged its input, and remembered for a while. Should its
 // owner turn out to be alive, the next renewal or the settlement takes that charge back.
-type hold struct {
+type StoredHold struct {
 	ID           string
-	Line         line
+	Line         Line
 	Worst, Input llm.Micros
 	InputTokens  int64
 }
 
 // charge is what a hold costs if it lapses.
-func (h hold) charge() Tally {
+func (h StoredHold) charge() Tally {
 	return Tally{Input: h.InputTokens, Cost: h.Input, Requests: 1, Estimated: 1}
 }
 
-func (h hold) refund() Tally {
+func (h StoredHold) refund() Tally {
 	return Tally{Input: -h.InputTokens, Cost: -h.Input, Requests: -1, Estimated: -1}
 }
 
-// batch is the changes that reach a store together or not at all.
-type batch struct {
-	lines  lines
-	closed []hold // settled or released
+// Batch is the changes that reach a store together or not at all.
+type Batch struct {
+	Lines  Lines
+	Closed []StoredHold // settled or released
 
-	leased []hold // open, and new to the store or due for renewal
-	until  time.Time
+	Leased []StoredHold // open, and new to the store or due for renewal
+	Until  time.Time    // the end of their lease
 }
 
-func newBatch() *batch { return &batch{lines: lines{}} }
+// NewBatch returns an empty batch.
+func NewBatch() *Batch { return &Batch{Lines: Lines{}} }
 
-// owes reports whether b holds anything that would be lost with it. Leases are not: they are asked for again.
-func (b *batch) owes() bool { return len(b.lines)+len(b.closed) > 0 }
-
-func (b *batch) absorb(other *batch) {
-	for l, t := range other.lines {
-		b.lines.add(l, t)
-	}
-	b.closed = append(b.closed, other.closed...)
-}
+// Owes reports whether b holds anything that would be lost with it. Leases are not: they are asked for again.
+func (b *Batch) Owes() bool { return len(b.Lines)+len(b.Closed) > 0 }
 
 // reset empties b for reuse, keeping its map only if small: clearing costs as much as it ever held.
-func (b *batch) reset() {
-	if len(b.lines) > 64 {
-		b.lines = lines{}
+func (b *Batch) reset() {
+	if len(b.Lines) > 64 {
+		b.Lines = Lines{}
 	}
-	clear(b.lines)
-	*b = batch{lines: b.lines}
+	clear(b.Lines)
+	*b = Batch{Lines: b.Lines}
 }

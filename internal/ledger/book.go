@@ -2,6 +2,8 @@ package ledger
 
 import (
 	"crypto/rand"
+	"maps"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -15,20 +17,24 @@ const (
 	// lease is how long a stored reservation outlives its last renewal.
 	lease      = 15 * time.Second
 	renewEvery = 5 * time.Second
-	// remembered is how long a lapsed reservation can still be put right by its owner.
-	remembered = 35 * 24 * time.Hour
+	// Remembered is how long a lapsed reservation can still be put right by its owner.
+	Remembered = 35 * 24 * time.Hour
 	// maxPending is how many lines wait for a lost store before further ones lose their agent and seat.
 	maxPending = 50_000
 )
 
-// spentKey is an allowance in a day or a month.
-type spentKey struct{ allowance, period string }
+// CapPeriod is a cap in a day or a month.
+type CapPeriod struct {
+	Cap    CapID
+	Period string
+}
 
-type spentBy map[spentKey]llm.Micros
+// Spent is what was charged to each cap in each day and month.
+type Spent map[CapPeriod]llm.Micros
 
-func (s spentBy) add(l line, cost llm.Micros) {
-	s[spentKey{l.Allowance, l.Day}] += cost
-	s[spentKey{l.Allowance, monthOf(l.Day)}] += cost
+func (s Spent) add(l Line, cost llm.Micros) {
+	s[CapPeriod{l.Cap, l.Day}] += cost
+	s[CapPeriod{l.Cap, MonthOf(l.Day)}] += cost
 }
 
 // book is what this process knows without asking a store. None of its methods does I/O.
@@ -36,98 +42,107 @@ type book struct {
 	owner string // begins the id of each of this process's holds
 
 	mu      sync.Mutex
-	roster  roster
+	names   dayNames
 	open    map[*Reservation]struct{}
 	serial  uint64
-	pending *batch
-	spare   *batch // swapped with pending; it belongs to the holder of Ledger.writing
+	pending *Batch
+	spare   *Batch // swapped with pending; it belongs to the holder of Ledger.writing
 
 	// committed is what the members of the next commit wait on, if it has any.
 	committed chan struct{}
 
 	// The balances, stored and pending together. In a fleet the server keeps them, and spent is nil.
-	spent          spentBy
-	ours, stranger map[string]llm.Micros // reserved by this process, and by others on the same file
+	spent        Spent
+	ours, others map[CapID]llm.Micros // reserved by this process, and by others on the same file
 }
 
 func newBook(keepsBalances bool) *book {
 	b := &book{
 		owner:   rand.Text()[:13],
 		open:    map[*Reservation]struct{}{},
-		pending: newBatch(),
-		spare:   newBatch(),
-		ours:    map[string]llm.Micros{},
+		pending: NewBatch(),
+		spare:   NewBatch(),
+		ours:    map[CapID]llm.Micros{},
 	}
 	if keepsBalances {
-		b.spent = spentBy{}
+		b.spent = Spent{}
 	}
 	return b
 }
 
-func (b *book) balance(allowance string, now time.Time) Balance {
+func (b *book) balances(caps []Cap, now time.Time) []Balance {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.balanceLocked(allowance, now)
+	return b.balancesLocked(caps, now)
 }
 
-func (b *book) balanceLocked(allowance string, now time.Time) Balance {
-	day := b.roster.today(now)
-	return Balance{
-		Day:      b.spent[spentKey{allowance, day}],
-		Month:    b.spent[spentKey{allowance, monthOf(day)}],
-		Reserved: b.ours[allowance] + b.stranger[allowance],
+func (b *book) balancesLocked(caps []Cap, now time.Time) []Balance {
+	day, found := b.names.today(now), make([]Balance, len(caps))
+	for i, c := range caps {
+		id := c.ID()
+		found[i] = Balance{b.spent[CapPeriod{id, day}], b.spent[CapPeriod{id, MonthOf(day)}], b.ours[id] + b.others[id]}
 	}
+	return found
 }
 
-// reserve opens r if the book's balance leaves room under caps.
-func (b *book) reserve(r *Reservation, caps Caps, now time.Time) error {
+// reserve opens r if the book's balances leave room under all its caps.
+func (b *book) reserve(r *Reservation, now time.Time) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if caps.Any() {
-		if err := caps.check(b.balanceLocked(r.hold.Line.Allowance, now), now); err != nil {
+	if r.account.Capped() {
+		if err := checkRoom(r.account.Caps, b.balancesLocked(r.account.Caps, now), now); err != nil {
 			return err
 		}
 	}
-	r.hold.Line = b.roster.file(r.hold.Line, now)
-	r.due = now.Add(storeAfter)
+	b.date(r, now, storeAfter)
 	b.openLocked(r)
 	return nil
 }
 
-// name readies r to be put to the server, which decides in a fleet.
-func (b *book) name(r *Reservation, now time.Time) {
+// prepare readies r to be put to the shared store, which decides in a fleet.
+func (b *book) prepare(r *Reservation, now time.Time) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	r.hold.Line = b.roster.file(r.hold.Line, now)
-	r.due = now.Add(renewEvery)
+	b.date(r, now, renewEvery)
 	b.identify(r)
 }
 
-// adopt opens a reservation that the server granted.
+// adopt opens a reservation that the shared store granted.
 func (b *book) adopt(r *Reservation) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.openLocked(r)
 }
 
-// disown queues the release of a hold that the server may have granted without our hearing of it.
-func (b *book) disown(h hold) {
+// disown queues the release of a reservation that the shared store may have granted without our hearing of it.
+func (b *book) disown(r *Reservation) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.pending.closed = append(b.pending.closed, h)
+	b.pending.Closed = append(b.pending.Closed, r.holds...)
+}
+
+func (b *book) date(r *Reservation, now time.Time, dueIn time.Duration) {
+	r.due = now.Add(dueIn)
+	for i, h := range r.holds {
+		r.holds[i].Line = b.names.admit(h.Line, now)
+	}
 }
 
 func (b *book) openLocked(r *Reservation) {
 	b.open[r] = struct{}{}
-	b.ours[r.hold.Line.Allowance] += r.hold.Worst
+	for _, h := range r.holds {
+		b.ours[h.Line.Cap] += h.Worst
+	}
 }
 
 func (b *book) identify(r *Reservation) {
-	b.serial++
-	r.hold.ID = b.owner + strconv.FormatUint(b.serial, 36)
+	for i := range r.holds {
+		b.serial++
+		r.holds[i].ID = b.owner + strconv.FormatUint(b.serial, 36)
+	}
 }
 
-// end closes r and charges t, if it has a request in it. It reports whether the store has to hear of that.
+// end closes r and charges t to each cap, if it has a request in it. It reports whether the store has to hear of that.
 func (b *book) end(r *Reservation, t Tally, now time.Time) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -135,31 +150,33 @@ func (b *book) end(r *Reservation, t Tally, now time.Time) bool {
 		return false
 	}
 	delete(b.open, r)
-	b.ours[r.hold.Line.Allowance] -= r.hold.Worst
 	if r.stored() {
-		b.pending.closed = append(b.pending.closed, r.hold)
+		b.pending.Closed = append(b.pending.Closed, r.holds...)
 	}
-	if t.Requests > 0 {
-		b.chargeLocked(r.hold.Line, t, now)
+	for _, h := range r.holds {
+		b.ours[h.Line.Cap] -= h.Worst
+		if t.Requests > 0 {
+			b.chargeLocked(h.Line, t, now)
+		}
 	}
 	return r.stored() || t.Requests > 0
 }
 
 // charge reports whether t is the first thing to wait for the store.
-func (b *book) charge(l line, t Tally, now time.Time) (first bool) {
+func (b *book) charge(l Line, t Tally, now time.Time) (first bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	first = !b.pending.owes()
+	first = !b.pending.Owes()
 	b.chargeLocked(l, t, now)
 	return first
 }
 
-func (b *book) chargeLocked(l line, t Tally, now time.Time) {
-	l = b.roster.file(l, now)
-	if len(b.pending.lines) >= maxPending {
+func (b *book) chargeLocked(l Line, t Tally, now time.Time) {
+	l = b.names.admit(l, now)
+	if len(b.pending.Lines) >= maxPending && l.Cap.IsAgent() {
 		l.Agent, l.Seat = Other, Other
 	}
-	b.pending.lines.add(l, t)
+	b.pending.Lines.Add(l, t)
 	if b.spent != nil && t.Cost > 0 {
 		b.spent.add(l, t.Cost)
 	}
@@ -170,7 +187,7 @@ func (b *book) chargeLocked(l line, t Tally, now time.Time) {
 func (b *book) renew(now time.Time, all bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.pending.until = now.Add(lease)
+	b.pending.Until = now.Add(lease)
 	for r := range b.open {
 		if now.Before(r.due) && (!all || !r.stored()) {
 			continue
@@ -179,12 +196,12 @@ func (b *book) renew(now time.Time, all bool) {
 			b.identify(r)
 		}
 		r.due = now.Add(renewEvery)
-		b.pending.leased = append(b.pending.leased, r.hold)
+		b.pending.Leased = append(b.pending.Leased, r.holds...)
 	}
 }
 
 // take hands over the pending batch until the next take.
-func (b *book) take() *batch {
+func (b *book) take() *Batch {
 	b.spare.reset()
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -192,28 +209,31 @@ func (b *book) take() *batch {
 	return b.spare
 }
 
-func (b *book) putBack(failed *batch) {
+func (b *book) putBack(failed *Batch) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.pending.absorb(failed)
+	for l, t := range failed.Lines {
+		b.pending.Lines.Add(l, t)
+	}
+	b.pending.Closed = append(b.pending.Closed, failed.Closed...)
 }
 
 // rebase replaces the balances with the store's, plus what is pending. The caller holds Ledger.writing.
-func (b *book) rebase(stored spentBy, stranger map[string]llm.Micros) {
+func (b *book) rebase(stored Spent, others map[CapID]llm.Micros) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for l, t := range b.pending.lines {
+	for l, t := range b.pending.Lines {
 		stored.add(l, t.Cost)
 	}
-	b.spent, b.stranger = stored, stranger
+	b.spent, b.others = stored, others
 }
 
-// learn enrols the names that a store already has for today, so that a restart makes no room for more.
-func (b *book) learn(stored lines, now time.Time) {
+// learn admits the names that a store already has for today, so that a restart makes no room for more.
+func (b *book) learn(stored Lines, now time.Time) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for l := range stored {
-		b.roster.file(l, now)
+		b.names.admit(l, now)
 	}
 }
 
@@ -222,12 +242,12 @@ func (b *book) unstored() overlay {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	o := newOverlay()
-	for l, t := range b.pending.lines {
-		o.lines[l] = t
-	}
+	maps.Copy(o.lines, b.pending.Lines)
 	for r := range b.open {
-		if !r.stored() {
-			o.reserved[r.hold.Line.payer()] += r.hold.Worst
+		for _, h := range r.holds {
+			if !r.stored() {
+				o.reserved[h.Line.payer()] += h.Worst
+			}
 		}
 	}
 	return o
@@ -236,9 +256,5 @@ func (b *book) unstored() overlay {
 func (b *book) reservations() []*Reservation {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	open := make([]*Reservation, 0, len(b.open))
-	for r := range b.open {
-		open = append(open, r)
-	}
-	return open
+	return slices.Collect(maps.Keys(b.open))
 }

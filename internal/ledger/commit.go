@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// tendEvery bounds how stale another node's cooldowns are, and how long a fault outlasts its cause.
+	// tendEvery bounds how long a fault outlasts its cause.
 	tendEvery = 200 * time.Millisecond
 	// countGap is the least time between two writes made only for free seats.
 	countGap = 20 * time.Millisecond
@@ -21,9 +21,9 @@ func (l *Ledger) commit() {
 	if l.stalled() {
 		return
 	}
-	committed, first := l.book.join()
+	committed, first := l.book.joinGroup()
 	if first {
-		l.groups <- struct{}{} // it has room, since the group before has departed
+		l.groups <- struct{}{} // it has room, since the group before was closed
 	}
 	select {
 	case <-committed:
@@ -49,7 +49,7 @@ func (l *Ledger) commitGroup() {
 	}
 	l.writing.Lock()
 	defer l.writing.Unlock()
-	defer close(l.book.depart())
+	defer close(l.book.closeGroup())
 	if !l.stalled() {
 		_ = l.flush() // kept in the book, and reported by Err
 	}
@@ -57,11 +57,11 @@ func (l *Ledger) commitGroup() {
 
 // stalled reports that there is nowhere to write, so requests leave the retries to the upkeep.
 func (l *Ledger) stalled() bool {
-	return l.health.err() != nil && (l.fleet == nil || l.fleet.outbox.health.err() != nil)
+	return l.health.Err() != nil && (l.shared == nil || l.shared.OutboxErr() != nil)
 }
 
-// join returns what the next group waits on, and whether the caller is its first member.
-func (b *book) join() (committed <-chan struct{}, first bool) {
+// joinGroup returns what the next group waits on, and whether the caller is its first member.
+func (b *book) joinGroup() (committed <-chan struct{}, first bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if first = b.committed == nil; first {
@@ -76,8 +76,8 @@ func (b *book) busy() bool {
 	return len(b.open) > 0
 }
 
-// depart ends a group, and returns what must be closed to let its members go.
-func (b *book) depart() chan struct{} {
+// closeGroup ends a group, and returns what must be closed to let its members go.
+func (b *book) closeGroup() chan struct{} {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	committed := b.committed
@@ -88,7 +88,7 @@ func (b *book) depart() chan struct{} {
 // flush moves the pending batch to the store, or leaves it in the book. The caller holds l.writing.
 func (l *Ledger) flush() error {
 	b := l.book.take()
-	if !b.owes() && len(b.leased) == 0 {
+	if !b.Owes() && len(b.Leased) == 0 {
 		return nil
 	}
 	err := l.store.write(b)
@@ -117,7 +117,7 @@ func (l *Ledger) keepUp(ctx context.Context) {
 
 func (l *Ledger) finish() error {
 	for _, r := range l.book.reservations() {
-		l.book.end(r, r.hold.charge(), l.now())
+		l.book.end(r, r.holds[0].charge(), l.now())
 	}
 	if l.stalled() {
 		_ = l.store.tend() // the last chance for what is in memory
@@ -131,6 +131,6 @@ func (l *Ledger) finish() error {
 		err = fmt.Errorf("some spend was never stored: %w", err)
 	}
 	err = errors.Join(err, l.store.close())
-	l.health.end()
+	l.health.End(errors.New("the ledger is closed"))
 	return err
 }

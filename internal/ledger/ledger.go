@@ -1,8 +1,8 @@
 // Package ledger records what agents spend and holds them to their caps, by reserve and settle.
 //
 // Every change goes first into a book in memory, and from there in batches to one of two stores:
-// a SQLite file, or a Valkey or Redis that a fleet shares. With the file, the book decides who is
-// under a cap; in a fleet, the server does.
+// a SQLite file, or one that a fleet shares. With the file, the book decides who is
+// under a cap; in a fleet, the shared store does.
 package ledger
 
 import (
@@ -19,7 +19,7 @@ import (
 // Options say where a ledger lives.
 type Options struct {
 	StateDir string
-	StoreURL string           // redis:// or rediss://; empty for the embedded store
+	Shared   Shared           // nil on one machine. The ledger closes it
 	Node     string           // names this process in the log
 	Log      *slog.Logger     // nil discards
 	Now      func() time.Time // nil is the system's clock
@@ -33,33 +33,34 @@ func (o Options) withDefaults() Options {
 	return o
 }
 
-// backend is a store as the daemon uses it. Its methods but tend and balance need Ledger.writing.
+// backend is a store as the daemon uses it. Its source, write and close need Ledger.writing.
 type backend interface {
-	source
+	source() Source
 	// write takes all of b, or none of it if it fails. It keeps no reference to b.
-	write(b *batch) error
+	write(b *Batch) error
 	// tend does one round of upkeep: it recovers from a fault, flushes, renews and expires.
 	tend() error
-	// balance is what counts against an allowance's caps.
-	balance(allowance string, now time.Time) (Balance, error)
+	// reserve opens r if there is room under its caps.
+	reserve(r *Reservation, now time.Time) error
+	balances(caps []Cap, now time.Time) ([]Balance, error)
 	close() error
 }
 
 // Ledger is safe for concurrent use.
 type Ledger struct {
+	reports
 	log  *slog.Logger
 	now  func() time.Time
 	book *book
 
 	store  backend
-	fleet  *fleet // store again, or nil on one machine
-	health health
+	shared Shared
+	health store.Health
 
 	// writing is held while a batch is on its way from the book to the store, so whoever holds it
 	// finds each charge in exactly one of them. It is taken before the book's lock.
 	writing sync.Mutex
 
-	rates    rates
 	warnings warnings
 
 	wake     chan struct{}
@@ -68,7 +69,7 @@ type Ledger struct {
 	close    func() error
 }
 
-// Open starts a ledger. It fails only for a store of a newer version or a malformed URL:
+// Open starts a ledger. It fails only for a store of a newer version:
 // with an unwritable disk or an unreachable server it starts degraded, and keeps trying.
 func Open(o Options) (*Ledger, error) {
 	o = o.withDefaults()
@@ -76,22 +77,19 @@ func Open(o Options) (*Ledger, error) {
 		o.Log = o.Log.With("node", o.Node)
 	}
 	l := &Ledger{
-		log:    o.Log,
-		now:    o.Now,
-		book:   newBook(o.StoreURL == ""),
-		health: health{log: o.Log, what: "ledger"},
-		wake:   make(chan struct{}, 1),
-		groups: make(chan struct{}, 1),
+		log:      o.Log,
+		now:      o.Now,
+		book:     newBook(o.Shared == nil),
+		shared:   o.Shared,
+		warnings: warnings{watched: map[CapID]Cap{}, given: map[CapPeriod]warning{}},
+		health:   store.Health{Log: o.Log, Name: "ledger"},
+		wake:     make(chan struct{}, 1),
+		groups:   make(chan struct{}, 1),
 	}
-	if o.StoreURL == "" {
-		l.store = &embedded{ledger: l, path: filePath(o.StateDir)}
-	} else {
-		address, err := parseAddress(o.StoreURL)
-		if err != nil {
-			return nil, err
-		}
-		l.fleet = newFleet(l, address, filePath(o.StateDir))
-		l.store = l.fleet
+	l.reports = reports{l.withView}
+	l.store = &localStore{ledger: l, stateDir: o.StateDir}
+	if o.Shared != nil {
+		l.store = &sharedStore{ledger: l}
 	}
 	if newer, ok := errors.AsType[*store.NewerError](l.store.tend()); ok {
 		_ = l.store.close()
@@ -117,8 +115,15 @@ func (l *Ledger) Close() error { return l.close() }
 
 // Err says why the ledger is degraded, or is nil. It is cheap, and never holds a password.
 func (l *Ledger) Err() error {
-	if err := l.health.err(); err != nil || l.fleet == nil {
+	if err := l.health.Err(); err != nil || l.shared == nil {
 		return err
 	}
-	return l.fleet.outbox.health.err()
+	return l.shared.OutboxErr()
+}
+
+// withView ignores cancellation, which would cost the connection that requests are using.
+func (l *Ledger) withView(ctx context.Context, use func(context.Context, view) error) error {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	return use(context.WithoutCancel(ctx), view{l.store.source(), l.book.unstored(), DayOf(l.now())})
 }

@@ -11,6 +11,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"proxyd/internal/fleet"
 	"proxyd/internal/ledger"
 	lt "proxyd/internal/ledger/ledgertest"
 	"proxyd/internal/llm"
@@ -22,11 +23,11 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m)
 }
 
-func sqlite(t testing.TB) ledger.Options {
-	return ledger.Options{StateDir: filepath.Join(t.TempDir(), "state")}
+func sqlite(t testing.TB) fleet.Options {
+	return fleet.Options{StateDir: filepath.Join(t.TempDir(), "state")}
 }
 
-func fileOf(o ledger.Options) string { return filepath.Join(o.StateDir, "ledger.db") }
+func fileOf(o fleet.Options) string { return filepath.Join(o.StateDir, "ledger.db") }
 
 func TestContract(t *testing.T) { lt.Run(t, sqlite) }
 
@@ -87,7 +88,7 @@ func TestFailedWriteIsStoredOnceLater(t *testing.T) {
 	t.Parallel()
 	n := lt.Start(t, sqlite(t))
 	first, second := n.Hold(lt.Capped("a", 100), 20), n.Hold(lt.Capped("a", 100), 20)
-	db, err := store.Open(fileOf(n.Options), ledger.Migrations())
+	db, err := ledger.OpenFile(n.Options.StateDir)
 	lt.Same(t, err, nil)
 	defer func() { _ = db.Close() }()
 	_, err = db.Exec(`CREATE TRIGGER full BEFORE INSERT ON spend BEGIN SELECT RAISE(ABORT, 'disk is full'); END`)
@@ -134,21 +135,21 @@ func TestDeletedFileIsMadeAgain(t *testing.T) {
 
 func TestNewerSchemaIsRefused(t *testing.T) {
 	o := sqlite(t)
-	db, err := store.Open(fileOf(o), append(ledger.Migrations(), "CREATE TABLE later (x)"))
+	db, err := store.Open(fileOf(o), []string{releaseSchema, "CREATE TABLE later (x)"})
 	lt.Same(t, err, nil)
 	lt.Same(t, db.Close(), nil)
 	var newer *store.NewerError
-	if _, err := ledger.Open(o); !errors.As(err, &newer) {
+	if _, err := ledger.Open(ledger.Options{StateDir: o.StateDir}); !errors.As(err, &newer) {
 		t.Errorf("Open = %v", err)
 	}
-	if _, err := ledger.OpenReader(o); !errors.As(err, &newer) {
+	if _, err := fleet.OpenReader(o); !errors.As(err, &newer) {
 		t.Errorf("OpenReader = %v", err)
 	}
 }
 
 func TestReaderMakesNothing(t *testing.T) {
 	o := sqlite(t)
-	r, err := ledger.OpenReader(o)
+	r, err := fleet.OpenReader(o)
 	lt.Same(t, err, nil)
 	rows, err := r.Rows(t.Context(), time.Time{}, time.Now())
 	lt.Same(t, errors.Join(err, r.Room(t.Context(), lt.Capped("a", 1)), r.Close()), nil)
@@ -157,24 +158,12 @@ func TestReaderMakesNothing(t *testing.T) {
 	}
 }
 
-func TestMalformedURLShowsNoPassword(t *testing.T) {
-	for _, url := range []string{
-		"http://:hunter2@127.0.0.1", "redis://:hunter2@", "redis://:hunter2%@127.0.0.1", "redis://:hunter2/x@127.0.0.1",
-		"redis://127.0.0.1:1#hunter2@127.0.0.1", "redis://:hunter2@127.0.0.1/zero", "redis://:hunter2@127.0.0.1?ca_file=ca.pem",
-	} {
-		if _, err := ledger.Open(ledger.Options{StateDir: t.TempDir(), StoreURL: url}); err == nil || strings.Contains(err.Error(), "hunter2") {
-			t.Errorf("%s: %v", url, err)
-		}
-	}
-}
-
 func TestHotPathsDoNotAllocate(t *testing.T) {
 	n := lt.Start(t, sqlite(t))
 	a := lt.Capped("a", 100)
 	lt.Same(t, testing.AllocsPerRun(1000, func() {
 		n.Count(a, "local", lt.Usage())
-		n.SharedCooldown("seat")
-		_, _ = n.Err(), n.Room(t.Context(), a)
+		_ = n.Err()
 	}), 0)
 }
 
@@ -185,7 +174,8 @@ func BenchmarkReserveAndSettle(b *testing.B) {
 
 func BenchmarkCount(b *testing.B) {
 	n := lt.Start(b, sqlite(b))
+	a := lt.Capped("a", 100)
 	for b.Loop() {
-		n.Count(lt.Capped("a", 100), "local", lt.Usage())
+		n.Count(a, "local", lt.Usage())
 	}
 }

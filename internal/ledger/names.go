@@ -13,35 +13,38 @@ const (
 
 	maxSeats     = 1000
 	maxNameBytes = 200
-	// separator joins names in the shared store, so no name may hold it.
-	separator = "\x1f"
+	// Separator joins names in the shared store, so no name may hold it.
+	Separator = "\x1f"
 )
 
-// roster is the current day and the names filed under it. Callers choose them, so it bounds their number.
-type roster struct {
+// dayNames is the current day and the names filed under it. Callers choose them, so it bounds their number.
+type dayNames struct {
 	day           string
 	number        int64 // of days since 1970
 	agents, seats map[string]bool
 }
 
-func (r *roster) today(now time.Time) string {
-	if number := now.Unix() / (24 * 60 * 60); number != r.number || r.day == "" {
-		*r = roster{day: dayOf(now), number: number, agents: map[string]bool{}, seats: map[string]bool{}}
+func (n *dayNames) today(now time.Time) string {
+	if number := now.Unix() / (24 * 60 * 60); number != n.number || n.day == "" {
+		*n = dayNames{day: DayOf(now), number: number, agents: map[string]bool{}, seats: map[string]bool{}}
 	}
-	return r.day
+	return n.day
 }
 
-// file returns l as it is filed today. An agent with an allowance of its own always keeps its name.
-func (r *roster) file(l line, now time.Time) line {
-	l.Day = r.today(now)
-	if l.Agent != l.Allowance {
-		l.Agent = enrol(r.agents, l.Agent, MaxAgents)
+// admit returns l as it is filed today. An agent with a config entry of its own always keeps its name.
+func (n *dayNames) admit(l Line, now time.Time) Line {
+	l.Day = n.today(now)
+	if !l.Cap.IsAgent() {
+		return l
 	}
-	l.Seat = enrol(r.seats, l.Seat, maxSeats)
+	if l.Agent != string(l.Cap) {
+		l.Agent = nameOrOther(n.agents, l.Agent, MaxAgents)
+	}
+	l.Seat = nameOrOther(n.seats, l.Seat, maxSeats)
 	return l
 }
 
-func enrol(names map[string]bool, name string, limit int) string {
+func nameOrOther(names map[string]bool, name string, limit int) string {
 	switch {
 	case name == Other || names[name]:
 	case len(names) >= limit:
@@ -52,12 +55,15 @@ func enrol(names map[string]bool, name string, limit int) string {
 	return name
 }
 
-func lineOf(a Account, seat string) line {
-	return line{Allowance: cleanName(a.Allowance), Agent: cleanName(a.Agent), Seat: cleanName(seat)}
+func lineOf(c Cap, agent, seat string) Line {
+	if c.Kind != AgentCap {
+		return Line{Cap: c.ID()}
+	}
+	return Line{Cap: c.ID(), Agent: cleanName(agent), Seat: cleanName(seat)}
 }
 
 // cleanName makes a name short and valid UTF-8, so that every store and format keeps it the same.
 func cleanName(name string) string {
 	name = name[:min(len(name), maxNameBytes)]
-	return strings.ReplaceAll(strings.ToValidUTF8(name, "?"), separator, "?")
+	return strings.ReplaceAll(strings.ToValidUTF8(name, "?"), Separator, "?")
 }

@@ -6,105 +6,62 @@ import (
 	"io/fs"
 	"time"
 
-	"proxyd/internal/llm"
 	"proxyd/internal/store"
 )
 
 // Reader reads a ledger for a command, whether or not a daemon is running. It changes nothing:
 // a reservation that has run out is shown as the charge that the next daemon will make of it.
 type Reader struct {
+	reports
 	now   func() time.Time
-	store readable
+	close func() error
 }
 
-type readable interface {
-	source
-	overdue(ctx context.Context, now time.Time) ([]hold, error)
-	close() error
+// NewReader reads source by the given clock. Closing it calls done.
+func NewReader(source Source, now func() time.Time, done func() error) *Reader {
+	return &Reader{now: now, close: done, reports: reports{func(ctx context.Context, use func(context.Context, view) error) error {
+		overdue, err := source.Overdue(ctx, now())
+		if err != nil {
+			return err
+		}
+		o := newOverlay()
+		for _, h := range overdue {
+			o.lines.Add(h.Line, h.charge())
+			o.reserved[h.Line.payer()] -= h.Worst
+		}
+		return use(ctx, view{source, o, DayOf(now())})
+	}}}
 }
 
-// OpenReader opens the store that o names. Where nothing was ever stored, the reports are empty.
+// OpenReader reads the file in o.StateDir. Where nothing was ever stored, the reports are empty.
 func OpenReader(o Options) (*Reader, error) {
 	o = o.withDefaults()
-	if o.StoreURL != "" {
-		address, err := parseAddress(o.StoreURL)
-		if err != nil {
-			return nil, err
-		}
-		s, err := dial(address, o.Now)
-		if err != nil {
-			return nil, err
-		}
-		return &Reader{o.Now, s}, nil
-	}
 	db, err := store.OpenReadOnly(filePath(o.StateDir), migrations())
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return &Reader{o.Now, blank{}}, nil
+		return NewReader(noSource{}, o.Now, func() error { return nil }), nil
 	case err != nil:
 		return nil, err
 	}
-	return &Reader{o.Now, &file{db: db}}, nil
+	f := &file{File: &store.File{DB: db}}
+	if err := db.QueryRow(`SELECT count(*) = 0 FROM sqlite_schema WHERE name = ?`, CapTables+"holds").Scan(&f.agentsOnly); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return NewReader(f, o.Now, db.Close), nil
 }
 
 // Close lets go of the store.
-func (r *Reader) Close() error { return r.store.close() }
-
-// Today is as [Ledger.Today].
-func (r *Reader) Today(ctx context.Context) (map[string]Totals, error) {
-	v, err := r.view(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return v.today(ctx)
-}
-
-// Balances is as [Ledger.Balances].
-func (r *Reader) Balances(ctx context.Context) (map[string]Balance, error) {
-	v, err := r.view(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return v.balances(ctx)
-}
-
-// Rows is as [Ledger.Rows].
-func (r *Reader) Rows(ctx context.Context, from, to time.Time) ([]Row, error) {
-	v, err := r.view(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return v.rows(ctx, from, to)
-}
+func (r *Reader) Close() error { return r.close() }
 
 // Room is as [Ledger.Room], but cannot see the reservations that a daemon has only in memory.
 func (r *Reader) Room(ctx context.Context, a Account) error {
-	if !a.Caps.Any() {
-		return nil
-	}
-	balances, err := r.Balances(ctx)
+	all, err := r.Balances(ctx)
 	if err != nil {
 		return err
 	}
-	return a.Caps.check(balances[cleanName(a.Allowance)], r.now())
-}
-
-func (r *Reader) view(ctx context.Context) (view, error) {
-	now := r.now()
-	overdue, err := r.store.overdue(ctx, now)
-	o := newOverlay()
-	for _, h := range overdue {
-		o.lines.add(h.Line, h.charge())
-		o.reserved[h.Line.payer()] -= h.Worst
+	balances := make([]Balance, len(a.Caps))
+	for i, c := range a.Caps {
+		balances[i] = all[c.ID()]
 	}
-	return view{r.store, o, dayOf(now)}, unavailable(err)
+	return checkRoom(a.Caps, balances, r.now())
 }
-
-// blank is the store before the first start.
-type blank struct{}
-
-func (blank) lines(context.Context, string, string) (lines, error)   { return lines{}, nil }
-func (blank) spent(context.Context, string) (spentBy, error)         { return spentBy{}, nil }
-func (blank) reserved(context.Context) (map[payer]llm.Micros, error) { return nil, nil }
-func (blank) overdue(context.Context, time.Time) ([]hold, error)     { return nil, nil }
-func (blank) close() error                                           { return nil }

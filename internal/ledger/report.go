@@ -23,62 +23,56 @@ type Row struct {
 	Tally
 }
 
-// Today is each agent's totals for the UTC day, over all nodes, with all that this one has counted.
-//
-// If the store cannot be read, this and the other reports return an error that matches
-// ErrUnavailable, and with it the little that is in memory. They ignore cancellation,
-// which would cost the connection that requests are using.
-func (l *Ledger) Today(ctx context.Context) (map[string]Totals, error) {
-	l.writing.Lock()
-	defer l.writing.Unlock()
-	return l.view().today(context.WithoutCancel(ctx))
+// Source reads a store.
+type Source interface {
+	// Lines has those of agents' caps, for the days from and to and those between.
+	Lines(ctx context.Context, from, to string) (Lines, error)
+	// Spent covers at least the given day and its month.
+	Spent(ctx context.Context, day string) (Spent, error)
+	Reserved(ctx context.Context) (map[Payer]llm.Micros, error)
+	// Overdue lists the holds whose lease has run out, and that are not yet charged.
+	Overdue(ctx context.Context, now time.Time) ([]StoredHold, error)
 }
 
-// Balances is what each allowance has spent in the day and the month, and has reserved.
-func (l *Ledger) Balances(ctx context.Context) (map[string]Balance, error) {
-	l.writing.Lock()
-	defer l.writing.Unlock()
-	return l.view().balances(context.WithoutCancel(ctx))
-}
+// noSource is a store that cannot be read or, with no error, one that was never written.
+type noSource struct{ err error }
 
-// Rows lists the UTC days of from and to and those between, sorted by day, agent and seat.
-func (l *Ledger) Rows(ctx context.Context, from, to time.Time) ([]Row, error) {
-	l.writing.Lock()
-	defer l.writing.Unlock()
-	return l.view().rows(context.WithoutCancel(ctx), from, to)
-}
-
-func (l *Ledger) view() view { return view{l.store, l.book.unstored(), dayOf(l.now())} }
-
-// source reads a store.
-type source interface {
-	lines(ctx context.Context, from, to string) (lines, error)
-	// spent covers at least the given day and its month.
-	spent(ctx context.Context, day string) (spentBy, error)
-	reserved(ctx context.Context) (map[payer]llm.Micros, error)
-}
+func (s noSource) Lines(context.Context, string, string) (Lines, error)     { return nil, s.err }
+func (s noSource) Spent(context.Context, string) (Spent, error)             { return nil, s.err }
+func (s noSource) Reserved(context.Context) (map[Payer]llm.Micros, error)   { return nil, s.err }
+func (s noSource) Overdue(context.Context, time.Time) ([]StoredHold, error) { return nil, s.err }
 
 // overlay is what must be added to a store's figures to make them true.
 type overlay struct {
-	lines    lines
-	reserved map[payer]llm.Micros
+	lines    Lines
+	reserved map[Payer]llm.Micros
 }
 
-func newOverlay() overlay { return overlay{lines{}, map[payer]llm.Micros{}} }
+func newOverlay() overlay { return overlay{Lines{}, map[Payer]llm.Micros{}} }
 
-// view makes the reports, for the daemon and for commands alike. It is used once.
+// view is a store and its overlay at one moment. It is used once.
 type view struct {
-	source  source
+	source  Source
 	overlay overlay
 	day     string
 }
 
-func (v view) rows(ctx context.Context, from, to time.Time) ([]Row, error) {
-	found, err := v.lines(ctx, dayOf(from), dayOf(to))
-	merged := lines{} // an agent has two allowances on the day it enters the config
-	for l, t := range found {
-		merged.add(line{Day: l.Day, Agent: l.Agent, Seat: l.Seat}, t)
-	}
+// reports are the same for the daemon and for commands. They cover all nodes, with all that this one has counted.
+// If the store cannot be read, each returns an error that matches ErrUnavailable, and with it the little that is in memory.
+type reports struct {
+	withView func(context.Context, func(context.Context, view) error) error
+}
+
+// Rows lists the UTC days of from and to and those between, sorted by day, agent and seat.
+func (r reports) Rows(ctx context.Context, from, to time.Time) ([]Row, error) {
+	merged := Lines{} // an agent has two caps on the day it enters the config
+	err := r.withView(ctx, func(ctx context.Context, v view) error {
+		found, err := v.lines(ctx, DayOf(from), DayOf(to))
+		for l, t := range found {
+			merged.Add(Line{Day: l.Day, Agent: l.Agent, Seat: l.Seat}, t)
+		}
+		return err
+	})
 	rows := make([]Row, 0, len(merged))
 	for l, t := range merged {
 		rows = append(rows, Row{Day: l.Day, Agent: l.Agent, Seat: l.Seat, Tally: t})
@@ -89,60 +83,67 @@ func (v view) rows(ctx context.Context, from, to time.Time) ([]Row, error) {
 	return rows, unavailable(err)
 }
 
-func (v view) today(ctx context.Context) (map[string]Totals, error) {
-	found, linesErr := v.lines(ctx, v.day, v.day)
-	reserved, reservedErr := v.reserved(ctx)
+// Today is each agent's totals for the UTC day.
+func (r reports) Today(ctx context.Context) (map[string]Totals, error) {
 	agents := map[string]Totals{}
-	for l, t := range found {
-		sum := agents[l.Agent]
-		agents[l.Agent] = Totals{Spent: sum.Spent + t.Cost, Requests: sum.Requests + t.Requests, Tokens: sum.Tokens + t.Tokens()}
-	}
-	for p, amount := range reserved {
-		sum := agents[p.Agent]
-		sum.Reserved += amount
-		agents[p.Agent] = sum
-	}
-	return agents, unavailable(cmp.Or(linesErr, reservedErr))
-}
-
-func (v view) balances(ctx context.Context) (map[string]Balance, error) {
-	spent, spentErr := v.source.spent(ctx, v.day)
-	if spentErr != nil {
-		spent = spentBy{}
-	}
-	for l, t := range v.overlay.lines {
-		spent.add(l, t.Cost)
-	}
-	balances := map[string]Balance{}
-	for key, month := range spent {
-		if key.period == monthOf(v.day) && month != 0 {
-			balances[key.allowance] = Balance{Day: spent[spentKey{key.allowance, v.day}], Month: month}
+	return agents, unavailable(r.withView(ctx, func(ctx context.Context, v view) error {
+		found, linesErr := v.lines(ctx, v.day, v.day)
+		for l, t := range found {
+			sum := agents[l.Agent]
+			agents[l.Agent] = Totals{Spent: sum.Spent + t.Cost, Requests: sum.Requests + t.Requests, Tokens: sum.Tokens + t.Tokens()}
 		}
-	}
-	reserved, reservedErr := v.reserved(ctx)
-	for p, amount := range reserved {
-		b := balances[p.Allowance]
-		b.Reserved += amount
-		balances[p.Allowance] = b
-	}
-	return balances, unavailable(cmp.Or(spentErr, reservedErr))
+		reserved, reservedErr := v.reserved(ctx)
+		for p, amount := range reserved {
+			if sum := agents[p.Agent]; p.Cap.IsAgent() {
+				sum.Reserved += amount
+				agents[p.Agent] = sum
+			}
+		}
+		return cmp.Or(linesErr, reservedErr)
+	}))
 }
 
-func (v view) lines(ctx context.Context, from, to string) (lines, error) {
-	stored, err := v.source.lines(ctx, from, to)
-	found := lines{}
-	for _, part := range []lines{stored, v.overlay.lines} {
+// Balances is what counts against each cap, of every kind.
+func (r reports) Balances(ctx context.Context) (map[CapID]Balance, error) {
+	balances := map[CapID]Balance{}
+	return balances, unavailable(r.withView(ctx, func(ctx context.Context, v view) error {
+		spent, spentErr := v.source.Spent(ctx, v.day)
+		if spent == nil || spentErr != nil {
+			spent = Spent{}
+		}
+		for l, t := range v.overlay.lines {
+			spent.add(l, t.Cost)
+		}
+		for key, month := range spent {
+			if key.Period == MonthOf(v.day) && month != 0 {
+				balances[key.Cap] = Balance{Day: spent[CapPeriod{key.Cap, v.day}], Month: month}
+			}
+		}
+		reserved, reservedErr := v.reserved(ctx)
+		for p, amount := range reserved {
+			b := balances[p.Cap]
+			b.Reserved += amount
+			balances[p.Cap] = b
+		}
+		return cmp.Or(spentErr, reservedErr)
+	}))
+}
+
+func (v view) lines(ctx context.Context, from, to string) (Lines, error) {
+	stored, err := v.source.Lines(ctx, from, to)
+	found := Lines{}
+	for _, part := range []Lines{stored, v.overlay.lines} {
 		for l, t := range part {
-			if from <= l.Day && l.Day <= to && t != (Tally{}) { // a refund can leave an empty line
-				found.add(l, t)
+			if l.Cap.IsAgent() && from <= l.Day && l.Day <= to && t != (Tally{}) { // a refund can leave an empty line
+				found.Add(l, t)
 			}
 		}
 	}
 	return found, err
 }
 
-func (v view) reserved(ctx context.Context) (map[payer]llm.Micros, error) {
-	stored, err := v.source.reserved(ctx)
+func (v view) reserved(ctx context.Context) (map[Payer]llm.Micros, error) {
+	stored, err := v.source.Reserved(ctx)
 	for p, amount := range stored {
 		v.overlay.reserved[p] += amount
 	}

@@ -19,35 +19,38 @@ type Hold struct {
 // Reservation is money set aside. The ledger renews it until the first Settle or Release;
 // later ones do nothing, as do those on a nil Reservation.
 type Reservation struct {
-	ledger *Ledger
-	caps   Caps
+	ledger  *Ledger
+	account Account
 
 	// Once it is open, these belong to the book's lock.
-	hold hold
-	due  time.Time // for its next lease
+	holds []StoredHold // one for each cap
+	due   time.Time    // for its next lease
 }
 
 // stored reports whether a store may know of r.
-func (r *Reservation) stored() bool { return r.hold.ID != "" }
+func (r *Reservation) stored() bool { return r.holds[0].ID != "" }
 
-// Reserve sets h.Worst aside, atomically, provided that spent plus reserved is under the account's caps.
-// If not, it returns a *CapError, or within a second ErrUnavailable. An account with no cap is never refused.
+// Reserve sets h.Worst aside against all the account's caps in one atomic step, provided that spent plus reserved is under each.
+// If not, it takes nothing and returns a *CapError, or within a second ErrUnavailable. An account with no limit is never refused.
 // It cannot be cancelled, since that would leave the outcome unknown.
 func (l *Ledger) Reserve(h Hold) (*Reservation, error) {
-	r := &Reservation{ledger: l, caps: h.Account.Caps, hold: hold{
-		Line:        lineOf(h.Account, h.Seat),
-		Worst:       bound(h.Worst, maxAmount),
-		Input:       bound(h.Input, maxAmount),
-		InputTokens: bound(h.InputTokens, maxTokens),
-	}}
+	r := &Reservation{ledger: l, account: h.Account}
+	for _, c := range h.Account.Caps {
+		r.holds = append(r.holds, StoredHold{
+			Line:        lineOf(c, h.Account.Agent, h.Seat),
+			Worst:       bound(h.Worst, maxAmount),
+			Input:       bound(h.Input, maxAmount),
+			InputTokens: bound(h.InputTokens, maxTokens),
+		})
+	}
 	var err error
-	switch capped := r.caps.Any(); {
-	case capped && l.health.err() != nil:
+	switch {
+	case !h.Account.Capped():
+		err = l.book.reserve(r, l.now())
+	case l.health.Err() != nil:
 		err = ErrUnavailable
-	case capped && l.fleet != nil:
-		err = l.fleet.reserve(r, l.now())
 	default:
-		err = l.book.reserve(r, r.caps, l.now())
+		err = l.store.reserve(r, l.now())
 	}
 	if err != nil {
 		return nil, err
@@ -57,26 +60,23 @@ func (l *Ledger) Reserve(h Hold) (*Reservation, error) {
 
 // Room says what Reserve would, and takes nothing.
 func (l *Ledger) Room(_ context.Context, a Account) error {
-	if !a.Caps.Any() {
+	if !a.Capped() {
 		return nil
 	}
-	if l.health.err() != nil {
-		return ErrUnavailable
-	}
 	now := l.now()
-	balance, err := l.store.balance(cleanName(a.Allowance), now)
-	if err != nil {
+	balances, err := l.store.balances(a.Caps, now)
+	if err != nil || l.health.Err() != nil {
 		return ErrUnavailable
 	}
-	return a.Caps.check(balance, now)
+	return checkRoom(a.Caps, balances, now)
 }
 
 // Settle replaces the reservation with what the attempt cost, filed under the day it ends.
 // When it returns the charge survives the death of the process. If the disk is failing,
 // the charge waits in memory and is stored once, later.
 func (r *Reservation) Settle(usage llm.Usage, cost llm.Micros) {
-	if r != nil && r.end(tallyOf(usage, cost)) && r.caps.Any() {
-		r.ledger.warnings.watch(r.hold.Line.Allowance, r.caps)
+	if r != nil && r.end(tallyOf(usage, cost)) {
+		r.ledger.warnings.watch(r.account.Caps...)
 	}
 }
 
@@ -98,7 +98,7 @@ func (r *Reservation) end(t Tally) bool {
 
 // Count records an attempt at a free seat. It never waits: the store hears within moments.
 func (l *Ledger) Count(a Account, seat string, usage llm.Usage) {
-	if l.book.charge(lineOf(a, seat), tallyOf(usage, 0), l.now()) {
+	if l.book.charge(lineOf(a.Caps[0], a.Agent, seat), tallyOf(usage, 0), l.now()) {
 		select {
 		case l.wake <- struct{}{}:
 		default:

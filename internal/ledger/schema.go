@@ -1,15 +1,40 @@
 package ledger
 
-import "path/filepath"
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"proxyd/internal/store"
+)
 
 func filePath(stateDir string) string { return filepath.Join(stateDir, "ledger.db") }
 
+// OpenFile opens the ledger.db of a state directory for writing.
+func OpenFile(stateDir string) (*store.File, error) {
+	// A commit writes a whole page for one short row, and a checkpoint waits for the disk: keep one small and the other rare.
+	f, err := store.OpenFile(filePath(stateDir), migrations(), "page_size(1024)", "wal_autocheckpoint(4000)")
+	if err != nil {
+		return nil, err
+	}
+	if _, err := f.Exec(tables(CapTables)); err != nil {
+		return nil, errors.Join(fmt.Errorf("open %s: %w", f.Path, err), f.Close())
+	}
+	return f, nil
+}
+
+// CapTables begins the names of a second set of tables, for every kind of cap but an agent's. A proxyd that knows only
+// agents' caps would count their rows as more spend. They leave the version as it is, so that it can still share the file.
+const CapTables = "cap_"
+
 // migrations is the history of ledger.db. A released entry never changes: add another.
-func migrations() []string {
-	return []string{`
-		CREATE TABLE spend (
+func migrations() []string { return []string{tables("")} }
+
+func tables(prefix string) string {
+	return fmt.Sprintf(`
+		CREATE TABLE IF NOT EXISTS %[1]sspend (
 			day         TEXT NOT NULL, -- UTC, as 2006-01-02
-			allowance   TEXT NOT NULL,
+			allowance   TEXT NOT NULL, -- a CapID
 			agent       TEXT NOT NULL,
 			seat        TEXT NOT NULL,
 			input       INTEGER NOT NULL,
@@ -22,7 +47,7 @@ func migrations() []string {
 			PRIMARY KEY (day, allowance, agent, seat)
 		) WITHOUT ROWID;
 
-		CREATE TABLE holds (
+		CREATE TABLE IF NOT EXISTS %[1]sholds (
 			id           TEXT PRIMARY KEY,
 			day          TEXT NOT NULL,
 			allowance    TEXT NOT NULL,
@@ -36,11 +61,10 @@ func migrations() []string {
 		) WITHOUT ROWID;
 
 		-- Batches that a fleet's store has yet to acknowledge.
-		CREATE TABLE outbox (
+		CREATE TABLE IF NOT EXISTS %[1]soutbox (
 			id     INTEGER PRIMARY KEY AUTOINCREMENT,
 			writer TEXT NOT NULL, -- with serial, the batch's stamp; empty if it was never sent
 			serial INTEGER NOT NULL,
 			body   TEXT NOT NULL
-		);`,
-	}
+		);`, prefix)
 }

@@ -1,21 +1,21 @@
 package ledger
 
 import (
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
 	"proxyd/internal/llm"
 )
 
-// warnings says once a period that an allowance has used 80% of a cap. Its maps have config entries for keys.
+// warnings says once a period that 80% of a cap is spent. Its maps have config entries for keys.
 type warnings struct {
 	mu      sync.Mutex
-	watched map[string]Caps // charged since the last look
+	watched map[CapID]Cap // charged since the last look
 
-	given map[warningKey]warning // belongs to the upkeep
+	given map[CapPeriod]warning // belongs to the upkeep
 }
-
-type warningKey struct{ allowance, period string }
 
 // warning includes the cap, so that a raised one gets a warning of its own.
 type warning struct {
@@ -23,45 +23,45 @@ type warning struct {
 	resets time.Time
 }
 
-func (w *warnings) watch(allowance string, caps Caps) {
+func (w *warnings) watch(caps ...Cap) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.watched == nil {
-		w.watched = map[string]Caps{}
+	for _, c := range caps {
+		if c.limited() {
+			w.watched[c.ID()] = c
+		}
 	}
-	w.watched[allowance] = caps
 }
 
-func (w *warnings) take() map[string]Caps {
+func (w *warnings) take() []Cap {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	watched := w.watched
-	w.watched = nil
-	return watched
+	defer clear(w.watched)
+	return slices.Collect(maps.Values(w.watched))
 }
 
 func (l *Ledger) warn() {
-	now := l.now()
-	for allowance, caps := range l.warnings.take() {
-		b, err := l.store.balance(allowance, now)
-		if err != nil {
-			l.warnings.watch(allowance, caps)
-			continue
-		}
-		l.warnOnce(warningKey{allowance, Daily}, b.Day, caps.Daily, now)
-		l.warnOnce(warningKey{allowance, Monthly}, b.Month, caps.Monthly, now)
+	now, caps := l.now(), l.warnings.take()
+	if len(caps) == 0 {
+		return
+	}
+	balances, err := l.store.balances(caps, now)
+	if err != nil {
+		l.warnings.watch(caps...)
+		return
+	}
+	for i, c := range caps {
+		l.warnOnce(c, Daily, balances[i].Day, c.Daily, now)
+		l.warnOnce(c, Monthly, balances[i].Month, c.Monthly, now)
 	}
 }
 
-func (l *Ledger) warnOnce(key warningKey, spent, limit llm.Micros, now time.Time) {
-	w := warning{limit, resets(key.period, now)}
+func (l *Ledger) warnOnce(c Cap, period string, spent, limit llm.Micros, now time.Time) {
+	key, w := CapPeriod{c.ID(), period}, warning{limit, resets(period, now)}
 	if limit < 0 || spent < limit-limit/5 || l.warnings.given[key] == w {
 		return
 	}
-	if l.warnings.given == nil {
-		l.warnings.given = map[warningKey]warning{}
-	}
 	l.warnings.given[key] = w
-	l.log.Warn("spend has reached 80% of a cap", "agent", key.allowance, "period", key.period,
+	l.log.Warn("spend has reached 80% of a cap", string(c.Kind), c.Name, "period", period,
 		"spent_usd", spent.USD(), "cap_usd", limit.USD(), "resets", w.resets)
 }

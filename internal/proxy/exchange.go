@@ -104,7 +104,7 @@ func (x *exchange) checkRate() *llm.Error {
 	if agent.RequestsPerMinute == 0 || x.endpoint.operation == llm.Count || access.IsOn(x.from.Header, "X-Sanctum-Dry-Run") {
 		return nil
 	}
-	wait, ok := x.ledger.Allow(agent.Name, agent.RequestsPerMinute)
+	wait, ok := x.rates.Allow(agent.Name, agent.RequestsPerMinute, time.Now())
 	if ok {
 		return nil
 	}

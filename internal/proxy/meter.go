@@ -31,7 +31,7 @@ type meter struct {
 
 func accountOf(caller *route.Caller) ledger.Account {
 	agent := caller.Agent
-	return ledger.Account{Agent: caller.Name, Allowance: agent.Name, Caps: ledger.Caps{Daily: agent.DailyCap, Monthly: agent.MonthlyCap}}
+	return ledger.Account{Agent: caller.Name, Caps: []ledger.Cap{{Kind: ledger.AgentCap, Name: agent.Name, Daily: agent.DailyCap, Monthly: agent.MonthlyCap}}}
 }
 
 func (m *meter) reserve(outputLimit int64) error {
@@ -47,7 +47,7 @@ func (m *meter) reserve(outputLimit int64) error {
 // overBudget is the skip for the ledger's refusal.
 func overBudget(err error) route.Rung {
 	if over, ok := errors.AsType[*ledger.CapError](err); ok {
-		return route.Rung{Reason: route.Budget, Until: over.Resets, Detail: fmt.Sprintf("the agent's %s cap of %s is spent or reserved", over.Period, over.Cap)}
+		return route.Rung{Reason: route.Budget, Until: over.Resets, Detail: fmt.Sprintf("the %s's %s cap of %s is spent or reserved", over.Kind, over.Period, over.Limit)}
 	}
 	return route.Rung{Reason: route.Budget, Detail: "the spend store cannot say what the agent has spent"}
 }
@@ -70,8 +70,10 @@ func (m *meter) settle(reply *llm.Sequencer, failure *llm.Failure) (llm.Usage, l
 	}
 	if m.reservation == nil && m.cost > 0 {
 		// A seat with no price has sent a bill. The money is gone, so no cap may refuse to record it.
-		account := m.account
-		account.Caps = ledger.Caps{Daily: llm.NoCap, Monthly: llm.NoCap}
+		account := ledger.Account{Agent: m.account.Agent}
+		for _, c := range m.account.Caps {
+			account.Caps = append(account.Caps, ledger.Cap{Kind: c.Kind, Name: c.Name, Daily: llm.NoCap, Monthly: llm.NoCap})
+		}
 		m.reservation, _ = m.ledger.Reserve(ledger.Hold{Account: account, Seat: m.seat.Name})
 	}
 	if m.reservation == nil {

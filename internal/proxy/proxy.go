@@ -15,6 +15,7 @@ import (
 
 	"proxyd/internal/config"
 	"proxyd/internal/ledger"
+	"proxyd/internal/ratelimit"
 	"proxyd/internal/route"
 	"proxyd/internal/seat"
 )
@@ -25,6 +26,8 @@ type Options struct {
 	Config func() *config.Config
 	Seats  *seat.Roster
 	Ledger *ledger.Ledger
+	// SharedRates is nil on one machine.
+	SharedRates ratelimit.Shared
 	// Node starts every request id.
 	Node string
 	Log  *slog.Logger
@@ -62,6 +65,7 @@ type Proxy struct {
 	config  func() *config.Config
 	seats   *seat.Roster
 	ledger  *ledger.Ledger
+	rates   *ratelimit.Limiter
 	log     *slog.Logger
 	observe func(*route.Record)
 	limits  Limits
@@ -79,7 +83,7 @@ type Proxy struct {
 func New(o Options) *Proxy {
 	p := &Proxy{
 		config: o.Config, seats: o.Seats, ledger: o.Ledger, log: o.Log, observe: o.Observe, limits: o.Limits.orDefaults(),
-		node: o.Node, via: "1.1 proxyd-" + o.Node, parsing: make(chan struct{}, 2),
+		node: o.Node, via: "1.1 proxyd-" + o.Node, parsing: make(chan struct{}, 2), rates: ratelimit.New(o.SharedRates),
 	}
 	if p.log == nil {
 		p.log = slog.New(slog.DiscardHandler)

@@ -6,16 +6,13 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"proxyd/internal/fleet"
 	"proxyd/internal/ledger"
 )
 
 // Load has callers reserve and settle b.N requests between them, under a cap that is never reached.
-func Load(b *testing.B, o ledger.Options, callers int) {
-	l, err := ledger.Open(o)
-	if err != nil {
-		b.Fatal(err)
-	}
-	defer func() { _ = l.Close() }()
+func Load(b *testing.B, o fleet.Options, callers int) {
+	l := Start(b, o)
 	hold := ledger.Hold{Account: Capped("claude-code", math.MaxInt64), Seat: "paid", Worst: 5000, Input: 100}
 	var started atomic.Int64
 	var wg sync.WaitGroup

@@ -21,13 +21,20 @@ func Run(t *testing.T, store Store) {
 		"a burst overshoots by one at most":       burst,
 		"caps turn with the day and the month":    periods,
 		"a cap of zero is a cap":                  zeroCap,
-		"unlisted agents share an allowance":      sharedAllowance,
+		"unlisted agents share a cap":             unlistedAgents,
 		"spend survives a restart":                restart,
 		"rows are by day, agent and seat":         rows,
 		"names are bounded":                       boundedNames,
 		"wild figures are bounded":                wildFigures,
 		"a warning comes once a period":           warnsOnce,
-		"a rate of N allows a burst of N":         rateLimit,
+		"a monthly cap counts reservations":       monthlyReservations,
+		"a hold takes all its caps or none":       allOrNone,
+		"a refusal names the last cap to reset":   lastToReset,
+		"kinds keep their names apart":            kindsApart,
+		"a burst overshoots no shared cap":        sharedBurst,
+		"further caps add nothing to reports":     reportedOnce,
+		"a lapse and its refund reach every cap":  lapseUnderEveryCap,
+		"a warning names the cap's kind":          warningKind,
 		"two nodes lose nothing":                  twoNodes,
 		"a dead node's reservation expires":       expiry,
 		"a node taken for dead is put right":      revival,
@@ -88,27 +95,28 @@ func burst(t *testing.T, n *Node) {
 }
 
 func periods(t *testing.T, n *Node) {
-	a := ledger.Account{Agent: "a", Allowance: "a", Caps: ledger.Caps{Daily: 100, Monthly: 150}}
+	a := Capped("a", 100)
+	a.Caps[0].Monthly = 150
 	april := time.Date(2031, time.April, 1, 0, 0, 0, 0, time.UTC)
 	n.Spend(a, 99)
 	late := n.Hold(a, 1)
-	Same(t, refusal(t, n, a), ledger.CapError{Period: ledger.Daily, Cap: 100, Resets: april.AddDate(0, 0, -1)})
+	Same(t, refusal(t, n, a), ledger.CapError{Kind: ledger.AgentCap, Name: "a", Period: ledger.Daily, Limit: 100, Resets: april.AddDate(0, 0, -1)})
 
 	n.Advance(12 * time.Hour)
 	late.Settle(Usage(), 1)
 	n.Spend(a, 50)
 	Same(t, n.Totals("a").Spent, 51)
-	Same(t, refusal(t, n, a), ledger.CapError{Period: ledger.Monthly, Cap: 150, Resets: april})
+	Same(t, refusal(t, n, a), ledger.CapError{Kind: ledger.AgentCap, Name: "a", Period: ledger.Monthly, Limit: 150, Resets: april})
 
 	n.Advance(24 * time.Hour)
 	n.Spend(a, 5)
 	balances, err := n.Balances(t.Context())
 	Same(t, err, nil)
-	Same(t, balances, map[string]ledger.Balance{"a": {Day: 5, Month: 5}})
+	Same(t, balances, map[ledger.CapID]ledger.Balance{"a": {Day: 5, Month: 5}})
 }
 
 func zeroCap(t *testing.T, n *Node) {
-	Same(t, refusal(t, n, Capped("a", 0)).Cap, 0)
+	Same(t, refusal(t, n, Capped("a", 0)).Limit, 0)
 	n.Count(Capped("a", 0), "local", Usage())
 	Same(t, n.Totals("a"), ledger.Totals{Requests: 1, Tokens: 100})
 }
@@ -119,7 +127,7 @@ func unlisted(agent string, daily llm.Micros) ledger.Account {
 	return a
 }
 
-func sharedAllowance(t *testing.T, n *Node) {
+func unlistedAgents(t *testing.T, n *Node) {
 	n.Spend(unlisted("x", 100), 60)
 	n.Hold(unlisted("y", 100), 40)
 	refusal(t, n, unlisted("z", 100))
@@ -207,21 +215,4 @@ func warnsOnce(t *testing.T, n *Node) {
 	}
 	Same(t, n.Close(), nil)
 	Same(t, []int{warnings("a"), warnings("under")}, []int{2, 0})
-}
-
-func rateLimit(t *testing.T, n *Node) {
-	expect := func(allowance string, perMinute int, waits ...time.Duration) {
-		t.Helper()
-		for _, want := range waits {
-			wait, ok := n.Allow(allowance, perMinute)
-			Same(t, wait.Round(time.Millisecond), want)
-			Same(t, ok, want == 0)
-		}
-	}
-	expect("a", 3, 0, 0, 0, 20*time.Second, 20*time.Second)
-	expect("b", 1, 0, time.Minute)
-	n.Advance(25 * time.Second)
-	expect("a", 3, 0, 15*time.Second)
-	n.Advance(time.Hour)
-	expect("a", 2, 0, 0, 30*time.Second)
 }

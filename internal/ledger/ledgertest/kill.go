@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"proxyd/internal/fleet"
 	"proxyd/internal/ledger"
 )
 
@@ -23,7 +24,7 @@ func BeVictim() {
 	if len(os.Args) != 4 || os.Args[1] != victimFlag {
 		return
 	}
-	l, err := ledger.Open(ledger.Options{StateDir: os.Args[2], StoreURL: os.Args[3]})
+	l, _, err := open(fleet.Options{StateDir: os.Args[2], URL: os.Args[3]})
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
@@ -32,7 +33,7 @@ func BeVictim() {
 		go func() {
 			for i := 0; ; i++ {
 				agent := fmt.Sprint(os.Getpid(), "-", worker, "-", i)
-				r, err := l.Reserve(ledger.Hold{Account: Capped(agent, 100), Seat: "paid", Worst: 50, Input: 1})
+				r, err := l.Reserve(ledger.Hold{Account: Under(Capped(agent, 100), ledger.TeamCap, "all", 1e9), Seat: "paid", Worst: 50, Input: 1})
 				if err == nil {
 					r.Settle(Usage(), 10)
 					fmt.Println(agent)
@@ -45,8 +46,8 @@ func BeVictim() {
 }
 
 // killUnderLoad runs a victim, and returns the agents whose requests it had confirmed.
-func killUnderLoad(t *testing.T, o ledger.Options, after int) (confirmed []string) {
-	victim := exec.CommandContext(t.Context(), os.Args[0], victimFlag, o.StateDir, o.StoreURL)
+func killUnderLoad(t *testing.T, o fleet.Options, after int) (confirmed []string) {
+	victim := exec.CommandContext(t.Context(), os.Args[0], victimFlag, o.StateDir, o.URL)
 	victim.Stderr = os.Stderr
 	_, inErr := victim.StdinPipe()
 	out, outErr := victim.StdoutPipe()
@@ -73,9 +74,17 @@ func kill(t *testing.T, n *Node) {
 	}
 	wg.Wait()
 
-	survivor, err := ledger.Open(ledger.Options{StateDir: n.Options.StateDir, StoreURL: n.Options.StoreURL})
-	Same(t, err, nil)
-	defer func() { Same(t, survivor.Close(), nil) }()
+	survivor := n.Peer()
+	survivor.Advance(time.Since(survivor.Now()))
+	Eventually(t, "the team's balance is the sum of its agents'", func() bool {
+		today, err := survivor.Today(t.Context())
+		Same(t, err, nil)
+		team, agents := survivor.Balance(ledger.TeamCap, "all"), ledger.Totals{}
+		for _, each := range today {
+			agents.Spent, agents.Reserved = agents.Spent+each.Spent, agents.Reserved+each.Reserved
+		}
+		return team.Day == agents.Spent && team.Reserved == agents.Reserved
+	})
 	rows, err := survivor.Rows(t.Context(), time.Time{}, time.Now())
 	Same(t, err, nil)
 	found := map[string]ledger.Tally{}

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"proxyd/internal/fleet"
 	"proxyd/internal/ledger"
 	"proxyd/internal/llm"
 )
@@ -85,7 +86,7 @@ func reader(t *testing.T, n *Node) {
 	read := func(later time.Duration) (ledger.Totals, error) {
 		o := n.Options
 		o.Now = func() time.Time { return n.Now().Add(later) }
-		r, err := ledger.OpenReader(o)
+		r, err := fleet.OpenReader(o)
 		Same(t, err, nil)
 		defer func() { Same(t, r.Close(), nil) }()
 		today, err := r.Today(t.Context())

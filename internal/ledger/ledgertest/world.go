@@ -4,6 +4,7 @@ package ledgertest
 import (
 	"bytes"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -11,18 +12,33 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"proxyd/internal/fleet"
 	"proxyd/internal/ledger"
 	"proxyd/internal/llm"
 )
 
-// Store makes an empty store, and returns the options of a node that uses it.
-type Store func(testing.TB) ledger.Options
+// Store makes an empty store, and returns the options of a node that uses it. With no URL, that is the file.
+type Store func(testing.TB) fleet.Options
+
+// open wires a ledger as the daemon does. The fleet is nil on one machine.
+func open(o fleet.Options) (l *ledger.Ledger, f *fleet.Fleet, err error) {
+	var shared ledger.Shared
+	if o.URL != "" {
+		if f, err = fleet.Join(o); err != nil {
+			return nil, nil, err
+		}
+		shared = f.Spend()
+	}
+	l, err = ledger.Open(ledger.Options{StateDir: o.StateDir, Shared: shared, Log: o.Log, Now: o.Now})
+	return l, f, err
+}
 
 // Node is a ledger whose clock stands still until it is moved. To a node whose clock has moved on,
 // one whose clock has not is dead: it renews nothing.
 type Node struct {
 	*ledger.Ledger
-	Options ledger.Options
+	Fleet   *fleet.Fleet // nil on one machine
+	Options fleet.Options
 
 	t     testing.TB
 	clock *atomic.Int64
@@ -30,7 +46,7 @@ type Node struct {
 }
 
 // Start opens a node at noon on 30 March 2031, and closes it when the test ends.
-func Start(t testing.TB, o ledger.Options) *Node {
+func Start(t testing.TB, o fleet.Options) *Node {
 	t.Helper()
 	n := &Node{t: t, clock: &atomic.Int64{}, log: &transcript{}}
 	n.clock.Store(time.Date(2031, time.March, 30, 12, 0, 0, 0, time.UTC).UnixNano())
@@ -44,16 +60,24 @@ func Start(t testing.TB, o ledger.Options) *Node {
 func (n *Node) open() {
 	n.t.Helper()
 	var err error
-	if n.Ledger, err = ledger.Open(n.Options); err != nil {
+	if n.Ledger, n.Fleet, err = open(n.Options); err != nil {
 		n.t.Fatal(err)
 	}
+}
+
+// Close closes the ledger, and leaves the fleet.
+func (n *Node) Close() error {
+	if n.Fleet != nil {
+		defer n.Fleet.Close()
+	}
+	return n.Ledger.Close()
 }
 
 // Peer starts another node on the same store.
 func (n *Node) Peer() *Node {
 	n.t.Helper()
 	o := n.Options
-	if o.StoreURL != "" {
+	if o.URL != "" {
 		o.StateDir = n.t.TempDir()
 	}
 	return Start(n.t, o)
@@ -121,7 +145,23 @@ func Usage() llm.Usage { return llm.Usage{Input: 10, CacheRead: 20, CacheWrite: 
 
 // Capped is a listed agent with a daily cap, which may be llm.NoCap.
 func Capped(agent string, daily llm.Micros) ledger.Account {
-	return ledger.Account{Agent: agent, Allowance: agent, Caps: ledger.Caps{Daily: daily, Monthly: llm.NoCap}}
+	return ledger.Account{Agent: agent, Caps: []ledger.Cap{{Kind: ledger.AgentCap, Name: agent, Daily: daily, Monthly: llm.NoCap}}}
+}
+
+// Under is a with one more daily cap, which may be llm.NoCap.
+func Under(a ledger.Account, kind ledger.Kind, name string, daily llm.Micros) ledger.Account {
+	a.Caps = append(slices.Clone(a.Caps), ledger.Cap{Kind: kind, Name: name, Daily: daily, Monthly: llm.NoCap})
+	return a
+}
+
+// Balance is what counts against a cap.
+func (n *Node) Balance(kind ledger.Kind, name string) ledger.Balance {
+	n.t.Helper()
+	balances, err := n.Balances(n.t.Context())
+	if err != nil {
+		n.t.Fatalf("Balances: %v", err)
+	}
+	return balances[kind.ID(name)]
 }
 
 // Eventually waits for something that a ledger does in the background.

@@ -1,4 +1,4 @@
-package ledger
+package fleet
 
 import (
 	"crypto/x509"

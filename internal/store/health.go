@@ -1,7 +1,6 @@
-package ledger
+package store
 
 import (
-	"errors"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -11,12 +10,10 @@ import (
 // complainEvery keeps a store that fails and recovers at every retry from flooding the log.
 const complainEvery = 10 * time.Second
 
-var errClosed = errors.New("the ledger is closed")
-
-// health holds a store's current fault, and logs when one begins and ends.
-type health struct {
-	log   *slog.Logger
-	what  string
+// Health holds a store's current fault, and logs when one begins and ends.
+type Health struct {
+	Log   *slog.Logger
+	Name  string // of the store, in the log
 	fault atomic.Pointer[error]
 
 	mu         sync.Mutex
@@ -24,31 +21,33 @@ type health struct {
 	logged     bool // the log's last word is that the store is degraded
 }
 
-func (h *health) err() error {
+// Err is the current fault, or nil.
+func (h *Health) Err() error {
 	if err := h.fault.Load(); err != nil {
 		return *err
 	}
 	return nil
 }
 
-// note records a failure, or with nil that the store passed a full check, and returns err.
-func (h *health) note(err error) error {
+// Note records a failure, or with nil that the store passed a full check, and returns err.
+func (h *Health) Note(err error) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if err == nil {
 		h.fault.Store(nil)
 		if h.logged {
 			h.logged = false
-			h.log.Info(h.what + " recovered")
+			h.Log.Info(h.Name + " recovered")
 		}
 		return nil
 	}
 	h.fault.Store(new(err))
 	if !h.logged && time.Since(h.complained) >= complainEvery {
 		h.logged, h.complained = true, time.Now()
-		h.log.Error(h.what+" degraded; retrying", "error", err)
+		h.Log.Error(h.Name+" degraded; retrying", "error", err)
 	}
 	return err
 }
 
-func (h *health) end() { h.fault.Store(new(errClosed)) }
+// End makes err the fault of a store that was closed on purpose, and logs nothing.
+func (h *Health) End(err error) { h.fault.Store(&err) }

@@ -1,6 +1,6 @@
--- A node's regular visit: it leaves its changes to the cooldowns, and learns of others' and of overdue holds.
+-- A node's regular visit: it leaves its changes to the cooldowns, and learns of others'.
 -- ARGV: now, the revision it has, the revision its changes make, the most cooldowns kept; then pairs of key and end.
--- Returns the revision; the cooldowns as such pairs, if that is news; and overdue holds.
+-- Returns the revision, then the cooldowns as such pairs, if it is new to the node.
 local COOLDOWNS, REVISION = PREFIX .. 'cooldowns', PREFIX .. 'cooldowns:revision'
 if #ARGV > 4 then
   redis.call('SET', REVISION, ARGV[3], 'EX', KEEP)
@@ -11,4 +11,5 @@ if #ARGV > 4 then
 end
 local revision, cooldowns = redis.call('GET', REVISION) or '', {}
 if revision ~= ARGV[2] then cooldowns = redis.call('ZRANGEBYSCORE', COOLDOWNS, ARGV[1], '+inf', 'WITHSCORES') end
-return {{revision}, cooldowns, redis.call('ZRANGEBYSCORE', HOLDS, '-inf', ARGV[1], 'LIMIT', 0, 1000)}
+table.insert(cooldowns, 1, revision)
+return cooldowns

@@ -2,11 +2,11 @@
 -- ARGV: now, the time before which lapsed holds are forgotten, holds.
 local count = 0
 for i = 3, #ARGV do
-  local lease = tonumber(redis.call('ZSCORE', HOLDS, ARGV[i]))
+  local h = parse(ARGV[i])
+  local lease = tonumber(redis.call('ZSCORE', h.set, ARGV[i]))
   if lease and lease <= tonumber(ARGV[1]) then
-    local h = parse(ARGV[i])
     redis.call('ZADD', LAPSED, ARGV[1], ARGV[i])
-    redis.call('ZREM', HOLDS, ARGV[i])
+    redis.call('ZREM', h.set, ARGV[i])
     set_aside(h, -1)
     charge_input(h, 1)
     count = count + 1

@@ -11,15 +11,17 @@ end
 local first_closed = 6 + tonumber(ARGV[4])
 local first_line = first_closed + tonumber(ARGV[5])
 for i = 6, first_closed - 1 do
-  if redis.call('ZADD', HOLDS, ARGV[3], ARGV[i]) == 1 then
-    set_aside(parse(ARGV[i]), 1)
+  local h = parse(ARGV[i])
+  if redis.call('ZADD', h.set, ARGV[3], ARGV[i]) == 1 then
+    set_aside(h, 1)
     revive(ARGV[i])
   end
 end
 if first_closed > 6 then keep_holds() end
 
 for i = first_closed, first_line - 1 do
-  if redis.call('ZREM', HOLDS, ARGV[i]) == 1 then set_aside(parse(ARGV[i]), -1) else revive(ARGV[i]) end
+  local h = parse(ARGV[i])
+  if redis.call('ZREM', h.set, ARGV[i]) == 1 then set_aside(h, -1) else revive(ARGV[i]) end
 end
 
 for i = first_line, #ARGV, 11 do

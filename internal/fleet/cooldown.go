@@ -1,7 +1,11 @@
-package ledger
+package fleet
 
 import (
+	"crypto/rand"
+	"fmt"
 	"maps"
+	"slices"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -10,22 +14,18 @@ import (
 // maxCooldowns bounds the shared cooldowns. One past it still holds on the node that saw the failure.
 const maxCooldowns = 4096
 
+const (
+	cooldownsKey = prefix + "cooldowns" // sorted set: key, by its end
+	revisionKey  = prefix + "cooldowns:revision"
+)
+
 // ShareCooldown tells the other nodes, in the background, that key is cooling until the given time.
-// The zero time ends that. On one machine it does nothing. The key is stored as given, so it must hold no secret.
-func (l *Ledger) ShareCooldown(key string, until time.Time) {
-	if l.fleet != nil {
-		l.fleet.cooldowns.share(key, until, l.now())
-	}
-}
+// The zero time ends that. The key is stored as given, so it must hold no secret.
+func (f *Fleet) ShareCooldown(key string, until time.Time) { f.cooldowns.share(key, until, f.now()) }
 
 // SharedCooldown is when the last cooldown shared for key ends or ended, or the zero time.
 // It reads a copy that is a fraction of a second old, with no lock or allocation.
-func (l *Ledger) SharedCooldown(key string) time.Time {
-	if l.fleet == nil {
-		return time.Time{}
-	}
-	return l.fleet.cooldowns.all()[key]
-}
+func (f *Fleet) SharedCooldown(key string) time.Time { return f.cooldowns.all()[key] }
 
 // cooldowns is this node's copy of the fleet's cooldowns, and its changes that the server lacks.
 type cooldowns struct {
@@ -33,7 +33,7 @@ type cooldowns struct {
 
 	mu       sync.Mutex
 	unsent   map[string]time.Time
-	revision string
+	revision string // of the server's list; it belongs to sync
 }
 
 func (c *cooldowns) all() map[string]time.Time {
@@ -67,25 +67,42 @@ func (c *cooldowns) share(key string, until, now time.Time) {
 	c.publish(next)
 }
 
-func (c *cooldowns) outgoing() (changes map[string]time.Time, revision string) {
+// sync sends this node's changes, and fetches the others' if there are any.
+func (c *cooldowns) sync(server *conn) error {
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	return maps.Clone(c.unsent), c.revision
-}
-
-// update takes in a poll that delivered sent.
-func (c *cooldowns) update(sent map[string]time.Time, n news) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	sent := maps.Clone(c.unsent)
+	c.mu.Unlock()
+	args := []string{millis(server.now()), c.revision, rand.Text(), decimal(maxCooldowns)}
 	for key, until := range sent {
-		if c.unsent[key].Equal(until) {
-			delete(c.unsent, key)
+		args = append(args, key, millis(until))
+	}
+	reply, err := server.run("cooldowns", []string{versionKey, cooldownsKey, revisionKey}, args...).AsStrSlice()
+	if err != nil {
+		return err
+	}
+	if len(reply)%2 != 1 {
+		return fmt.Errorf("malformed cooldowns %q", reply)
+	}
+	all := map[string]time.Time{}
+	for pair := range slices.Chunk(reply[1:], 2) {
+		until, err := strconv.ParseFloat(pair[1], 64)
+		if err != nil {
+			return fmt.Errorf("malformed cooldown: %w", err)
 		}
+		all[pair[0]] = time.UnixMilli(int64(until))
 	}
-	if n.revision != c.revision {
-		c.revision = n.revision
-		c.publish(n.cooldowns)
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	maps.DeleteFunc(c.unsent, func(key string, until time.Time) bool {
+		was, ok := sent[key]
+		return ok && was.Equal(until)
+	})
+	if reply[0] != c.revision {
+		c.revision = reply[0]
+		c.publish(all)
 	}
+	return nil
 }
 
 // publish makes base, with the unsent changes on top, the copy that requests read.

@@ -3,6 +3,7 @@
 local VERSION, PREFIX, SEP = 1, '{proxyd}:v1:', '\31'
 local KEEP = 400 * 24 * 60 * 60 -- seconds
 local HOLDS, LAPSED, RESERVED = PREFIX .. 'holds', PREFIX .. 'lapsed', PREFIX .. 'reserved'
+local CAP_HOLDS = PREFIX .. 'cap_holds'
 
 local stored = tonumber(redis.call('GET', KEYS[1]))
 if stored and stored > VERSION then
@@ -12,25 +13,27 @@ end
 -- Some servers would pass a large round number on as 1e+8.
 local function increase(key, field, by) return redis.call('HINCRBY', key, field, string.format('%d', by)) end
 
--- A hold is: id, worst, input, input tokens, day, allowance, agent, seat.
+-- Only an agent's cap has rows. The id of any other begins with its kind and this mark.
+local function of_agent(cap) return not string.find(cap, '\30', 1, true) end
+
+-- A hold is: id, worst, input, input tokens, day, cap, agent, seat.
 local function parse(hold)
-  local worst, input, tokens, day, allowance, agent, seat =
+  local worst, input, tokens, day, cap, agent, seat =
     string.match(hold, '^[^\31]*\31(%d+)\31(%d+)\31(%d+)\31([^\31]*)\31([^\31]*)\31([^\31]*)\31(.*)$')
   return {worst = tonumber(worst), input = tonumber(input), tokens = tonumber(tokens),
-    day = day, allowance = allowance, agent = agent, seat = seat}
+    day = day, cap = cap, agent = agent, seat = seat, set = of_agent(cap) and HOLDS or CAP_HOLDS}
 end
 
 local function spent_key(day) return PREFIX .. 'spent:' .. string.sub(day, 1, 7) end
 
--- Returns what an allowance has spent in the day and its month, and has reserved.
-local function balance(day, allowance)
-  local spent = redis.call('HMGET', spent_key(day), day .. SEP .. allowance, string.sub(day, 1, 7) .. SEP .. allowance)
-  return tonumber(spent[1]) or 0, tonumber(spent[2]) or 0, tonumber(redis.call('HGET', RESERVED, allowance)) or 0
+-- Returns what was spent under a cap in the day and its month, and is reserved.
+local function balance(day, cap)
+  local spent = redis.call('HMGET', spent_key(day), day .. SEP .. cap, string.sub(day, 1, 7) .. SEP .. cap)
+  return tonumber(spent[1]) or 0, tonumber(spent[2]) or 0, tonumber(redis.call('HGET', RESERVED, cap)) or 0
 end
 
--- Adds a tally to a line: input, cache read, cache write, output, cost, requests, estimated.
-local function charge(day, allowance, agent, seat, tally)
-  local rows, field, cost = PREFIX .. 'rows:' .. day, allowance .. SEP .. agent .. SEP .. seat, tally[5]
+-- A tally is: input, cache read, cache write, output, cost, requests, estimated.
+local function add_to_row(rows, field, tally)
   local old = redis.call('HGET', rows, field)
   if old then
     for i, n in ipairs(cjson.decode(old)) do tally[i] = tally[i] + n end
@@ -40,28 +43,32 @@ local function charge(day, allowance, agent, seat, tally)
     redis.call('EXPIRE', rows, KEEP)
     redis.call('SET', KEYS[1], VERSION, 'EX', KEEP)
   end
+end
+
+local function charge(day, cap, agent, seat, tally)
+  local cost = tally[5]
+  if of_agent(cap) then add_to_row(PREFIX .. 'rows:' .. day, cap .. SEP .. agent .. SEP .. seat, tally) end
   if cost ~= 0 then
     local spent = spent_key(day)
-    increase(spent, string.sub(day, 1, 7) .. SEP .. allowance, cost)
-    if increase(spent, day .. SEP .. allowance, cost) == cost then redis.call('EXPIRE', spent, KEEP) end
+    increase(spent, string.sub(day, 1, 7) .. SEP .. cap, cost)
+    if increase(spent, day .. SEP .. cap, cost) == cost then redis.call('EXPIRE', spent, KEEP) end
   end
 end
 
 -- Charges (sign 1) or refunds (-1) the input of a lapsed hold.
 local function charge_input(h, sign)
-  charge(h.day, h.allowance, h.agent, h.seat, {sign * h.tokens, 0, 0, 0, sign * h.input, sign, sign})
+  charge(h.day, h.cap, h.agent, h.seat, {sign * h.tokens, 0, 0, 0, sign * h.input, sign, sign})
 end
 
--- Adds (sign 1) or removes (-1) a hold's amount, by allowance for caps and by agent for reports.
+-- Adds (sign 1) or removes (-1) a hold's amount, by cap, and by agent for reports.
 local function set_aside(h, sign)
   if h.worst == 0 then return end
-  for _, field in ipairs({h.allowance, h.allowance .. SEP .. h.agent}) do
+  for _, field in ipairs({h.cap, of_agent(h.cap) and h.cap .. SEP .. h.agent or nil}) do
     if increase(RESERVED, field, sign * h.worst) <= 0 then redis.call('HDEL', RESERVED, field) end
   end
 end
 
 local function keep_holds()
-  redis.call('EXPIRE', HOLDS, KEEP)
-  redis.call('EXPIRE', RESERVED, KEEP)
+  for _, key in ipairs({HOLDS, CAP_HOLDS, RESERVED}) do redis.call('EXPIRE', key, KEEP) end
 end
 

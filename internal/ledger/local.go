@@ -1,0 +1,138 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"proxyd/internal/llm"
+)
+
+// localStore is the backend of one machine. The book has the balances, and the file is their record.
+// Its fields belong to Ledger.writing.
+type localStore struct {
+	ledger   *Ledger
+	stateDir string
+	file     *file // nil if it could not be opened, or was closed
+
+	loaded     fileState // when the book's balances were last read from it
+	othersHold bool      // another process has holds in the file
+}
+
+// fileState tells whether the balances need reading again. Its zero value matches no real one.
+type fileState struct {
+	revision int64
+	day      string
+}
+
+func (s *localStore) reserve(r *Reservation, now time.Time) error {
+	return s.ledger.book.reserve(r, now)
+}
+
+func (s *localStore) balances(caps []Cap, now time.Time) ([]Balance, error) {
+	return s.ledger.book.balances(caps, now), nil
+}
+
+func (s *localStore) write(b *Batch) error {
+	if s.file == nil {
+		return s.ledger.health.Err()
+	}
+	refunded, err := s.file.write(b)
+	if err != nil {
+		return s.ledger.health.Note(fmt.Errorf("write %s: %w", s.file.Path, err))
+	}
+	if refunded {
+		s.loaded = fileState{}
+	}
+	return nil
+}
+
+func (s *localStore) tend() error {
+	l := s.ledger
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	now := l.now()
+
+	// A connection remembers that its file was read-only, so every retry starts afresh.
+	reopen := s.file == nil || l.health.Err() != nil || s.file.Moved()
+	if reopen {
+		if err := s.reopen(now); err != nil {
+			return l.health.Note(err)
+		}
+	}
+	l.book.renew(now, reopen)
+	if err := l.flush(); err != nil {
+		return err
+	}
+	if err := s.refresh(now); err != nil {
+		return l.health.Note(fmt.Errorf("%s: %w", s.file.Path, err))
+	}
+	return l.health.Note(nil)
+}
+
+func (s *localStore) reopen(now time.Time) (err error) {
+	_ = s.close() // whatever it committed is safe
+	if s.file, err = openFile(s.stateDir); err != nil {
+		return err
+	}
+	s.loaded, s.othersHold = fileState{}, true
+	today, err := s.file.Lines(context.Background(), DayOf(now), DayOf(now))
+	s.ledger.book.learn(today, now)
+	return err
+}
+
+// refresh brings into the book what other processes, living or dead, have left in the file.
+func (s *localStore) refresh(now time.Time) error {
+	book := s.ledger.book
+	if s.othersHold {
+		n, err := s.file.expire(book.owner, now)
+		if err != nil {
+			return err
+		}
+		if n > 0 {
+			s.ledger.logLapsed(n)
+			s.loaded = fileState{}
+		}
+	}
+	revision, err := s.file.revision()
+	state := fileState{revision, DayOf(now)}
+	if err != nil || state == s.loaded {
+		return err
+	}
+	// Holds are read first: one that is settled between the two reads counts twice for a moment, not never.
+	holds, err := s.file.othersHolds(book.owner)
+	if err != nil {
+		return err
+	}
+	spent, err := s.file.Spent(context.Background(), state.day)
+	if err != nil {
+		return err
+	}
+	reserved := map[CapID]llm.Micros{}
+	for _, h := range holds {
+		reserved[h.Line.Cap] += h.Worst
+	}
+	book.rebase(spent, reserved)
+	s.loaded, s.othersHold = state, len(holds) > 0
+	return nil
+}
+
+func (l *Ledger) logLapsed(n int) {
+	l.log.Warn("reservations of a stopped process expired and were charged their input", "count", n)
+}
+
+func (s *localStore) close() error {
+	f := s.file
+	if f == nil {
+		return nil
+	}
+	s.file = nil
+	return f.Close()
+}
+
+func (s *localStore) source() Source {
+	if s.file == nil {
+		return noSource{s.ledger.health.Err()}
+	}
+	return s.file
+}

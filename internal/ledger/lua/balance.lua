@@ -1,2 +1,0 @@
--- ARGV: day, allowance.
-return {balance(ARGV[1], ARGV[2])}
