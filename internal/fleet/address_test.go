@@ -10,7 +10,7 @@ func TestMalformedURLShowsNoPassword(t *testing.T) {
 		"http://:hunter2@127.0.0.1", "redis://:hunter2@", "redis://:hunter2%@127.0.0.1", "redis://:hunter2/x@127.0.0.1",
 		"redis://127.0.0.1:1#hunter2@127.0.0.1", "redis://:hunter2@127.0.0.1/zero", "redis://:hunter2@127.0.0.1?ca_file=ca.pem",
 	} {
-		if _, err := ledger.Open(fleet.Options{StateDir: t.TempDir(), URL: url}); err == nil || strings.Contains(err.Error(), "hunter2") {
+		if _, err := Join(Options{StateDir: t.TempDir(), URL: url}); err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: %v", url, err)
 		}
 	}
