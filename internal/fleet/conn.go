@@ -4,6 +4,7 @@ import (
 	"context"
 	"embed"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -22,6 +23,8 @@ type conn struct {
 	now     func() time.Time
 	scripts map[string]*valkey.Lua
 	fault   atomic.Pointer[error]
+	// calls makes close wait for those under way. The client redials during a call, and would leave that socket open.
+	calls sync.RWMutex
 }
 
 // dial connects, writing nothing, and refuses keys of a newer version.
@@ -57,9 +60,19 @@ func loadScripts() map[string]*valkey.Lua {
 	return scripts
 }
 
+// begin must come before each use of the client, and done after it.
+func (c *conn) begin(ctx context.Context, timeout time.Duration) (_ context.Context, done func()) {
+	c.calls.RLock()
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	return ctx, func() {
+		cancel()
+		c.calls.RUnlock()
+	}
+}
+
 func (c *conn) run(script string, keys []string, args ...string) valkey.ValkeyResult {
-	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
-	defer cancel()
+	ctx, done := c.begin(context.Background(), callTimeout)
+	defer done()
 	return c.scripts[script].Exec(ctx, c.client, keys, args)
 }
 
@@ -80,6 +93,8 @@ func (c *conn) Err() error {
 }
 
 func (c *conn) close() error {
+	c.calls.Lock()
+	defer c.calls.Unlock()
 	if c.client != nil {
 		c.client.Close()
 	}

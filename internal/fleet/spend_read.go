@@ -24,8 +24,8 @@ func (c *conn) Lines(ctx context.Context, from, to string) (ledger.Lines, error)
 			commands = append(commands, c.client.B().Hgetall().Key(rowsKey(day)).Build())
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, slowTimeout)
-	defer cancel()
+	ctx, done := c.begin(ctx, slowTimeout)
+	defer done()
 	found := ledger.Lines{}
 	for i, result := range c.client.DoMulti(ctx, commands...) {
 		if err := decodeRows(days[i], result, found); err != nil {
@@ -76,15 +76,15 @@ func (c *conn) Reserved(ctx context.Context) (map[ledger.Payer]llm.Micros, error
 }
 
 func (c *conn) amounts(ctx context.Context, key string) (map[string]int64, error) {
-	ctx, cancel := context.WithTimeout(ctx, slowTimeout)
-	defer cancel()
+	ctx, done := c.begin(ctx, slowTimeout)
+	defer done()
 	amounts, err := c.client.Do(ctx, c.client.B().Hgetall().Key(key).Build()).AsIntMap()
 	return amounts, c.check(err)
 }
 
 func (c *conn) Overdue(ctx context.Context, now time.Time) ([]ledger.StoredHold, error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
+	ctx, done := c.begin(ctx, callTimeout)
+	defer done()
 	overdue := func(key string) valkey.Completed {
 		return c.client.B().Zrangebyscore().Key(key).Min("-inf").Max(millis(now)).Build()
 	}
