@@ -37,6 +37,9 @@ type queue struct {
 	openKey int // of the seat's block that was open then, or llm.NoKey
 }
 
+// fewItems is how many frames and events a flowing stream keeps room for.
+const fewItems = 4
+
 // Push makes the queue the end of the pipeline.
 func (q *queue) Push(e *llm.Event, _ *Out) error {
 	q.out = append(q.out, *e)
@@ -95,7 +98,8 @@ func (q *queue) pass(w llm.StreamWriter) {
 		at := slices.IndexFunc(out, func(e llm.Event) bool { return e.Serial >= upTo || e.Kind == llm.End && len(in.raw) == frames })
 		if at < 0 && q.end == nil {
 			break
-		} else if at < 0 {
+		}
+		if at < 0 { // the stages have ended the reply without it
 			at = len(out)
 		} else if out[at].Serial <= upTo {
 			at++
@@ -121,12 +125,11 @@ func (q *queue) firstChunk(raw []frame) int {
 
 // leave returns the last n items. An open stream keeps only a small array for the next.
 func leave[T any](items []T, n int, owned *int) []T {
-	const small = 2
 	gone := len(items) - n
 	*owned = max(*owned-gone, 0)
 	if clear(items[:gone]); n > 0 {
 		return items[gone:]
-	} else if cap(items) > small {
+	} else if cap(items) > fewItems {
 		return nil
 	}
 	return items[:0]

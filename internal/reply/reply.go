@@ -53,7 +53,9 @@ func (r *Reply) open(in Input, header http.Header, length int64, body io.Reader,
 	if !streamed {
 		return r.readWhole(body, length)
 	}
-	r.frames = sse.NewReader(body)
+	if r.frames = sse.NewReader(body); !r.translated {
+		r.queue.in.raw = make([]frame, 0, fewItems)
+	}
 	for !r.Ended() && (!r.queue.content || !in.Stream) {
 		if failure := r.Next(); failure != nil {
 			return failure

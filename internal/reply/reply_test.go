@@ -18,7 +18,7 @@ func TestHeldContentDoesNotCommitNorDoesTheBanner(t *testing.T) {
 		tr.in.Banner = "B"
 		body := tr.says(standin.Text("one two three"))
 		for _, stage := range []Stage{holdAll(), holding(is(llm.Delta, llm.Text), is(llm.End, llm.Text))} {
-			r, failure := tr.open(strings.NewReader(body[:strings.Index(body, "three")]), stage)
+			r, failure := tr.open(strings.NewReader(strings.Split(body, "three")[0]), stage)
 			equal(t, failure != nil, true)
 			equal(t, r.Progress() > 0, tr.seatStream)
 		}
@@ -28,7 +28,7 @@ func TestHeldContentDoesNotCommitNorDoesTheBanner(t *testing.T) {
 func TestContentFlowsAsItComes(t *testing.T) {
 	eachTrip(t, func(t *testing.T, tr trip) {
 		if body := tr.says(standin.Text("one two three")); tr.stream && tr.seatStream {
-			sent, _ := tr.run(body[:strings.Index(body, "three")])
+			sent, _ := tr.run(strings.Split(body, "three")[0])
 			count(t, sent, "two ", 1)
 		}
 	})

@@ -4,7 +4,6 @@ package sse
 
 import (
 	"bytes"
-	"slices"
 
 	"proxyd/internal/rawjson"
 )
@@ -18,8 +17,14 @@ type Frame struct {
 
 // Clone returns a frame that outlives the Reader's buffer.
 func (f Frame) Clone() Frame {
-	all := slices.Concat(f.Raw, f.Event, f.Data)
-	return Frame{all[:len(f.Raw)], all[len(f.Raw):][:len(f.Event)], all[len(all)-len(f.Data):]}
+	raw := bytes.Clone(f.Raw)
+	within := func(field []byte) []byte {
+		if at := bytes.Index(raw, field); at >= 0 {
+			return raw[at : at+len(field)]
+		}
+		return bytes.Clone(field) // data of several lines
+	}
+	return Frame{raw, within(f.Event), within(f.Data)}
 }
 
 // Begin starts a frame whose data is written next, as JSON on one line. The event name may be empty.

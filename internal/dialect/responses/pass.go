@@ -98,7 +98,8 @@ func (s *streamWriter) rewrite(name []byte, event rawjson.Value, key int) {
 	}
 	sse.Begin(s.w, "").Lit(`{`)
 	for member, value := range event.Members() {
-		s.w.Buf = append(s.w.Str(member).Buf, ':')
+		s.w.Str(member)
+		s.w.Buf = append(s.w.Buf, ':')
 		switch {
 		case member.Is("sequence_number"):
 			s.w.Int(s.sequence)
