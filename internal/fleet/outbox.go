@@ -230,7 +230,7 @@ func insertEntry(tx *sql.Tx, e entry) error {
 }
 
 func selectEntries(tx *sql.Tx, table, where string, limit int) ([]entry, error) {
-	rows, err := tx.Query(`SELECT id, writer, serial, body FROM `+table+` WHERE `+where+` ORDER BY id LIMIT ?`, limit) //nolint:gosec // a constant
+	rows, err := tx.Query(`SELECT id, writer, serial, body FROM `+table+` WHERE `+where+` ORDER BY id LIMIT ?`, limit) //nolint:gosec,rowserrcheck // constants; Scan checks the rows
 	var entries []entry
 	e := entry{table: table}
 	err = store.Scan(rows, err, func() { entries = append(entries, e) }, &e.id, &e.stamp.writer, &e.stamp.serial, &e.body)

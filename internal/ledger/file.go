@@ -142,6 +142,7 @@ func (f *file) revision() (n int64, err error) {
 }
 
 func (f *file) Lines(ctx context.Context, from, to string) (Lines, error) {
+	//nolint:rowserrcheck // Scan does
 	rows, err := f.QueryContext(ctx, `SELECT day, allowance, agent, seat, input, cache_read, cache_write,
 		output, cost, requests, estimated FROM spend WHERE day BETWEEN ? AND ?`, from, to)
 	found := Lines{}
@@ -152,6 +153,7 @@ func (f *file) Lines(ctx context.Context, from, to string) (Lines, error) {
 }
 
 func (f *file) Spent(ctx context.Context, day string) (Spent, error) {
+	//nolint:rowserrcheck // Scan does
 	rows, err := f.QueryContext(ctx,
 		`SELECT day, allowance, sum(cost) FROM `+f.both("spend")+` WHERE day >= ? GROUP BY day, allowance`, MonthOf(day))
 	spent := Spent{}
@@ -161,6 +163,7 @@ func (f *file) Spent(ctx context.Context, day string) (Spent, error) {
 }
 
 func (f *file) Reserved(ctx context.Context) (map[Payer]llm.Micros, error) {
+	//nolint:rowserrcheck // Scan does
 	rows, err := f.QueryContext(ctx, `SELECT allowance, agent, sum(worst) FROM `+f.both("holds")+` WHERE NOT lapsed GROUP BY 1, 2`)
 	reserved := map[Payer]llm.Micros{}
 	var p Payer
