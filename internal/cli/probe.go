@@ -96,10 +96,10 @@ func probeSeats(ctx context.Context, cfg *config.Config, names []string, timeout
 }
 
 // probeTargets returns each seat that the names lead to first, once; with no names, every seat.
-func probeTargets(cfg *config.Config, names []string) (targets []config.Target, err error) {
+func probeTargets(cfg *config.Config, names []string) (targets []config.SeatModel, err error) {
 	if len(names) == 0 {
 		for _, s := range cfg.Seats {
-			targets = append(targets, config.Target{Seat: s, Model: s.Model})
+			targets = append(targets, config.SeatModel{Seat: s, Model: s.Model})
 		}
 	}
 	for _, name := range names {
@@ -108,7 +108,7 @@ func probeTargets(cfg *config.Config, names []string) (targets []config.Target, 
 			return nil, fmt.Errorf("no seat serves %q; the known names are %s", name, strings.Join(cfg.Names(), ", "))
 		}
 		for _, target := range ladder.Steps[0] {
-			if !slices.ContainsFunc(targets, func(t config.Target) bool { return t.Seat == target.Seat }) {
+			if !slices.ContainsFunc(targets, func(t config.SeatModel) bool { return t.Seat == target.Seat }) {
 				targets = append(targets, target)
 			}
 		}

@@ -25,9 +25,6 @@ type SeatModel struct {
 	Model string
 }
 
-// Target is the former name of SeatModel.
-type Target = SeatModel
-
 // routes is every name that a caller may ask for.
 type routes struct {
 	exact         map[string]*Ladder

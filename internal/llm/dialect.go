@@ -36,12 +36,12 @@ type SeatSide interface {
 	// Naming says which call ids and tool names the dialect's vendor accepts.
 	Naming() Naming
 	// Patch edits a request of this same dialect for the target: the model, the output limit, the
-	// request for usage, the quirks, and reasoning that the target did not issue (Target.Disowns).
+	// request for usage, the quirks, and reasoning that the target did not issue (Fit.Disowns).
 	// Banners, call ids, trimming and the removal of emptied messages are done by the caller.
-	Patch(edit *rawjson.Splice, r *Request, t *Target)
+	Patch(edit *rawjson.Splice, r *Request, t *Fit)
 	// WriteRequest writes a translated request, which is in the plain form that Request describes.
 	// The same request always gives the same bytes, so that prompt caches hit.
-	WriteRequest(w *rawjson.Writer, r *Request, t *Target)
+	WriteRequest(w *rawjson.Writer, r *Request, t *Fit)
 	// NewReader starts reading one reply into out.
 	NewReader(out *Sequencer, q *Quirks) Reader
 }
@@ -104,8 +104,8 @@ type Naming struct {
 	PlainIDs    bool // a call id holds only the characters that are legal everywhere
 }
 
-// Target is the seat that one attempt is written for.
-type Target struct {
+// Fit says how a request must be written to suit one seat.
+type Fit struct {
 	Model  string
 	Quirks *Quirks
 
@@ -125,4 +125,4 @@ type Target struct {
 
 // Disowns reports whether a Reasoning part must be kept from a seat of the client's own dialect.
 // Such a seat's reasoning is never sealed, so a sealed part is another's.
-func (t *Target) Disowns(p *Part) bool { return t.NoReasoning || IsSealed(p.Signature) }
+func (t *Fit) Disowns(p *Part) bool { return t.NoReasoning || IsSealed(p.Signature) }

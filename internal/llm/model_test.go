@@ -40,7 +40,7 @@ func TestEffortMovesToTheNearestLevel(t *testing.T) {
 		{"low", "low high", "low []"}, {"", "low", " []"}, {"high", "", " [effort]"},
 		{"medium", "low high", "high [effort(medium->high)]"}, {"max", "none low", "low [effort(max->low)]"},
 	} {
-		target := Target{Quirks: &Quirks{Efforts: strings.Fields(c.takes)}}
+		target := Fit{Quirks: &Quirks{Efforts: strings.Fields(c.takes)}}
 		level := target.Effort(c.want)
 		same(t, fmt.Sprintf("%s %s", level, target.Dropped), c.got)
 	}

@@ -19,6 +19,6 @@ func (o Operation) HasOutput() bool { return o == Generate || o == PassThrough }
 // Codec is all it takes to serve an operation untranslated. A Dialect is the codec of Generate, and has the contracts.
 type Codec interface {
 	ParseRequest(r *Request) error
-	Patch(edit *rawjson.Splice, r *Request, t *Target)
+	Patch(edit *rawjson.Splice, r *Request, t *Fit)
 	NewReader(out *Sequencer, q *Quirks) Reader
 }

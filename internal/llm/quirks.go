@@ -59,7 +59,7 @@ func (q *Quirks) Refused(name string) bool { return slices.Contains(q.Refuses, n
 func (q *Quirks) Thinks(way string) bool { return slices.Contains(q.Thinking, way) }
 
 // Effort returns the level nearest to want that the target takes, or "" if it takes none, and notes any change.
-func (t *Target) Effort(want string) string {
+func (t *Fit) Effort(want string) string {
 	if want == "" || slices.Contains(t.Quirks.Efforts, want) {
 		return want
 	}

@@ -42,7 +42,7 @@ func TestSealFormatIsFixed(t *testing.T) {
 
 func TestDisowns(t *testing.T) {
 	sealed, native := &Part{Signature: Seal(IssuerOf("main"), nil)}, &Part{Signature: rawjson.Str("abc")}
-	same(t, new(Target).Disowns(sealed), true)
-	same(t, new(Target).Disowns(native), false)
-	same(t, (&Target{NoReasoning: true}).Disowns(native), true)
+	same(t, new(Fit).Disowns(sealed), true)
+	same(t, new(Fit).Disowns(native), false)
+	same(t, (&Fit{NoReasoning: true}).Disowns(native), true)
 }

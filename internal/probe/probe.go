@@ -41,7 +41,7 @@ type Result struct {
 func (r *Result) Sound() bool { return r.Reachable && (r.ReturnsCalls || r.HostTools) }
 
 // Seat makes the round trip.
-func Seat(ctx context.Context, seats *seat.Roster, target config.Target) Result {
+func Seat(ctx context.Context, seats *seat.Roster, target config.SeatModel) Result {
 	t := trip{seats: seats, target: target, request: firstRequest(target)}
 	result := Result{HostTools: target.Seat.HostTools}
 	failure := t.run(ctx, &result)
@@ -51,11 +51,11 @@ func Seat(ctx context.Context, seats *seat.Roster, target config.Target) Result 
 
 type trip struct {
 	seats   *seat.Roster
-	target  config.Target
+	target  config.SeatModel
 	request *llm.Request
 }
 
-func firstRequest(target config.Target) *llm.Request {
+func firstRequest(target config.SeatModel) *llm.Request {
 	r := &llm.Request{
 		Model: target.Model, MaxTokens: outputLimit,
 		Messages: []llm.Message{{Parts: []llm.Part{{Text: rawjson.Str(prompt)}}}},

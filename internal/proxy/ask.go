@@ -24,7 +24,7 @@ func Ask(ctx context.Context, seats *seat.Roster, target config.SeatModel, r *ll
 		candidate: c,
 		dialect:   wire,
 		codec:     wire,
-		target:    llm.Target{Model: target.Model, Quirks: c.Wire.Quirks, MaxTokens: r.MaxTokens},
+		fit:       llm.Fit{Model: target.Model, Quirks: c.Wire.Quirks, MaxTokens: r.MaxTokens},
 		permit:    permit,
 		answer:    new(answer),
 		input:     reply.Input{MaxBytes: Limits{}.orDefaults().BodyBytes},

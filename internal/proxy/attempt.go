@@ -32,7 +32,7 @@ type attempt struct {
 	dialect   llm.Dialect // the seat's
 	codec     llm.Codec
 	call      seat.Call
-	target    llm.Target
+	fit       llm.Fit
 	nonce     string
 	input     reply.Input
 	permit    *seat.Permit
@@ -54,7 +54,7 @@ func (l *ladder) newAttempt(c *route.Candidate, e *endpoint) *attempt {
 		a.dialect = dialect.Named(c.Wire.Dialect)
 		a.codec = a.dialect
 	}
-	a.target = llm.Target{
+	a.fit = llm.Fit{
 		Model: c.Model, Quirks: c.Wire.Quirks, MaxTokens: c.MaxTokens, Verbatim: l.plan.Verbatim(c),
 		NeedsUsage: c.Seat.Price != nil || c.Seat.Bills, Dropped: l.plan.Changes(c),
 	}
@@ -67,7 +67,7 @@ func (a *attempt) open(ctx context.Context, r *request) {
 	if a.failure != nil && a.failure.Cause == llm.BadSignature && ctx.Err() == nil {
 		// Some reasoning in the history is another seat's, and its signature does not say whose.
 		a.hangUp()
-		a.answer, a.refusal, a.target.NoReasoning = new(answer), nil, true
+		a.answer, a.refusal, a.fit.NoReasoning = new(answer), nil, true
 		a.failure = a.try(ctx, r)
 	}
 	if a.failure != nil {
@@ -100,7 +100,7 @@ func (a *attempt) try(ctx context.Context, r *request) *llm.Failure {
 
 // encode makes the seat's body from the client's original.
 func (a *attempt) encode(r *request) *seat.Body {
-	job := translate.Job{Request: &r.Request, Seat: a.dialect, Target: &a.target, Issuer: llm.IssuerOf(a.candidate.Seat.Name), Cut: a.candidate.Cut, Nonce: a.nonce}
+	job := translate.Job{Request: &r.Request, Seat: a.dialect, Fit: &a.fit, Issuer: llm.IssuerOf(a.candidate.Seat.Name), Cut: a.candidate.Cut, Nonce: a.nonce}
 	var pieces [][]byte
 	if a.candidate.Rewrite {
 		r.rewritten.Buf = slices.Grow(r.rewritten.Buf[:0], len(r.body)+len(r.body)/8)

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"runtime/debug"
-	"slices"
-	"strings"
 	"time"
 
 	"proxyd/internal/access"
@@ -69,48 +67,6 @@ func (p *Proxy) newExchange(w http.ResponseWriter, r *http.Request, e *endpoint)
 		client:      client{w: w, dialect: e.dialect, limits: &p.limits, leave: cancel},
 		ignoreAbort: context.AfterFunc(p.aborted, func() { cancel(errShuttingDown) }),
 	}
-}
-
-// admit does all that comes before the ladder. It dials nothing.
-func (x *exchange) admit() *llm.Error {
-	x.boundTimes(x.client.w)
-	who, refusal := access.Identify(x.config(), x.from)
-	if refusal != nil {
-		return refusal
-	}
-	x.record.Agent, x.login, x.login.Dialect = who.Name, who.Login, x.endpoint.dialect.Name()
-	if slices.ContainsFunc(x.from.Header["Via"], func(via string) bool { return strings.Contains(via+",", x.via+",") }) {
-		return &llm.Error{Status: http.StatusLoopDetected, Message: "this request has been through this proxyd already: a seat's api_base leads back to it"}
-	}
-	if refusal = x.read(x.request, x.from); refusal != nil {
-		return refusal
-	}
-	unboundTimes(x.client.w)
-	if refusal = x.parseInTurn(x.request, &x.endpoint); refusal != nil {
-		return refusal
-	}
-	r := &x.request.Request
-	x.record.Requested, x.record.Stream = route.Clip(r.Model, route.MaxModelName), r.Stream
-	if x.plan, refusal = route.NewPlan(who.Config, factsOf(r, &x.endpoint, x.from.Header), who.Caller); refusal != nil {
-		return refusal
-	}
-	x.record.Begin(x.plan)
-	return x.checkRate()
-}
-
-// checkRate counts requests for an answer. Claude Code counts tokens thirty at a time, and a dry run dials nothing.
-func (x *exchange) checkRate() *llm.Error {
-	agent := x.plan.Caller.Agent
-	if agent.RequestsPerMinute == 0 || x.endpoint.operation == llm.Count || access.IsOn(x.from.Header, "X-Sanctum-Dry-Run") {
-		return nil
-	}
-	wait, ok := x.rates.Allow(agent.Name, agent.RequestsPerMinute, time.Now())
-	if ok {
-		return nil
-	}
-	setRetryAfter(x.client.w.Header(), wait)
-	return &llm.Error{Status: http.StatusTooManyRequests,
-		Message: fmt.Sprintf("proxyd allows the agent %s %d requests a minute (requests_per_minute)", agent.Name, agent.RequestsPerMinute)}
 }
 
 // refuse turns a request away before its ladder.
@@ -179,17 +135,3 @@ func (x *exchange) reportBug(b *bug) {
 	x.record.Outcome, x.record.Problem, x.unrecorded = route.Failed, "a bug in proxyd", false
 	x.fail(&llm.Error{Status: http.StatusInternalServerError, Message: "a bug in proxyd ended this request; its log has the details"}, nil)
 }
-
-// complete fills in what only the end of a request knows.
-func (x *exchange) complete() {
-	rec := x.record
-	rec.DurationMS = millisecondsSince(rec.Time)
-	if rec.Rungs == nil {
-		rec.Rungs, rec.Tools = []route.Rung{}, []route.ToolClass{}
-	}
-	for i := range rec.Rungs {
-		rec.Usage, rec.Cost = rec.Usage.Plus(rec.Rungs[i].Usage), rec.Cost+rec.Rungs[i].Cost
-	}
-}
-
-func millisecondsSince(t time.Time) float64 { return float64(time.Since(t).Microseconds()) / 1000 }

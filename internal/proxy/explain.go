@@ -91,7 +91,7 @@ func (l *ladder) walkDry(ctx context.Context, budget Budget, e *endpoint, r *req
 		}
 		a := l.newAttempt(c, e)
 		a.encode(r)
-		return result{seated: true, dropped: a.target.Dropped}
+		return result{seated: true, dropped: a.fit.Dropped}
 	})
 }
 

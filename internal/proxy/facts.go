@@ -10,6 +10,17 @@ import (
 	"proxyd/internal/translate"
 )
 
+// makePlan plans the request, once it has been parsed.
+func (x *exchange) makePlan(who *access.Grant) (refusal *llm.Error) {
+	r := &x.request.Request
+	x.record.Requested, x.record.Stream = route.Clip(r.Model, route.MaxModelName), r.Stream
+	if x.plan, refusal = route.NewPlan(who.Config, factsOf(r, &x.endpoint, x.from.Header), who.Caller); refusal != nil {
+		return refusal
+	}
+	x.record.Begin(x.plan)
+	return nil
+}
+
 // factsOf surveys a request.
 func factsOf(r *llm.Request, e *endpoint, h http.Header) route.Facts {
 	return route.Facts{

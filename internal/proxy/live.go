@@ -52,7 +52,7 @@ func (x *exchange) tryLive(c *route.Candidate) result {
 		a.failure = nil // whatever broke, the seat is not to blame
 		return result{rung: a.close(), final: true}
 	case a.failure == nil:
-		return result{seated: true, dropped: a.target.Dropped, inner: seat.InnerRouteOf(c.Seat, a.header)}
+		return result{seated: true, dropped: a.fit.Dropped, inner: seat.InnerRouteOf(c.Seat, a.header)}
 	}
 	x.failed = append(x.failed, a)
 	return result{rung: a.close(), final: a.isCallersFault()}

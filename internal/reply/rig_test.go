@@ -136,6 +136,6 @@ func termsOf(t *testing.T, body string) translate.Terms {
 	if err != nil || dialect.Named("responses").ParseRequest(r) != nil {
 		t.Fatal("not a request: ", body)
 	}
-	job := translate.Job{Request: r, Seat: dialect.Named("chat"), Target: &llm.Target{Quirks: &llm.Quirks{}}, Issuer: llm.IssuerOf("main"), Nonce: "n"}
+	job := translate.Job{Request: r, Seat: dialect.Named("chat"), Fit: &llm.Fit{Quirks: &llm.Quirks{}}, Issuer: llm.IssuerOf("main"), Nonce: "n"}
 	return job.Rewrite(new(rawjson.Writer))
 }

@@ -52,4 +52,3 @@ func TestClipCutsBetweenCharacters(t *testing.T) {
 		}
 	}
 }
-

@@ -25,10 +25,10 @@ func (h *historian) addContent(parts []llm.Part) {
 		case llm.Reference:
 			h.addText(slices.Concat(rawjson.Str("The tool "), h.names.tool(part.Namespace, part.Name), rawjson.Str(" "), part.Text))
 		case llm.Record, llm.Call:
-			h.Target.Dropped.Add(part.Name.String() + "(as text)")
+			h.Fit.Dropped.Add(part.Name.String() + "(as text)")
 			h.addText(recordText(part))
 		case llm.Reasoning:
-			h.Target.Dropped.Add("reasoning")
+			h.Fit.Dropped.Add("reasoning")
 		}
 	}
 }

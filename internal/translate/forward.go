@@ -10,10 +10,10 @@ import (
 func (j *Job) Forward(codec llm.Codec) ([][]byte, Terms) {
 	r := j.Request
 	edit := rawjson.NewSplice(r.Root)
-	codec.Patch(&edit, r, j.Target)
-	if len(r.System) > 1 && j.Target.Quirks.Refused(llm.RefusesBillingLine) && isBillingLine(&r.System[0]) {
+	codec.Patch(&edit, r, j.Fit)
+	if len(r.System) > 1 && j.Fit.Quirks.Refused(llm.RefusesBillingLine) && isBillingLine(&r.System[0]) {
 		edit.Remove(r.System[0].Src)
-		j.Target.Dropped.Add(llm.RefusesBillingLine)
+		j.Fit.Dropped.Add(llm.RefusesBillingLine)
 	}
 	naming := j.Seat.Naming()
 	for i := range r.Messages {

@@ -43,7 +43,7 @@ func FuzzJob(f *testing.F) {
 
 func checkJob(t *testing.T, job Job, forwards bool) {
 	quirks := &llm.Quirks{Media: llm.MediaKinds(), CacheMarkers: true, Refuses: []string{llm.RefusesBillingLine}}
-	job.Target = &llm.Target{Model: "n", Quirks: quirks}
+	job.Fit = &llm.Fit{Model: "n", Quirks: quirks}
 	check := func(how string, body []byte) {
 		if _, err := new(rawjson.Doc).ParseStrict(body); err != nil {
 			t.Fatalf("%s for %s: %v\n%s", how, job.Seat.Name(), err, body)

@@ -49,7 +49,7 @@ func (h *historian) copySystem(history []llm.Message) []llm.Message {
 	}
 	if len(h.turn) > 0 && isBillingLine(&h.turn[0]) {
 		h.turn = h.turn[1:]
-		h.Target.Dropped.Add(llm.RefusesBillingLine)
+		h.Fit.Dropped.Add(llm.RefusesBillingLine)
 	}
 	h.out.System = h.out.NewParts(len(h.turn))
 	for _, part := range h.turn {
@@ -81,7 +81,7 @@ func (h *historian) copyAssistant(run []llm.Message) {
 		}
 	}
 	if len(h.turn) > 0 && !slices.ContainsFunc(h.turn, func(p llm.Part) bool { return p.Kind != llm.Reasoning }) {
-		h.Target.Dropped.Add("reasoning")
+		h.Fit.Dropped.Add("reasoning")
 		h.turn = h.turn[:0] // reasoning that led to nothing is refused by its own issuer
 	}
 	h.endTurn(llm.Assistant)
@@ -98,13 +98,13 @@ func joinText(parts []llm.Part, i int) (rawjson.Str, int) {
 
 // addReasoning keeps reasoning for the seat that issued it, and for no other.
 func (h *historian) addReasoning(part *llm.Part) {
-	quirks := h.Target.Quirks
+	quirks := h.Fit.Quirks
 	proof, own := llm.Unseal(h.Issuer, part.Signature)
 	wantsText := quirks.ReasoningReplay != "" && (own || !llm.IsSealed(part.Signature)) || quirks.UnsignedThinking && own
-	if !h.Target.NoReasoning && (proof != nil || wantsText && len(part.Text) > 0) {
+	if !h.Fit.NoReasoning && (proof != nil || wantsText && len(part.Text) > 0) {
 		h.turn = append(h.turn, llm.Part{Kind: llm.Reasoning, Text: part.Text, Proof: proof})
 	} else {
-		h.Target.Dropped.Add("reasoning")
+		h.Fit.Dropped.Add("reasoning")
 	}
 }
 
@@ -133,7 +133,7 @@ func (h *historian) copyAnswers(run []llm.Message) {
 	}
 	h.calls.reset()
 	for _, stray := range strays {
-		h.Target.Dropped.Add("unpaired_result(as text)")
+		h.Fit.Dropped.Add("unpaired_result(as text)")
 		h.addText(slices.Concat(rawjson.Str("[Result of the earlier tool call "), stray.Name, stray.ID, rawjson.Str("]")))
 		h.addContent(stray.Content)
 	}
@@ -150,7 +150,7 @@ func (h *historian) copyAnswers(run []llm.Message) {
 func (h *historian) addResult(call *openCall) {
 	result := llm.Part{Kind: llm.Result, ID: call.seatID, Name: call.seatName}
 	if call.result == nil {
-		h.Target.Dropped.Add("unanswered_call(given an error)")
+		h.Fit.Dropped.Add("unanswered_call(given an error)")
 		result.IsError, result.Content = true, []llm.Part{{Text: rawjson.Str("The call has no result.")}}
 	} else {
 		start := len(h.turn)
@@ -162,7 +162,7 @@ func (h *historian) addResult(call *openCall) {
 
 // addSystemMessage keeps a system message in its place, as marked user text if the seat allows no other.
 func (h *historian) addSystemMessage(parts []llm.Part) {
-	if h.Target.Quirks.SystemAnywhere && !llm.Has(parts, llm.Media) {
+	if h.Fit.Quirks.SystemAnywhere && !llm.Has(parts, llm.Media) {
 		h.endTurn(llm.User)
 		h.addContent(parts)
 		h.endTurn(llm.System)
@@ -173,7 +173,7 @@ func (h *historian) addSystemMessage(parts []llm.Part) {
 	for i := range h.turn[start:] {
 		if part := &h.turn[start+i]; part.Kind == llm.Text {
 			part.Text = slices.Concat(rawjson.Str(`[System message]\n`), part.Text)
-			h.Target.Dropped.Add("system_message(as user text)")
+			h.Fit.Dropped.Add("system_message(as user text)")
 		}
 	}
 }
@@ -203,11 +203,11 @@ func (h *historian) endTurn(role llm.Role) {
 func (h *historian) closeEnds() {
 	if len(h.out.Messages) == 0 || h.out.Messages[0].Role != llm.User {
 		h.out.Messages = slices.Insert(h.out.Messages, 0, llm.Message{Parts: []llm.Part{{Text: rawjson.Str("Begin.")}}})
-		h.Target.Dropped.Add("first_user_turn(added)")
+		h.Fit.Dropped.Add("first_user_turn(added)")
 	}
-	if h.out.Messages[len(h.out.Messages)-1].Role == llm.Assistant && h.Target.Quirks.Refused(llm.RefusesPrefill) {
+	if h.out.Messages[len(h.out.Messages)-1].Role == llm.Assistant && h.Fit.Quirks.Refused(llm.RefusesPrefill) {
 		h.addText(rawjson.Str("Continue from where you stopped."))
 		h.endTurn(llm.User)
-		h.Target.Dropped.Add("prefill(as a request to continue)")
+		h.Fit.Dropped.Add("prefill(as a request to continue)")
 	}
 }

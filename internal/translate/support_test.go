@@ -26,7 +26,7 @@ func (plainSeat) Naming() llm.Naming {
 	return llm.Naming{MaxToolName: 24, LetterFirst: true, MaxCallID: 24, PlainIDs: true}
 }
 
-func (plainSeat) WriteRequest(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
+func (plainSeat) WriteRequest(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 	var out []string
 	for _, tool := range r.Tools {
 		out = append(out, "tool "+tool.Name.String())
@@ -84,7 +84,7 @@ func turns(text string) (history []llm.Message) {
 
 func rewrite(r *llm.Request, q llm.Quirks) (string, Terms) {
 	var w rawjson.Writer
-	job := Job{Request: r, Seat: plainSeat{}, Target: &llm.Target{Quirks: &q}, Issuer: llm.IssuerOf("main"), Nonce: "n"}
+	job := Job{Request: r, Seat: plainSeat{}, Fit: &llm.Fit{Quirks: &q}, Issuer: llm.IssuerOf("main"), Nonce: "n"}
 	terms := job.Rewrite(&w)
 	return string(w.Buf), terms
 }

@@ -17,9 +17,9 @@ const (
 // copyTools makes every tool that the seat is to see a plain function.
 func (j *Job) copyTools(plain *llm.Request, names *namer) {
 	r, choice := j.Request, j.Request.Choice
-	if choice.Mode == llm.ChoiceNamed && j.Target.Quirks.Refused(llm.RefusesNamedTool) {
+	if choice.Mode == llm.ChoiceNamed && j.Fit.Quirks.Refused(llm.RefusesNamedTool) {
 		choice = llm.Choice{Mode: llm.ChoiceRequired, Allowed: []rawjson.Str{choice.Name}}
-		j.Target.Dropped.Add("tool_choice(named->required)")
+		j.Fit.Dropped.Add("tool_choice(named->required)")
 	}
 	allowed := make(map[fingerprint]bool, len(choice.Allowed))
 	for _, name := range choice.Allowed {
@@ -29,14 +29,14 @@ func (j *Job) copyTools(plain *llm.Request, names *namer) {
 	for i := range r.Tools {
 		tool := &r.Tools[i]
 		if tool.Kind >= llm.Typed {
-			j.Target.Dropped.Add("tool(" + tool.Label().String() + ")")
+			j.Fit.Dropped.Add("tool(" + tool.Label().String() + ")")
 			continue
 		}
 		if len(allowed) > 0 && !allowed[fingerprintOf(tool.Label())] {
 			continue
 		}
 		if tool.Deferred {
-			j.Target.Dropped.Add("defer_loading")
+			j.Fit.Dropped.Add("defer_loading")
 		}
 		function := asFunction(tool, names.declare(tool))
 		if place, again := places[fingerprintOf(function.Name)]; again {

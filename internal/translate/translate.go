@@ -13,7 +13,7 @@ import (
 type Job struct {
 	Request *llm.Request
 	Seat    llm.Dialect
-	Target  *llm.Target
+	Fit     *llm.Fit
 	Issuer  llm.Issuer
 	Cut     Cut
 	// Nonce is unique to the request. Ids for calls that come without a usable one derive from it.
@@ -30,7 +30,7 @@ func (j *Job) Rewrite(w *rawjson.Writer) Terms {
 		plainRequests.Put(plain)
 	}()
 	for _, extra := range r.Extras {
-		j.Target.Dropped.Add(extra)
+		j.Fit.Dropped.Add(extra)
 	}
 	plain.Model, plain.Stream, plain.MaxTokens = r.Model, r.Stream, r.MaxTokens
 	plain.Reasoning, plain.Format = r.Reasoning, r.Format
@@ -39,7 +39,7 @@ func (j *Job) Rewrite(w *rawjson.Writer) Terms {
 	names := newNamer(j.Seat.Naming(), r)
 	j.copyTools(plain, names)
 	(&historian{Job: j, out: plain, names: names}).copyHistory()
-	j.Seat.WriteRequest(w, plain, j.Target)
+	j.Seat.WriteRequest(w, plain, j.Fit)
 	terms := j.terms(plain)
 	terms.Rewritten, terms.renamed, terms.usedIDs = true, names.renamed, names.usedIDs
 	return terms
@@ -48,9 +48,9 @@ func (j *Job) Rewrite(w *rawjson.Writer) Terms {
 func (j *Job) copySampling(plain *llm.Request) {
 	r := j.Request
 	takes := func(name string, given bool) bool {
-		refused := given && j.Target.Quirks.Refused(name)
+		refused := given && j.Fit.Quirks.Refused(name)
 		if refused {
-			j.Target.Dropped.Add(name)
+			j.Fit.Dropped.Add(name)
 		}
 		return given && !refused
 	}
@@ -59,9 +59,9 @@ func (j *Job) copySampling(plain *llm.Request) {
 			plain.Params[param] = value
 		}
 	}
-	if plain.Params[llm.Temperature] != nil && plain.Params[llm.TopP] != nil && j.Target.Quirks.Refused(llm.RefusesBothSamplers) {
+	if plain.Params[llm.Temperature] != nil && plain.Params[llm.TopP] != nil && j.Fit.Quirks.Refused(llm.RefusesBothSamplers) {
 		plain.Params[llm.TopP] = nil
-		j.Target.Dropped.Add(llm.TopP.String())
+		j.Fit.Dropped.Add(llm.TopP.String())
 	}
 	if takes(llm.RefusesStop, len(r.Stop) > 0) {
 		plain.Stop = r.Stop

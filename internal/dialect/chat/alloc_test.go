@@ -46,7 +46,7 @@ func TestLongHistoriesAllocateLittle(t *testing.T) {
 	root := value(t, history(strings.Repeat(round, 200)+`{"role":"user","content":"go"}`))
 	var r llm.Request
 	var w rawjson.Writer
-	target := &llm.Target{Model: "m", Quirks: &llm.Quirks{}}
+	target := &llm.Fit{Model: "m", Quirks: &llm.Quirks{}}
 	allocs := testing.AllocsPerRun(20, func() {
 		r.Reset()
 		w.Reset()

@@ -37,7 +37,7 @@ func (Embeddings) ParseRequest(r *llm.Request) error {
 }
 
 // Patch edits only the model.
-func (Embeddings) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Target) { patchModel(edit, r, t) }
+func (Embeddings) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) { patchModel(edit, r, t) }
 
 // NewReader implements llm.Codec.
 func (Embeddings) NewReader(out *llm.Sequencer, _ *llm.Quirks) llm.Reader {

@@ -15,7 +15,7 @@ func TestEmbeddingsRequest(t *testing.T) {
 			t.Fatal(err)
 		}
 		same(t, showParts(r.Messages[0].Parts), want)
-		same(t, patched(Embeddings{}, r, &llm.Target{Model: "n", MaxTokens: 5, NeedsUsage: true}), `{"model":"n","input":`+input+`}`)
+		same(t, patched(Embeddings{}, r, &llm.Fit{Model: "n", MaxTokens: 5, NeedsUsage: true}), `{"model":"n","input":`+input+`}`)
 	}
 	if _, err := tryParse(Embeddings{}, `{"model":"m"}`); err == nil {
 		t.Error("a request without input was taken")

@@ -10,7 +10,7 @@ import (
 )
 
 // Patch implements llm.SeatSide.
-func (Dialect) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
+func (Dialect) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 	patchModel(edit, r, t)
 	patchLimit(edit, r, t)
 	patchUsage(edit, r, t)
@@ -26,14 +26,14 @@ func (Dialect) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
 	}
 }
 
-func patchModel(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
+func patchModel(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 	if model := r.Root.Get("model"); !model.Is(t.Model) {
 		edit.Replace(model, rawjson.Quoted(t.Model))
 	}
 }
 
 // patchLimit sets the output limit, and moves it to the field that the seat reads.
-func patchLimit(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
+func patchLimit(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 	limit := cmp.Or(t.MaxTokens, r.MaxTokens)
 	if limit == 0 {
 		return
@@ -56,7 +56,7 @@ func patchLimit(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
 	}
 }
 
-func patchUsage(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
+func patchUsage(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 	if !r.Stream || !t.NeedsUsage || r.WantsUsage || t.Quirks.Refused(llm.RefusesUsageRequest) {
 		return
 	}
@@ -67,7 +67,7 @@ func patchUsage(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
 	}
 }
 
-func removeRefused(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
+func removeRefused(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 	remove := func(field string) { // each is refused under its name on the wire
 		if !t.Quirks.Refused(field) {
 			return
@@ -89,7 +89,7 @@ func removeRefused(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
 }
 
 // patchChoice holds a seat that ignores a named choice to that tool, by offering no other.
-func patchChoice(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
+func patchChoice(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 	choice := r.Root.Get("tool_choice")
 	if !choice.IsSet() || r.Choice.Mode != llm.ChoiceNamed || !t.Quirks.Refused(llm.RefusesNamedTool) {
 		return
@@ -108,7 +108,7 @@ func patchChoice(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
 }
 
 // patchEffort leaves a request for reasoning in the client's words if the seat takes them, and otherwise rewrites it.
-func patchEffort(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
+func patchEffort(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 	q := t.Quirks
 	effort, object, toggle := r.Root.Get("reasoning_effort"), r.Root.Get("reasoning"), r.Root.Get("thinking")
 	takes := func(v rawjson.Value, way string) bool { return !v.IsSet() || q.Thinks(way) }
@@ -128,7 +128,7 @@ func patchEffort(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
 	}
 }
 
-func patchLevel(edit *rawjson.Splice, effort rawjson.Value, t *llm.Target) {
+func patchLevel(edit *rawjson.Splice, effort rawjson.Value, t *llm.Fit) {
 	asked := effort.Text()
 	switch level := t.Effort(asked); level {
 	case asked:
@@ -140,7 +140,7 @@ func patchLevel(edit *rawjson.Splice, effort rawjson.Value, t *llm.Target) {
 }
 
 // patchAssistant removes reasoning that the seat did not issue, and adds the field that it must get back.
-func patchAssistant(edit *rawjson.Splice, m *llm.Message, t *llm.Target) {
+func patchAssistant(edit *rawjson.Splice, m *llm.Message, t *llm.Fit) {
 	reasoning, disowned := 0, 0
 	for i := range m.Parts {
 		if p := &m.Parts[i]; p.Kind == llm.Reasoning {

@@ -9,7 +9,7 @@ import (
 	"proxyd/internal/rawjson"
 )
 
-func patched(d llm.Codec, r *llm.Request, target *llm.Target) string {
+func patched(d llm.Codec, r *llm.Request, target *llm.Fit) string {
 	edit := rawjson.NewSplice(r.Root)
 	d.Patch(&edit, r, target)
 	return string(edit.AppendTo(nil))
@@ -24,10 +24,10 @@ func TestPatchQuirks(t *testing.T) {
 		named, llm.Quirks{Refuses: []string{llm.RefusesNamedTool}}, `"tools":[` + toolG + `],"tool_choice":"required"`, "tool_choice(named->required)",
 	}) {
 		r := parse(t, with(c.members))
-		target := &llm.Target{Model: "m", Quirks: &c.quirks}
+		target := &llm.Fit{Model: "m", Quirks: &c.quirks}
 		same(t, patched(Dialect{}, r, target), with(c.want))
 		same(t, strings.Join(target.Dropped, ","), c.dropped)
-		same(t, patched(Dialect{}, r, &llm.Target{Model: "m", Quirks: &c.quirks, Verbatim: true}), with(c.members))
+		same(t, patched(Dialect{}, r, &llm.Fit{Model: "m", Quirks: &c.quirks, Verbatim: true}), with(c.members))
 	}
 }
 
@@ -38,26 +38,26 @@ func TestPatch(t *testing.T) {
 	replay := &llm.Quirks{ReasoningReplay: "reasoning_content"}
 	for name, c := range map[string]struct {
 		body   string
-		target llm.Target
+		target llm.Fit
 		want   string // empty when nothing changes
 	}{
-		"nothing to edit": {body: `{ "model" : "\u006d", "messages":[], "novel":1e400, "max_tokens":9, "reasoning_effort":null }`, target: llm.Target{MaxTokens: 9}},
-		"model":           {with(``), llm.Target{Model: `a"b`}, `{"model":"a\"b","messages":[]}`},
-		"limit lowered":   {with(`"max_completion_tokens":9`), llm.Target{MaxTokens: 5}, with(`"max_completion_tokens":5`)},
-		"limit added":     {with(`"max_tokens":null`), llm.Target{MaxTokens: 5}, with(`"max_tokens":5`)},
-		"usage":           {with(`"stream":true`), llm.Target{NeedsUsage: true}, with(`"stream":true,"stream_options":{"include_usage":true}`)},
-		"usage beside other options": {with(`"stream":true,"stream_options":{"a":1}`), llm.Target{NeedsUsage: true},
+		"nothing to edit": {body: `{ "model" : "\u006d", "messages":[], "novel":1e400, "max_tokens":9, "reasoning_effort":null }`, target: llm.Fit{MaxTokens: 9}},
+		"model":           {with(``), llm.Fit{Model: `a"b`}, `{"model":"a\"b","messages":[]}`},
+		"limit lowered":   {with(`"max_completion_tokens":9`), llm.Fit{MaxTokens: 5}, with(`"max_completion_tokens":5`)},
+		"limit added":     {with(`"max_tokens":null`), llm.Fit{MaxTokens: 5}, with(`"max_tokens":5`)},
+		"usage":           {with(`"stream":true`), llm.Fit{NeedsUsage: true}, with(`"stream":true,"stream_options":{"include_usage":true}`)},
+		"usage beside other options": {with(`"stream":true,"stream_options":{"a":1}`), llm.Fit{NeedsUsage: true},
 			with(`"stream":true,"stream_options":{"a":1,"include_usage":true}`)},
-		"usage unstreamed":            {body: with(``), target: llm.Target{NeedsUsage: true}},
-		"usage refused":               {body: with(`"stream":true`), target: llm.Target{NeedsUsage: true, Quirks: &llm.Quirks{Refuses: []string{llm.RefusesUsageRequest}}}},
+		"usage unstreamed":            {body: with(``), target: llm.Fit{NeedsUsage: true}},
+		"usage refused":               {body: with(`"stream":true`), target: llm.Fit{NeedsUsage: true, Quirks: &llm.Quirks{Refuses: []string{llm.RefusesUsageRequest}}}},
 		"own reasoning":               {body: said("," + own)},
-		"reasoning refused":           {said("," + own), llm.Target{NoReasoning: true}, said("")},
-		"another's reasoning":         {said(`,"reasoning_content":"hm",` + sealed), llm.Target{}, said("")},
-		"emptied message":             {history(`{"role":"assistant","content":"",` + sealed + `},{"role":"user"}`), llm.Target{}, history(`{"role":"user"}`)},
-		"replay present":              {body: said(`,"reasoning_content":"hm"`), target: llm.Target{Quirks: replay}},
-		"replay missing":              {said(`,"reasoning_content":null`), llm.Target{Quirks: replay}, said(`,"reasoning_content":""`)},
-		"replay under the other name": {said(`,"reasoning":"hm"`), llm.Target{Quirks: replay}, said(`,"reasoning":"hm","reasoning_content":"hm"`)},
-		"replay of another's":         {said(`,"reasoning_content":"hm",` + sealed), llm.Target{Quirks: replay}, said(`,"reasoning_content":""`)},
+		"reasoning refused":           {said("," + own), llm.Fit{NoReasoning: true}, said("")},
+		"another's reasoning":         {said(`,"reasoning_content":"hm",` + sealed), llm.Fit{}, said("")},
+		"emptied message":             {history(`{"role":"assistant","content":"",` + sealed + `},{"role":"user"}`), llm.Fit{}, history(`{"role":"user"}`)},
+		"replay present":              {body: said(`,"reasoning_content":"hm"`), target: llm.Fit{Quirks: replay}},
+		"replay missing":              {said(`,"reasoning_content":null`), llm.Fit{Quirks: replay}, said(`,"reasoning_content":""`)},
+		"replay under the other name": {said(`,"reasoning":"hm"`), llm.Fit{Quirks: replay}, said(`,"reasoning":"hm","reasoning_content":"hm"`)},
+		"replay of another's":         {said(`,"reasoning_content":"hm",` + sealed), llm.Fit{Quirks: replay}, said(`,"reasoning_content":""`)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.target.Model, c.target.Quirks = cmp.Or(c.target.Model, "m"), cmp.Or(c.target.Quirks, &llm.Quirks{})

@@ -10,7 +10,7 @@ import (
 const maxStops = 4
 
 // WriteRequest implements llm.SeatSide.
-func (Dialect) WriteRequest(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
+func (Dialect) WriteRequest(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 	w.Lit(`{"model":`).String(t.Model)
 	writeMessages(w, r, t)
 	writeTools(w, r)
@@ -69,7 +69,7 @@ func writeTools(w *rawjson.Writer, r *llm.Request) {
 	}
 }
 
-func writeStop(w *rawjson.Writer, stops []rawjson.Str, t *llm.Target) {
+func writeStop(w *rawjson.Writer, stops []rawjson.Str, t *llm.Fit) {
 	if len(stops) == 0 {
 		return
 	}

@@ -5,7 +5,7 @@ import (
 	"proxyd/internal/rawjson"
 )
 
-func writeMessages(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
+func writeMessages(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 	w.Lit(`"messages":[`)
 	// Only a user message can hold files, so the others' wait for the next one.
 	waiting := writeSystem(w, r.System, nil)

@@ -8,7 +8,7 @@ import (
 )
 
 // writeReasoning writes the members that ask the seat for as much reasoning as the client wants.
-func writeReasoning(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
+func writeReasoning(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 	want, q := r.Reasoning, t.Quirks
 	level := want.Level()
 	switch {
@@ -38,7 +38,7 @@ func prefersObject(q *llm.Quirks) bool {
 }
 
 // writeNoEffort says none even when the client said nothing, since such a model may reason by default.
-func writeNoEffort(w *rawjson.Writer, want llm.ReasoningRequest, t *llm.Target) {
+func writeNoEffort(w *rawjson.Writer, want llm.ReasoningRequest, t *llm.Fit) {
 	if slices.Contains(t.Quirks.Efforts, "none") {
 		w.Lit(`"reasoning_effort":"none"`)
 	}
@@ -47,7 +47,7 @@ func writeNoEffort(w *rawjson.Writer, want llm.ReasoningRequest, t *llm.Target) 
 	}
 }
 
-func writeEffort(w *rawjson.Writer, want llm.ReasoningRequest, t *llm.Target) {
+func writeEffort(w *rawjson.Writer, want llm.ReasoningRequest, t *llm.Fit) {
 	switch level := want.Level(); {
 	case level == "":
 	case !t.Quirks.Thinks(llm.ThinkingEffort):
@@ -63,7 +63,7 @@ func writeEffort(w *rawjson.Writer, want llm.ReasoningRequest, t *llm.Target) {
 	}
 }
 
-func writeReasoningObject(w *rawjson.Writer, want llm.ReasoningRequest, t *llm.Target) {
+func writeReasoningObject(w *rawjson.Writer, want llm.ReasoningRequest, t *llm.Fit) {
 	w.Lit(`"reasoning":{`)
 	if want.Level() == "none" {
 		w.Lit(`"enabled":false`)

@@ -8,7 +8,7 @@ import (
 	"proxyd/internal/rawjson"
 )
 
-func written(r *llm.Request, target *llm.Target) string {
+func written(r *llm.Request, target *llm.Fit) string {
 	var w rawjson.Writer
 	Dialect{}.WriteRequest(&w, r, target)
 	return string(w.Buf)
@@ -72,7 +72,7 @@ func TestWriteMessages(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := &llm.Request{System: []llm.Part{text("s")}, Messages: c.messages}
-			same(t, written(r, &llm.Target{Model: "m", Quirks: &llm.Quirks{ReasoningReplay: c.replay}}), history(`{"role":"system","content":"s"},`+c.want))
+			same(t, written(r, &llm.Fit{Model: "m", Quirks: &llm.Quirks{ReasoningReplay: c.replay}}), history(`{"role":"system","content":"s"},`+c.want))
 		})
 	}
 }
@@ -127,7 +127,7 @@ func TestWriteOptions(t *testing.T) {
 		{members: `"stop":["a","b","c","d","e"]`, want: `"stop":["a","b","c","d"]`, dropped: "stop(over 4)"},
 		{members: `"response_format":{"type":"json_object"}`, want: `"response_format":{"type":"json_object"}`},
 	}...) {
-		target := &llm.Target{Model: "m", Quirks: &c.quirks}
+		target := &llm.Fit{Model: "m", Quirks: &c.quirks}
 		same(t, written(parse(t, with(c.members)), target), with(c.want))
 		same(t, strings.Join(target.Dropped, ","), c.dropped)
 	}

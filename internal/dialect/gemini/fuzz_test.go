@@ -25,7 +25,7 @@ func FuzzRequest(f *testing.F) {
 				r.Tools[i].Schema = []byte(`{}`)
 			}
 		}
-		for _, target := range []llm.Target{
+		for _, target := range []llm.Fit{
 			{Quirks: &llm.Quirks{}},
 			{MaxTokens: 5, NoReasoning: true, Quirks: &llm.Quirks{SchemaField: "parameters", Refuses: []string{"top_k", "stop"}, Thinking: []string{"level"}, Efforts: []string{"low"}}},
 		} {

@@ -11,7 +11,7 @@ import (
 // history writes the turns of a translated request.
 type history struct {
 	w *rawjson.Writer
-	t *llm.Target
+	t *llm.Fit
 
 	doc        rawjson.Doc
 	signatures []rawjson.Str // for each part of the turn being written

@@ -113,7 +113,7 @@ func TestCount(t *testing.T) {
 			t.Fatal(err)
 		}
 		same(t, describe(r.Messages[0].Parts), "text(a)")
-		same(t, patched(r, &llm.Target{Model: "up", Quirks: &llm.Quirks{}}), c[1])
+		same(t, patched(r, &llm.Fit{Model: "up", Quirks: &llm.Quirks{}}), c[1])
 	}
 	var w rawjson.Writer
 	Dialect{}.WriteCount(&w, 7)

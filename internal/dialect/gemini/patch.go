@@ -9,7 +9,7 @@ import (
 )
 
 // Patch edits a Gemini request, or a request to count one, for the target.
-func (Dialect) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
+func (Dialect) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 	body := r.Root
 	if inner := wrapped(body); inner.IsSet() {
 		body = inner
@@ -30,7 +30,7 @@ func (Dialect) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
 	}
 }
 
-func patchLimit(edit *rawjson.Splice, body, config rawjson.Value, r *llm.Request, t *llm.Target) {
+func patchLimit(edit *rawjson.Splice, body, config rawjson.Value, r *llm.Request, t *llm.Fit) {
 	if t.MaxTokens == 0 || t.MaxTokens == r.MaxTokens {
 		return
 	}
@@ -46,7 +46,7 @@ func patchLimit(edit *rawjson.Splice, body, config rawjson.Value, r *llm.Request
 	}
 }
 
-func patchSampling(edit *rawjson.Splice, config rawjson.Value, t *llm.Target) {
+func patchSampling(edit *rawjson.Splice, config rawjson.Value, t *llm.Fit) {
 	drop := func(name, camel, snake string) {
 		if v := field(config, camel, snake); v.IsSet() && t.Quirks.Refused(name) {
 			edit.Remove(v)
@@ -61,7 +61,7 @@ func patchSampling(edit *rawjson.Splice, config rawjson.Value, t *llm.Target) {
 }
 
 // patchThinking rewrites thinkingConfig only if it asks in a way that the target lacks.
-func patchThinking(edit *rawjson.Splice, config rawjson.Value, want llm.ReasoningRequest, t *llm.Target) {
+func patchThinking(edit *rawjson.Splice, config rawjson.Value, want llm.ReasoningRequest, t *llm.Fit) {
 	q := t.Quirks
 	takes := func(effort string) bool { return len(q.Efforts) == 0 || slices.Contains(q.Efforts, effort) }
 	badBudget := field(config, "thinkingBudget", "thinking_budget").IsSet() &&
@@ -80,7 +80,7 @@ func patchThinking(edit *rawjson.Splice, config rawjson.Value, want llm.Reasonin
 	}
 }
 
-func patchSchemas(edit *rawjson.Splice, body, config rawjson.Value, t *llm.Target) {
+func patchSchemas(edit *rawjson.Splice, body, config rawjson.Value, t *llm.Fit) {
 	for group := range list(body.Get("tools")) {
 		for tool := range list(field(group, "functionDeclarations", "function_declarations")) {
 			if schema := field(tool, "parametersJsonSchema", "parameters_json_schema"); schema.IsSet() {
@@ -105,7 +105,7 @@ func patchSchemas(edit *rawjson.Splice, body, config rawjson.Value, t *llm.Targe
 //
 // It walks backwards, because thoughts carry no mark of their own: they belong to the next signature
 // in the model's turn, which chat helpers store as one element for each chunk.
-func patchHistory(edit *rawjson.Splice, messages []llm.Message, t *llm.Target) {
+func patchHistory(edit *rawjson.Splice, messages []llm.Message, t *llm.Fit) {
 	foreign, current := t.NoReasoning, true // Google checks calls only since the user last spoke
 	var buffer [8]rawjson.Value
 	for i := len(messages) - 1; i >= 0; i-- {
@@ -128,7 +128,7 @@ func patchHistory(edit *rawjson.Splice, messages []llm.Message, t *llm.Target) {
 
 // patchTurn edits one element of contents. Foreign says whether the next signature after it is
 // disowned, and the result says the same for the element before.
-func patchTurn(edit *rawjson.Splice, content rawjson.Value, parts []rawjson.Value, foreign, current bool, t *llm.Target) bool {
+func patchTurn(edit *rawjson.Splice, content rawjson.Value, parts []rawjson.Value, foreign, current bool, t *llm.Fit) bool {
 	firstCall := slices.IndexFunc(parts, func(part rawjson.Value) bool { return field(part, "functionCall", "function_call").IsSet() })
 	left := len(parts)
 	for i, part := range slices.Backward(parts) {

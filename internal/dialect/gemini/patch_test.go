@@ -8,7 +8,7 @@ import (
 	"proxyd/internal/rawjson"
 )
 
-func patched(r *llm.Request, t *llm.Target) string {
+func patched(r *llm.Request, t *llm.Fit) string {
 	edit := rawjson.NewSplice(r.Root)
 	Dialect{}.Patch(&edit, r, t)
 	return string(edit.AppendTo(nil))
@@ -37,7 +37,7 @@ func TestPatchHistory(t *testing.T) {
 			if c.want == "" {
 				c.want = c.in
 			}
-			got := patched(parse(t, expand(`{"contents":[`+c.in+`]}`)), &llm.Target{Quirks: &llm.Quirks{}, NoReasoning: c.retry})
+			got := patched(parse(t, expand(`{"contents":[`+c.in+`]}`)), &llm.Fit{Quirks: &llm.Quirks{}, NoReasoning: c.retry})
 			same(t, got, expand(`{"contents":[`+c.want+`]}`))
 		})
 	}
@@ -50,14 +50,14 @@ func TestPatchLimit(t *testing.T) {
 		{`,"generationConfig":{"seed":1}`, `,"generationConfig":{"seed":1,"maxOutputTokens":5}`},
 		{`,"generation_config":{"max_output_tokens":"9"}`, `,"generation_config":{"max_output_tokens":5}`},
 	} {
-		same(t, patched(parse(t, `{"contents":[]`+c[0]+`}`), &llm.Target{MaxTokens: 5, Quirks: &llm.Quirks{}}), `{"contents":[]`+c[1]+`}`)
+		same(t, patched(parse(t, `{"contents":[]`+c[0]+`}`), &llm.Fit{MaxTokens: 5, Quirks: &llm.Quirks{}}), `{"contents":[]`+c[1]+`}`)
 	}
 }
 
 func TestPatchQuirks(t *testing.T) {
 	const body = `{"contents":[], "novel":1,"tools":[{"functionDeclarations":[{"name":"f","parametersJsonSchema":{"properties":{"a":{"const":1}}}}]}],` +
 		`"generationConfig":{"presence_penalty":1,"topP":1,"thinkingConfig":{"thinkingBudget":8192,"includeThoughts":true}}}`
-	target := &llm.Target{Verbatim: true, Quirks: &llm.Quirks{
+	target := &llm.Fit{Verbatim: true, Quirks: &llm.Quirks{
 		Refuses: []string{"presence_penalty"}, Thinking: []string{"level"}, Efforts: []string{"medium"}, SchemaField: "parameters"}}
 	same(t, patched(parse(t, body), target), body)
 	target.Verbatim = false

@@ -9,7 +9,7 @@ import (
 )
 
 // WriteRequest writes a translated request.
-func (Dialect) WriteRequest(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
+func (Dialect) WriteRequest(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 	w.Lit(`{`)
 	if len(r.System) > 0 {
 		w.Lit(`"systemInstruction":{"parts":[`)
@@ -29,7 +29,7 @@ func (Dialect) WriteRequest(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
 	w.Lit(`}`)
 }
 
-func writeTools(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
+func writeTools(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 	if len(r.Tools) == 0 {
 		return
 	}
@@ -67,10 +67,10 @@ func writeTools(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
 	w.Lit(`}}`)
 }
 
-func wantsSubset(t *llm.Target) bool { return t.Quirks.SchemaField == "parameters" }
+func wantsSubset(t *llm.Fit) bool { return t.Quirks.SchemaField == "parameters" }
 
 // writeParameters writes nothing for a tool without arguments, since Google refuses an object with no properties.
-func writeParameters(w *rawjson.Writer, schema rawjson.Value, t *llm.Target) {
+func writeParameters(w *rawjson.Writer, schema rawjson.Value, t *llm.Fit) {
 	start := len(w.Buf)
 	w.Lit(`"parameters":`)
 	value := len(w.Buf)
@@ -82,7 +82,7 @@ func writeParameters(w *rawjson.Writer, schema rawjson.Value, t *llm.Target) {
 	}
 }
 
-func writeGenerationConfig(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
+func writeGenerationConfig(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 	w.Lit(`"generationConfig":{`)
 	if limit := cmp.Or(t.MaxTokens, r.MaxTokens, t.Quirks.DefaultMaxTokens); limit > 0 {
 		w.Lit(`"maxOutputTokens":`).Int(limit)
@@ -111,7 +111,7 @@ func writeGenerationConfig(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
 }
 
 // fits reports whether Google takes the value, and notes it if not: its seeds have only 32 bits.
-func fits(param llm.Param, value []byte, t *llm.Target) bool {
+func fits(param llm.Param, value []byte, t *llm.Fit) bool {
 	if param != llm.Seed {
 		return true
 	}
@@ -122,7 +122,7 @@ func fits(param llm.Param, value []byte, t *llm.Target) bool {
 	return err == nil
 }
 
-func writeStops(w *rawjson.Writer, stops []rawjson.Str, t *llm.Target) {
+func writeStops(w *rawjson.Writer, stops []rawjson.Str, t *llm.Fit) {
 	const most = 5
 	if len(stops) == 0 {
 		return

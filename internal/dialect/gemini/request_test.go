@@ -8,7 +8,7 @@ import (
 	"proxyd/internal/rawjson"
 )
 
-func written(r *llm.Request, t *llm.Target) string {
+func written(r *llm.Request, t *llm.Fit) string {
 	var w rawjson.Writer
 	Dialect{}.WriteRequest(&w, r, t)
 	return string(w.Buf)
@@ -33,7 +33,7 @@ func TestWriteRequest(t *testing.T) {
 		`"tools":[{"functionDeclarations":[{"name":"f","description":"d","parametersJsonSchema":{"type":"object","properties":{}}}]}],` +
 		`"toolConfig":{"functionCallingConfig":{"mode":"ANY","allowedFunctionNames":["f"]}},"generationConfig":{"maxOutputTokens":5,"topP":0.5,` +
 		`"stopSequences":["1","2","3","4","5"],"responseMimeType":"application/json","responseJsonSchema":{"type":"string"}}}`
-	target := &llm.Target{MaxTokens: 5, Quirks: &llm.Quirks{}}
+	target := &llm.Fit{MaxTokens: 5, Quirks: &llm.Quirks{}}
 	same(t, written(r, target), want)
 	same(t, target.Dropped, "[strict parallel_tool_calls seed stop(6->5)]")
 
@@ -78,7 +78,7 @@ func TestHistory(t *testing.T) {
 				turns = append(turns, `{"role":"user","parts":[`+c.wantUser+`]}`)
 			}
 			r := &llm.Request{Messages: []llm.Message{{Role: llm.Assistant, Parts: c.model}, {Parts: c.user}}}
-			same(t, written(r, &llm.Target{Quirks: &llm.Quirks{}}), `{"contents":[`+strings.Join(turns, ",")+`],"generationConfig":{}}`)
+			same(t, written(r, &llm.Fit{Quirks: &llm.Quirks{}}), `{"contents":[`+strings.Join(turns, ",")+`],"generationConfig":{}}`)
 		})
 	}
 }
@@ -105,7 +105,7 @@ func TestThinking(t *testing.T) {
 		{always, off, `{"thinkingBudget":1024}`, "[effort(none->minimal)]"},
 		{llm.Quirks{}, llm.ReasoningRequest{Mode: on}, ``, "[thinking]"},
 	} {
-		target := &llm.Target{Quirks: &c.quirks}
+		target := &llm.Fit{Quirks: &c.quirks}
 		same(t, string(thinkingConfig(c.ask, target)), c.want)
 		same(t, target.Dropped, c.notes)
 	}

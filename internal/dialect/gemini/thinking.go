@@ -11,7 +11,7 @@ import (
 )
 
 // thinkingConfig returns the object that asks the target for this reasoning, or nil if there is nothing to say.
-func thinkingConfig(want llm.ReasoningRequest, t *llm.Target) []byte {
+func thinkingConfig(want llm.ReasoningRequest, t *llm.Fit) []byte {
 	if want == (llm.ReasoningRequest{}) {
 		return nil
 	}
@@ -41,7 +41,7 @@ func thinkingConfig(want llm.ReasoningRequest, t *llm.Target) []byte {
 	return w.Lit(`}`).Buf
 }
 
-func writeLevel(w *rawjson.Writer, want llm.ReasoningRequest, t *llm.Target) {
+func writeLevel(w *rawjson.Writer, want llm.ReasoningRequest, t *llm.Fit) {
 	level := t.Effort(want.Level())
 	if level == "none" {
 		level = "minimal"
@@ -56,7 +56,7 @@ func writeLevel(w *rawjson.Writer, want llm.ReasoningRequest, t *llm.Target) {
 	w.Lit(`"thinkingLevel":`).String(strings.ToUpper(level))
 }
 
-func writeBudget(w *rawjson.Writer, want llm.ReasoningRequest, t *llm.Target) {
+func writeBudget(w *rawjson.Writer, want llm.ReasoningRequest, t *llm.Fit) {
 	const automatic, most = -1, 24576 // the most that every model with a budget takes
 	tokens := cmp.Or(want.Tokens(), automatic)
 	switch {

@@ -26,7 +26,7 @@ func FuzzRequest(f *testing.F) {
 				r.Tools[i].Schema = []byte(`{}`) // never empty in the plain form
 			}
 		}
-		for _, target := range []llm.Target{
+		for _, target := range []llm.Fit{
 			{Model: "n", Quirks: quirks("adaptive", "low", "temperature", llm.RefusesStop), NoReasoning: true},
 			{MaxTokens: 2000, Quirks: &llm.Quirks{BodyVersion: "v", CacheMarkers: true, Thinking: []string{llm.ThinkingEnabled}}},
 		} {

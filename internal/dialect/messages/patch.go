@@ -8,7 +8,7 @@ import (
 )
 
 // Patch implements llm.SeatSide.
-func (Dialect) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
+func (Dialect) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 	root := r.Root
 	switch {
 	case t.Quirks.BodyVersion != "":
@@ -31,7 +31,7 @@ func (Dialect) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
 	removeDisowned(edit, r, t)
 }
 
-func patchThinking(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
+func patchThinking(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 	thinking, on := thinkingFor(r, t, cmp.Or(t.MaxTokens, r.MaxTokens))
 	if thinking == nil {
 		edit.Remove(r.Root.Get("thinking"))
@@ -47,7 +47,7 @@ func patchThinking(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
 	}
 }
 
-func patchRefused(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
+func patchRefused(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 	for _, param := range sampling() {
 		if r.Params[param] != nil && t.Quirks.Refused(param.String()) {
 			edit.Remove(r.Root.Get(param.String()))
@@ -66,7 +66,7 @@ func patchRefused(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
 	}
 }
 
-func removeDisowned(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
+func removeDisowned(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 	for at, message := range r.Messages {
 		removed := 0
 		for i := range message.Parts {

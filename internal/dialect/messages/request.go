@@ -11,7 +11,7 @@ import (
 const cacheMarker = `"cache_control":{"type":"ephemeral"}`
 
 // WriteRequest implements llm.SeatSide.
-func (Dialect) WriteRequest(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
+func (Dialect) WriteRequest(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 	const lastResortLimit = 8192 // the API requires one
 	limit := cmp.Or(t.MaxTokens, r.MaxTokens, t.Quirks.DefaultMaxTokens, lastResortLimit)
 	if t.Quirks.BodyVersion != "" {
@@ -35,7 +35,7 @@ func (Dialect) WriteRequest(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
 	w.Lit(`}`)
 }
 
-func writeTools(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
+func writeTools(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 	if len(r.Tools) == 0 {
 		return
 	}
@@ -81,7 +81,7 @@ func writeChoice(w *rawjson.Writer, r *llm.Request) {
 	w.Lit(`}`)
 }
 
-func writeSystem(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
+func writeSystem(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 	system := r.System
 	if r.Format.Kind == llm.FormatJSON {
 		t.Dropped.Add("json_mode(as an instruction)")
@@ -94,7 +94,7 @@ func writeSystem(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
 
 // writeHistory marks the last two user turns for the cache: the last writes this request's prefix, and
 // the one before is where the previous request wrote. With the tools and the system prompt that makes four, the most allowed.
-func writeHistory(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
+func writeHistory(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 	markFrom := len(r.Messages)
 	for i, marks := len(r.Messages)-1, 0; i >= 0 && marks < 2 && t.Quirks.CacheMarkers; i-- {
 		if r.Messages[i].Role == llm.User {
@@ -122,7 +122,7 @@ func systemFitsAt(history []llm.Message, i int) bool {
 	return i > 0 && history[i-1].Role == llm.User && (i == len(history)-1 || history[i+1].Role == llm.Assistant)
 }
 
-func writeSampling(w *rawjson.Writer, r *llm.Request, t *llm.Target, thinks bool) {
+func writeSampling(w *rawjson.Writer, r *llm.Request, t *llm.Fit, thinks bool) {
 	for param := range llm.NumParams {
 		value := r.Params[param]
 		if value == nil {
@@ -141,7 +141,7 @@ func writeSampling(w *rawjson.Writer, r *llm.Request, t *llm.Target, thinks bool
 	writeStop(w, r, t)
 }
 
-func writeStop(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
+func writeStop(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 	if len(r.Stop) == 0 {
 		return
 	}
@@ -156,7 +156,7 @@ func writeStop(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
 	w.Lit(`]`)
 }
 
-func writeOutputConfig(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
+func writeOutputConfig(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 	effort := effortFor(r, t)
 	if effort == "" && r.Format.Kind != llm.FormatSchema {
 		return

@@ -34,7 +34,7 @@ func TestWriteOptions(t *testing.T) {
 		"stops": {llm.Request{Stop: []str{str(`\n`), str("a")}, Stream: true}, adaptive, limit + `,"stop_sequences":["a"],"stream":true [stop(blank)]`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			target := &llm.Target{Model: "m", Quirks: c.q}
+			target := &llm.Fit{Model: "m", Quirks: c.q}
 			same(t, notes(written(&c.r, target), target), c.want)
 		})
 	}
@@ -52,7 +52,7 @@ func TestWriteToolsAndHistory(t *testing.T) {
 			{Parts: []llm.Part{{Kind: llm.Result, ID: str("c"), IsError: true}}},
 		},
 	}
-	target := &llm.Target{Model: "m", MaxTokens: 9, Quirks: &llm.Quirks{BodyVersion: "v"}}
+	target := &llm.Fit{Model: "m", MaxTokens: 9, Quirks: &llm.Quirks{BodyVersion: "v"}}
 	same(t, notes(written(r, target), target), `{"anthropic_version":"v","tools":[{"name":"f","input_schema":{"properties":{},"type":"object"}}],`+
 		`"tool_choice":{"type":"auto","disable_parallel_tool_use":true},"system":[{"type":"text","text":"Answer with one JSON object and nothing else."}],`+
 		`"messages":[{"role":"user","content":[{"type":"document","title":"T","source":{"type":"url","url":"u"}}]},`+
@@ -66,18 +66,18 @@ func TestPatch(t *testing.T) {
 	picky := quirks("adaptive", "low", "temperature", llm.RefusesStop)
 	for name, c := range map[string]struct {
 		members string
-		target  llm.Target
+		target  llm.Fit
 		want    string
 	}{
-		"addressed as it is": {budget + `, "temperature":1`, llm.Target{Quirks: picky, Verbatim: true}, budget + `, "temperature":1`},
-		"refused fields": {`"temperature":1,"top_p":1,"stop_sequences":["a"],"output_config":{"effort":"max"}`, llm.Target{Quirks: picky},
+		"addressed as it is": {budget + `, "temperature":1`, llm.Fit{Quirks: picky, Verbatim: true}, budget + `, "temperature":1`},
+		"refused fields": {`"temperature":1,"top_p":1,"stop_sequences":["a"],"output_config":{"effort":"max"}`, llm.Fit{Quirks: picky},
 			`"top_p":1,"output_config":{"effort":"low"} [temperature stop effort(max->low)]`},
-		"another way of thinking": {budget, llm.Target{Quirks: picky},
+		"another way of thinking": {budget, llm.Fit{Quirks: picky},
 			`"max_tokens":9000,"thinking":{"type":"adaptive","display":"summarized"} [thinking(changed)]`},
-		"a limit under the budget": {budget, llm.Target{Quirks: quirks("enabled", ""), MaxTokens: 4000, Verbatim: true},
+		"a limit under the budget": {budget, llm.Fit{Quirks: quirks("enabled", ""), MaxTokens: 4000, Verbatim: true},
 			`"max_tokens":4000,"thinking":{"type":"enabled","budget_tokens":3000} [thinking(changed)]`},
-		"no thinking to clear": {budget + "," + clears, llm.Target{Quirks: quirks("", "")}, `"max_tokens":9000,"context_management":{"edits":[]} [thinking]`},
-		"model in the URL":     {``, llm.Target{Quirks: &llm.Quirks{BodyVersion: "v"}}, `{"messages":[],"anthropic_version":"v"}`},
+		"no thinking to clear": {budget + "," + clears, llm.Fit{Quirks: quirks("", "")}, `"max_tokens":9000,"context_management":{"edits":[]} [thinking]`},
+		"model in the URL":     {``, llm.Fit{Quirks: &llm.Quirks{BodyVersion: "v"}}, `{"messages":[],"anthropic_version":"v"}`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.target.Model = "m"
@@ -95,7 +95,7 @@ func TestPatchKeepsOnlyReasoningThatTheSeatMayHaveIssued(t *testing.T) {
 	}
 	sealed := thought(string(llm.Seal(llm.IssuerOf("spare"), nil)))
 	r := parse(t, history(turn(thought("S"), thought(""), sealed, callBlock)+","+turn(sealed)))
-	for want, target := range map[string]llm.Target{
+	for want, target := range map[string]llm.Fit{
 		turn(thought("S"), callBlock):              {Quirks: &llm.Quirks{}},
 		turn(thought("S"), thought(""), callBlock): {Quirks: &llm.Quirks{UnsignedThinking: true}},
 		turn(callBlock):                            {Quirks: &llm.Quirks{}, NoReasoning: true},

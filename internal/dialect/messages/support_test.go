@@ -48,7 +48,7 @@ func with(members string) string { return strings.TrimSuffix(opening+","+members
 func history(messages string) string { return `{"model":"m","messages":[` + messages + `]}` }
 
 // notes shows what was written, less the opening of a request made by with, and then what was dropped.
-func notes(body []byte, t *llm.Target) string {
+func notes(body []byte, t *llm.Fit) string {
 	text := string(body)
 	if rest, found := strings.CutPrefix(text, opening); found {
 		text = strings.TrimPrefix(strings.TrimSuffix(rest, "}"), ",")
@@ -56,13 +56,13 @@ func notes(body []byte, t *llm.Target) string {
 	return strings.TrimSuffix(fmt.Sprintf("%s %s", text, t.Dropped), " []")
 }
 
-func patched(r *llm.Request, t *llm.Target) []byte {
+func patched(r *llm.Request, t *llm.Fit) []byte {
 	edit := rawjson.NewSplice(r.Root)
 	Dialect{}.Patch(&edit, r, t)
 	return edit.AppendTo(nil)
 }
 
-func written(r *llm.Request, t *llm.Target) []byte {
+func written(r *llm.Request, t *llm.Fit) []byte {
 	var w rawjson.Writer
 	Dialect{}.WriteRequest(&w, r, t)
 	return w.Buf

@@ -9,7 +9,7 @@ import (
 )
 
 // thinkingFor returns the "thinking" value that suits the target, if any, and whether it turns thinking on.
-func thinkingFor(r *llm.Request, t *llm.Target, limit int64) (value []byte, on bool) {
+func thinkingFor(r *llm.Request, t *llm.Fit, limit int64) (value []byte, on bool) {
 	want, q := r.Reasoning, t.Quirks
 	switch {
 	case want.Level() == "none":
@@ -38,7 +38,7 @@ func thinkingFor(r *llm.Request, t *llm.Target, limit int64) (value []byte, on b
 
 // inUnsignedLoop reports whether the request continues a tool loop that did not start with this seat's
 // reasoning. Thinking on a budget cannot be turned on in the middle of one.
-func inUnsignedLoop(r *llm.Request, t *llm.Target) bool {
+func inUnsignedLoop(r *llm.Request, t *llm.Fit) bool {
 	var first *llm.Message
 	for i, message := range slices.Backward(r.Messages) {
 		if message.Role == llm.User && !llm.Has(message.Parts, llm.Result) {
@@ -54,7 +54,7 @@ func inUnsignedLoop(r *llm.Request, t *llm.Target) bool {
 }
 
 // effortFor returns the level of effort to send, if any. A model that thinks only on a budget has none.
-func effortFor(r *llm.Request, t *llm.Target) string {
+func effortFor(r *llm.Request, t *llm.Fit) string {
 	level := r.Reasoning.Level()
 	if level == "none" || len(t.Quirks.Efforts) == 0 && t.Quirks.Thinks(llm.ThinkingEnabled) {
 		return ""

@@ -38,7 +38,7 @@ func writeTools(w *rawjson.Writer, r *llm.Request) {
 	}
 }
 
-func writeSampling(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
+func writeSampling(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 	if limit := cmp.Or(t.MaxTokens, r.MaxTokens, t.Quirks.DefaultMaxTokens); limit > 0 {
 		w.Lit(`"max_output_tokens":`).Int(legalLimit(limit, t))
 	}
@@ -57,7 +57,7 @@ func writeSampling(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
 }
 
 // legalLimit raises an output limit to the least that OpenAI takes.
-func legalLimit(limit int64, t *llm.Target) int64 {
+func legalLimit(limit int64, t *llm.Fit) int64 {
 	const least = 16
 	if limit < least {
 		t.Dropped.Add(fmt.Sprintf("max_tokens(%d->%d)", limit, least))
@@ -65,7 +65,7 @@ func legalLimit(limit int64, t *llm.Target) int64 {
 	return max(limit, least)
 }
 
-func writeEffort(w *rawjson.Writer, want llm.ReasoningRequest, t *llm.Target) {
+func writeEffort(w *rawjson.Writer, want llm.ReasoningRequest, t *llm.Fit) {
 	if !t.Quirks.Thinks(llm.ThinkingEffort) {
 		if level := want.Level(); level != "none" && (level != "" || want.Mode == llm.ReasoningOn) {
 			t.Dropped.Add("effort")

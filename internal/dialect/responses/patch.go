@@ -8,7 +8,7 @@ import (
 )
 
 // Patch edits a Responses request for a Responses seat.
-func (Dialect) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
+func (Dialect) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 	if model := r.Root.Get("model"); !model.Is(t.Model) {
 		edit.Replace(model, rawjson.Quoted(t.Model))
 	}
@@ -22,7 +22,7 @@ func (Dialect) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
 	patchHistory(edit, r, t)
 }
 
-func patchRefused(edit *rawjson.Splice, root rawjson.Value, t *llm.Target) {
+func patchRefused(edit *rawjson.Splice, root rawjson.Value, t *llm.Fit) {
 	for _, field := range []string{llm.Temperature.String(), llm.TopP.String(), llm.RefusesSerialCalls} {
 		if v := root.Get(field); v.IsSet() && t.Quirks.Refused(field) {
 			edit.Remove(v)
@@ -31,7 +31,7 @@ func patchRefused(edit *rawjson.Splice, root rawjson.Value, t *llm.Target) {
 	}
 }
 
-func patchEffort(edit *rawjson.Splice, effort rawjson.Value, t *llm.Target) {
+func patchEffort(edit *rawjson.Splice, effort rawjson.Value, t *llm.Fit) {
 	want := effort.Text()
 	switch level := t.Effort(want); level {
 	case want:
@@ -44,7 +44,7 @@ func patchEffort(edit *rawjson.Splice, effort rawjson.Value, t *llm.Target) {
 
 // patchHistory removes disowned reasoning, and the item ids that the seat would refuse: those that
 // it never issued, and those that it ties to reasoning which is now gone.
-func patchHistory(edit *rawjson.Splice, r *llm.Request, t *llm.Target) {
+func patchHistory(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 	orphaned := false
 	for i := range r.Messages {
 		m := &r.Messages[i]

@@ -8,7 +8,7 @@ import (
 )
 
 // WriteRequest writes a translated request. The seat is asked to store nothing, so reasoning travels encrypted.
-func (Dialect) WriteRequest(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
+func (Dialect) WriteRequest(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 	w.Lit(`{"model":`).String(t.Model)
 	if len(r.System) > 0 {
 		llm.WriteText(w.Lit(`"instructions":`), r.System)
@@ -26,7 +26,7 @@ func (Dialect) WriteRequest(w *rawjson.Writer, r *llm.Request, t *llm.Target) {
 }
 
 // writeMessage writes one message as items: one for each run of text and files, and one for every other part.
-func writeMessage(w *rawjson.Writer, m *llm.Message, t *llm.Target) {
+func writeMessage(w *rawjson.Writer, m *llm.Message, t *llm.Fit) {
 	parts := m.Parts
 	for len(parts) > 0 && parts[len(parts)-1].Kind == llm.Reasoning {
 		t.Dropped.Add("reasoning") // OpenAI refuses reasoning that leads to nothing
@@ -103,7 +103,7 @@ func writeFile(w *rawjson.Writer, file *llm.File) {
 	file.WriteURL(w).Lit(`}`)
 }
 
-func writeResult(w *rawjson.Writer, p *llm.Part, t *llm.Target) {
+func writeResult(w *rawjson.Writer, p *llm.Part, t *llm.Fit) {
 	if p.IsError {
 		t.Dropped.Add("is_error")
 	}
@@ -137,7 +137,7 @@ func writeProofFields(w *rawjson.Writer, from rawjson.Value) {
 	w.Lit(`],"encrypted_content":`).Str(from.Get("encrypted_content").Str())
 }
 
-func writeReasoning(w *rawjson.Writer, p *llm.Part, t *llm.Target) {
+func writeReasoning(w *rawjson.Writer, p *llm.Part, t *llm.Fit) {
 	var doc rawjson.Doc
 	proof, _ := doc.Parse(p.Proof) // no proof reads as an empty one
 	switch {

@@ -40,7 +40,7 @@ func TestWriteHistory(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			var w rawjson.Writer
-			target := llm.Target{Model: "m", Quirks: &llm.Quirks{}}
+			target := llm.Fit{Model: "m", Quirks: &llm.Quirks{}}
 			Dialect{}.WriteRequest(&w, &llm.Request{Messages: []llm.Message{{Role: c.role, Parts: c.parts}}}, &target)
 			equal(t, string(w.Buf), `{"model":"m","input":[`+c.want+`],"store":false,"stream":false}`)
 			equal(t, strings.Join(target.Dropped, " "), c.dropped)
@@ -69,7 +69,7 @@ func TestWriteOptions(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			var w rawjson.Writer
-			target := llm.Target{Model: "m", Quirks: c.quirks}
+			target := llm.Fit{Model: "m", Quirks: c.quirks}
 			c.request.System, c.request.Stream = []llm.Part{text("a"), text("b")}, true
 			Dialect{}.WriteRequest(&w, &c.request, &target)
 			equal(t, string(w.Buf), `{"model":"m","instructions":"a\n\nb","input":[],`+c.want+`"store":false,"stream":true}`)
@@ -89,16 +89,16 @@ func TestPatch(t *testing.T) {
 	)
 	for _, c := range []struct {
 		name                   string
-		target                 llm.Target
+		target                 llm.Fit
 		members, want, dropped string
 	}{
-		{"nothing to do", llm.Target{}, ` "input" : [` + own + call + `], "new":1e999`, ` "input" : [` + own + call + `], "new":1e999`, ""},
-		{"limit", llm.Target{MaxTokens: 99}, `"input":""`, `"input":"","max_output_tokens":99`, ""},
-		{"quirks", llm.Target{}, options, `"input":"","reasoning":{"effort":"high"}`, "temperature effort(max->high)"},
-		{"verbatim", llm.Target{Verbatim: true}, options, options, ""},
-		{"another's reasoning", llm.Target{}, `"input":[` + sealed + call + `,` + own + call + `]`, `"input":[` + bareCall + `,` + own + call + `]`, "reasoning"},
-		{"refused reasoning", llm.Target{NoReasoning: true}, `"input":[` + own + call + later, `"input":[` + bareCall + later, "reasoning"},
-		{"our ids", llm.Target{}, `"input":[{"id":"msg_proxyd_banner_1"},{"type":"reasoning","id":"rs_proxyd_a_0"},{"role":"user","content":"u"},{"id":"msg_proxyd_a_1","role":"assistant","content":[]}]`,
+		{"nothing to do", llm.Fit{}, ` "input" : [` + own + call + `], "new":1e999`, ` "input" : [` + own + call + `], "new":1e999`, ""},
+		{"limit", llm.Fit{MaxTokens: 99}, `"input":""`, `"input":"","max_output_tokens":99`, ""},
+		{"quirks", llm.Fit{}, options, `"input":"","reasoning":{"effort":"high"}`, "temperature effort(max->high)"},
+		{"verbatim", llm.Fit{Verbatim: true}, options, options, ""},
+		{"another's reasoning", llm.Fit{}, `"input":[` + sealed + call + `,` + own + call + `]`, `"input":[` + bareCall + `,` + own + call + `]`, "reasoning"},
+		{"refused reasoning", llm.Fit{NoReasoning: true}, `"input":[` + own + call + later, `"input":[` + bareCall + later, "reasoning"},
+		{"our ids", llm.Fit{}, `"input":[{"id":"msg_proxyd_banner_1"},{"type":"reasoning","id":"rs_proxyd_a_0"},{"role":"user","content":"u"},{"id":"msg_proxyd_a_1","role":"assistant","content":[]}]`,
 			`"input":[{"role":"user","content":"u"},{"role":"assistant","content":[]}]`, "reasoning"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
