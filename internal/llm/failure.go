@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"net/http"
 	"strconv"
 	"time"
 )
@@ -18,6 +19,15 @@ type Failure struct {
 	RetryAfter time.Duration
 	// Said is the seat's own message. It may quote the prompt, so it is never logged or stored.
 	Said string
+	// UsageLimit is set when the failure is a subscription's. RetryAfter then lasts until its reset, if that is known.
+	UsageLimit *UsageLimit
+}
+
+// UsageLimit is a seat's 429 for a spent subscription, kept as it came: a client shows when the limit resets only if it gets that.
+type UsageLimit struct {
+	ResetsAt time.Time // zero if unknown
+	Header   http.Header
+	Body     []byte
 }
 
 func (f *Failure) Error() string {

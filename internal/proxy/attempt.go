@@ -38,6 +38,7 @@ type attempt struct {
 	permit    *seat.Permit
 	meter     meter
 	began     time.Time
+	startMS   float64
 
 	*answer
 
@@ -92,7 +93,8 @@ func (a *attempt) try(ctx context.Context, r *request) *llm.Failure {
 		return a.readRefusal()
 	}
 	a.meter.reached = true
-	a.input.Codec, a.input.Quirks, a.input.Stream = a.codec, a.candidate.Wire.Quirks, r.Stream
+	a.input.Stream = r.Stream
+	a.prepareForResponse()
 	failure := a.reply.Open(a.input, a.header, response.ContentLength, a.answer)
 	a.meter.unread = a.reply.Unread
 	return failure
@@ -160,13 +162,6 @@ func (a *attempt) cutShort(rung route.Rung) *llm.Error {
 	return &llm.Error{Status: status, Message: message}
 }
 
-func (a *attempt) settle() (llm.Usage, llm.Micros) {
-	if usage := a.reply.Seat.Usage; usage.HasBill && usage.Billed > 0 {
-		a.permit.NoteBill()
-	}
-	return a.meter.settle(&a.reply.Seat, a.failure)
-}
-
 // close hangs up, settles, tells the seat's health how it went, and returns the attempt's rung. Later calls only return that.
 func (a *attempt) close() route.Rung {
 	if a.closed {
@@ -174,13 +169,13 @@ func (a *attempt) close() route.Rung {
 	}
 	a.closed = true
 	a.hangUp()
-	a.rung = a.candidate.Rung(route.Rung{})
+	a.rung = a.candidate.Rung(route.Rung{StartMS: a.startMS})
 	a.rung.Usage, a.rung.Cost = a.settle()
 	a.rung.Dialled, a.rung.Status, a.rung.DurationMS = true, a.status, millisecondsSince(a.began)
 	switch f := a.failure; {
 	case f != nil:
 		a.permit.Fail(f)
-		a.rung.Reason, a.rung.Detail, a.rung.Cause = f.Reason, f.Detail, f.Cause
+		a.rung.Reason, a.rung.Detail, a.rung.Cause, a.rung.UsageLimit = f.Reason, f.Detail, f.Cause, f.UsageLimit
 		if f.RetryAfter > 0 {
 			a.rung.Until = time.Now().Add(f.RetryAfter)
 		}

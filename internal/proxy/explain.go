@@ -9,7 +9,6 @@ import (
 	"proxyd/internal/access"
 	"proxyd/internal/config"
 	"proxyd/internal/dialect"
-	"proxyd/internal/ledger"
 	"proxyd/internal/llm"
 	"proxyd/internal/rawjson"
 	"proxyd/internal/route"
@@ -27,11 +26,6 @@ type Question struct {
 	Body []byte
 	// Dialect is the client's; by default, the one that Body looks like.
 	Dialect llm.Dialect
-}
-
-// Budget says whether an account could reserve money now.
-type Budget interface {
-	Room(context.Context, ledger.Account) error
 }
 
 // Explain returns the plan that a request would get now. Its error is an *llm.Error.
@@ -84,10 +78,8 @@ func (q *Question) request(e *endpoint) (*request, *llm.Error) {
 // walkDry takes the first seat that would be dialled to answer. It writes that seat's request, to learn what would be dropped.
 func (l *ladder) walkDry(ctx context.Context, budget Budget, e *endpoint, r *request) {
 	l.walk(func(c *route.Candidate) result {
-		if l.roster.Costs(c.Seat) {
-			if err := budget.Room(ctx, accountOf(&l.plan.Caller)); err != nil {
-				return result{rung: overBudget(err)}
-			}
+		if skip := l.checkBudget(ctx, budget, c); skip.Reason != "" {
+			return result{rung: skip}
 		}
 		a := l.newAttempt(c, e)
 		a.encode(r)

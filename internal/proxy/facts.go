@@ -13,6 +13,7 @@ import (
 // makePlan plans the request, once it has been parsed.
 func (x *exchange) makePlan(who *access.Grant) (refusal *llm.Error) {
 	r := &x.request.Request
+	x.record.Traceparent = x.from.Header.Get("Traceparent")
 	x.record.Requested, x.record.Stream = route.Clip(r.Model, route.MaxModelName), r.Stream
 	if x.plan, refusal = route.NewPlan(who.Config, factsOf(r, &x.endpoint, x.from.Header), who.Caller); refusal != nil {
 		return refusal
@@ -23,9 +24,13 @@ func (x *exchange) makePlan(who *access.Grant) (refusal *llm.Error) {
 
 // factsOf surveys a request.
 func factsOf(r *llm.Request, e *endpoint, h http.Header) route.Facts {
+	kind := route.Main
+	if isSideRequest(h, len(r.Tools) > 0) {
+		kind = route.Background
+	}
 	return route.Facts{
 		Request: r, Operation: e.operation, Dialect: e.dialect.Name(), Survey: translate.SurveyOf(r),
-		Session: sessionOf(h), Side: isSideRequest(h, len(r.Tools) > 0),
+		Session: sessionOf(h), Kind: kind, Fresh: route.IsFreshPrompt(r),
 	}
 }
 

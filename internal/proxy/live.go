@@ -45,7 +45,7 @@ func (x *exchange) tryLive(c *route.Candidate) result {
 		}
 		return result{rung: skip}
 	}
-	a.input.Banner = x.plan.Banner(c, x.record.Rungs)
+	x.prepareReply(a)
 	a.open(x.ctx, x.request)
 	switch {
 	case x.ctx.Err() != nil:
@@ -70,10 +70,8 @@ func (x *exchange) prepare(c *route.Candidate) (*attempt, route.Rung) {
 		}
 	}()
 	a := x.permitted(c, permit)
-	if x.seats.Costs(c.Seat) {
-		if err := a.meter.reserve(x.plan.OutputLimit(c)); err != nil {
-			return nil, overBudget(err)
-		}
+	if skip = x.reserve(a); skip.Reason != "" {
+		return nil, skip
 	}
 	x.attempt = a
 	return a, route.Rung{}
@@ -83,9 +81,9 @@ func (x *exchange) prepare(c *route.Candidate) (*attempt, route.Rung) {
 func (x *exchange) permitted(c *route.Candidate, permit *seat.Permit) *attempt {
 	a := x.newAttempt(c, &x.endpoint)
 	a.permit, a.began, a.input.MaxBytes = permit, time.Now(), x.limits.BodyBytes
+	a.startMS = millisecondsSince(x.record.Time)
 	terms := x.plan.Caller // a copy, so that the plan can be let go
 	a.call = seat.Call{Endpoint: x.endpoint.atSeat(x.record.Stream), From: x.from, SameDialect: c.Wire.Dialect == x.plan.Dialect, Terms: &terms, Via: x.via}
-	a.meter = meter{ledger: x.ledger, account: accountOf(&terms), seat: c.Seat, prompt: c.Prompt}
 	return a
 }
 
@@ -93,6 +91,7 @@ func (x *exchange) permitted(c *route.Candidate, permit *seat.Permit) *attempt {
 func (x *exchange) commit(head llm.Head) *relay {
 	a := x.attempt
 	a.permit.Commit()
+	a.noteReply(x.record)
 	x.record.FirstContentMS = millisecondsSince(x.record.Time)
 	return &relay{attempt: a, client: &x.client, record: x.record, head: head, inArray: x.endpoint.inArray}
 }
@@ -100,7 +99,7 @@ func (x *exchange) commit(head llm.Head) *relay {
 // conclude records how the relay of the committed attempt ended.
 func (x *exchange) conclude() {
 	a, rec := x.attempt, x.record
-	rec.Dropped = append(rec.Dropped, a.reply.Dropped...)
+	a.noteReply(rec)
 	if !a.whole && x.ctx.Err() != nil {
 		a.failure = nil // whatever broke, the seat is not to blame
 	}

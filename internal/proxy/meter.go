@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -32,6 +33,40 @@ type meter struct {
 func accountOf(caller *route.Caller) ledger.Account {
 	agent := caller.Agent
 	return ledger.Account{Agent: caller.Name, Caps: []ledger.Cap{{Kind: ledger.AgentCap, Name: agent.Name, Daily: agent.DailyCap, Monthly: agent.MonthlyCap}}}
+}
+
+// Budget says whether an account could reserve money now.
+type Budget interface {
+	Room(context.Context, ledger.Account) error
+}
+
+// checkBudget is reserve for a dry run, which takes nothing.
+func (l *ladder) checkBudget(ctx context.Context, budget Budget, c *route.Candidate) route.Rung {
+	if l.roster.Costs(c.Seat) {
+		if err := budget.Room(ctx, accountOf(&l.plan.Caller)); err != nil {
+			return overBudget(err)
+		}
+	}
+	return route.Rung{}
+}
+
+// reserve starts an attempt's meter and takes its worst case, or returns why the seat must be skipped.
+func (x *exchange) reserve(a *attempt) route.Rung {
+	c := a.candidate
+	a.meter = meter{ledger: x.ledger, account: accountOf(&x.plan.Caller), seat: c.Seat, prompt: c.Prompt}
+	if x.seats.Costs(c.Seat) {
+		if err := a.meter.reserve(x.plan.OutputLimit(c)); err != nil {
+			return overBudget(err)
+		}
+	}
+	return route.Rung{}
+}
+
+func (a *attempt) settle() (llm.Usage, llm.Micros) {
+	if usage := a.reply.Seat.Usage; usage.HasBill && usage.Billed > 0 {
+		a.permit.NoteBill()
+	}
+	return a.meter.settle(&a.reply.Seat, a.failure)
 }
 
 func (m *meter) reserve(outputLimit int64) error {

@@ -17,7 +17,7 @@ func (p *Plan) Banner(c *Candidate, lost []Rung) string {
 		return ""
 	}
 	var banner string
-	if !c.Home && !p.Caller.NoBanner && !p.Side && isFreshPrompt(r) {
+	if !c.Home && !p.Caller.NoBanner && !p.Kind.IsSide() && p.Fresh {
 		banner = fmt.Sprintf("%s%s → %s (%s · %s) · via %s\n\n", translate.RouteBanner,
 			Printable(r.Model), Printable(c.Seat.Name), c.Seat.Provider, Printable(c.Model), losses(lost))
 	}
@@ -28,8 +28,8 @@ func (p *Plan) Banner(c *Candidate, lost []Rung) string {
 	return banner
 }
 
-// isFreshPrompt reports whether the request ends on something that a person has just typed.
-func isFreshPrompt(r *llm.Request) bool {
+// IsFreshPrompt reports whether the request ends on something that a person has just typed.
+func IsFreshPrompt(r *llm.Request) bool {
 	onlyVendorTools := len(r.Tools) > 0 && !slices.ContainsFunc(r.Tools, func(t llm.Tool) bool { return t.Kind != llm.Vendor })
 	if onlyVendorTools || r.MaxTokens == 1 { // Claude Code's web search, and its test of a model
 		return false

@@ -14,8 +14,9 @@ type Facts struct {
 	Survey    translate.Survey
 	// Session is the client's own name for the conversation, if it gives one.
 	Session string
-	// Side is set for a request that the client makes for its own purposes, whose answer no person reads as it stands.
-	Side bool
+	Kind    Kind
+	// Fresh is set when the request ends on a prompt, rather than on a tool's result or a client's notice.
+	Fresh bool
 }
 
 // Caller is who asks, and on what terms. Each term comes from the agent's entry or from a header.
@@ -29,4 +30,6 @@ type Caller struct {
 	Private    bool
 	NoFallback bool
 	NoBanner   bool
+	// CommitAtEnd holds a stream until it has ended and passed every check.
+	CommitAtEnd bool
 }

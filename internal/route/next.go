@@ -15,7 +15,14 @@ type SeatState struct {
 	KeyProblem   string
 	CoolingUntil time.Time // zero unless it is cooling now
 	CoolingCause llm.Cause
-	Full         bool
+	// UsageLimit is set while it cools from a subscription's limit, whose reset is then CoolingUntil.
+	UsageLimit *llm.UsageLimit
+	// OverCeiling names a window of its quota that is past quota_ceiling_pct, unless a trial is due.
+	OverCeiling      string
+	OverCeilingUntil time.Time // when that window resets, if known
+	// NearlySpent is set while some window is over 90%.
+	NearlySpent bool
+	Full        bool
 }
 
 // Skip is why the state bars an attempt, or the zero Rung.
@@ -24,7 +31,9 @@ func (s *SeatState) Skip() Rung {
 	case s.KeyProblem != "":
 		return Rung{Reason: NoKey, Detail: s.KeyProblem}
 	case !s.CoolingUntil.IsZero():
-		return Rung{Reason: Cooling, Until: s.CoolingUntil, Cause: s.CoolingCause}
+		return Rung{Reason: Cooling, Until: s.CoolingUntil, Cause: s.CoolingCause, UsageLimit: s.UsageLimit}
+	case s.OverCeiling != "":
+		return Rung{Reason: Quota, Detail: s.OverCeiling, Until: s.OverCeilingUntil}
 	case s.Full:
 		return Rung{Reason: Busy}
 	}

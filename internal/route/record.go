@@ -23,7 +23,16 @@ type Record struct {
 	Dialect string    `json:"dialect,omitempty"` // the client's
 	Stream  bool      `json:"stream,omitempty"`
 
+	// Session is the client's name for the conversation, and Task stands for one prompt in it with all that follows from that.
+	Session string `json:"session,omitempty"`
+	Task    string `json:"task,omitempty"`
+	Kind    Kind   `json:"kind,omitempty"`
+	TraceID string `json:"trace_id,omitempty"`
+	// Traceparent is the caller's header, for its spans.
+	Traceparent string `json:"-"`
+
 	Requested string `json:"requested"`
+	Rule      string `json:"rule,omitempty"`     // the one that replaced the requested name
 	Resolved  string `json:"resolved,omitempty"` // the seat or pool that Requested names
 	Seated    string `json:"seated"`
 	Diverted  bool   `json:"diverted,omitempty"`
@@ -37,6 +46,13 @@ type Record struct {
 
 	Dropped []string `json:"dropped,omitempty"`
 	Trim    *Trim    `json:"trim,omitempty"`
+	// SecretsHidden counts the secrets that reached the seat as placeholders.
+	SecretsHidden int `json:"secrets_hidden,omitempty"`
+
+	// Mended and Doubts are of the seated answer, and ServedModel is the model that its seat named.
+	Mended      []string `json:"mended,omitempty"`
+	Doubts      []string `json:"doubts,omitempty"`
+	ServedModel string   `json:"served_model,omitempty"`
 
 	Outcome Outcome `json:"outcome,omitempty"`
 	Status  int     `json:"status,omitempty"`  // as the client got it; 499 if it left
@@ -78,6 +94,7 @@ type Rung struct {
 
 	Provider string `json:"provider,omitempty"`
 	Model    string `json:"model,omitempty"` // the upstream id
+	Key      int    `json:"key,omitempty"`   // which of the seat's keys, from 1, if it has several
 
 	Dialled bool      `json:"dialled,omitempty"`
 	Trimmed bool      `json:"trimmed,omitempty"` // a second visit, with a shortened history
@@ -86,6 +103,14 @@ type Rung struct {
 	// Until is when the seat may serve again, if known: the end of a cooldown or a Retry-After, or a budget's reset.
 	Until time.Time `json:"until,omitzero"`
 
+	// Resends lists the refusals that were answered by asking the seat again.
+	Resends []Resend `json:"resends,omitempty"`
+	// Said is the seat's own error. It may quote a prompt, so it is set only on a copy that is being shown to an admin.
+	Said string `json:"said,omitempty"`
+	// UsageLimit is set if the seat lost to a subscription's limit, now or while it cools from one.
+	UsageLimit *llm.UsageLimit `json:"-"`
+
+	StartMS    float64    `json:"start_ms,omitempty"` // after the request's Time
 	DurationMS float64    `json:"duration_ms,omitempty"`
 	Usage      llm.Usage  `json:"usage,omitzero"`
 	Cost       llm.Micros `json:"cost_micros,omitempty"`
@@ -93,6 +118,13 @@ type Rung struct {
 	// These two are for Next: the place in the plan, and whether the request would have waited for a slot.
 	Candidate int  `json:"-"`
 	Waited    bool `json:"-"`
+}
+
+// Resend is one more request to a seat that has refused something optional.
+type Resend struct {
+	Status  int    `json:"status"`           // of the refusal
+	Without string `json:"without"`          // what was then left out or lowered
+	Config  string `json:"config,omitempty"` // the line of the seat's config that would spare the refusal
 }
 
 // The reasons for which a gate skips a seat undialled. Those of failed attempts are in package llm.
@@ -107,6 +139,8 @@ const (
 	Cooling      = "cooling"
 	Busy         = "busy"
 	NoKey        = "no_key"
+	Quota        = "quota"
+	Sticky       = "sticky"
 )
 
 // ToolClass is the host-tools gate's verdict on one tool.

@@ -91,6 +91,9 @@ func (r *Record) SetHeaders(h http.Header) {
 	if r.HostTools {
 		set("X-Sanctum-Tools", "host")
 	}
+	set("X-Sanctum-Rule", percentEscape(r.Rule, ""))
+	set("X-Sanctum-Mended", strings.Join(r.Mended, ", "))
+	set("X-Sanctum-Doubts", strings.Join(r.Doubts, ", "))
 	set("X-Sanctum-Dropped", list(r.Dropped, ", ", func(note string) string { return percentEscape(note, ",") }))
 }
 
