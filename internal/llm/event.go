@@ -50,6 +50,8 @@ type CallHead struct {
 	ID, Name, Namespace rawjson.Str
 	// Sole is set for a client with Request.SoleCall.
 	Sole bool
+	// Rejoined is set, by the call's Close, if a nameless piece with another id was taken to continue it.
+	Rejoined bool
 	// Native holds the members that only the seat's dialect knows, such as a signature, for its writer to put back.
 	Native []byte
 }
@@ -76,6 +78,8 @@ type Ending struct {
 	Stop     Stop
 	Sequence rawjson.Str // the stop sequence met, if known
 	Usage    Usage
+	// Unknown is set if the seat gave no stop reason, or one that is not known. Stop is then what the content suggests.
+	Unknown bool
 	// Answers counts the finished answers of a reply that has no last event to say that there are no more. Otherwise it is zero.
 	Answers int64
 }

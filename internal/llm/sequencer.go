@@ -22,6 +22,8 @@ type Sequencer struct {
 	HasInput, HasOutput bool
 	// ID is for Edits.ID.
 	ID rawjson.Str
+	// Model is the model that the seat says has answered, or empty. It is the seat's own text, of bounded length.
+	Model string
 	// About is the key of the block that the frame being read is about, for a Reader to set if each block has frames of its own.
 	About int
 	// Undecided is set by a Reader while it keeps to itself something that it has read.
