@@ -14,11 +14,12 @@ type Agent struct {
 	// Key is the agent's proxyd key, if it has one. To find a key's owner, use Config.AgentByKey.
 	Key Secret
 
-	Admin, ClientOwnsTools, Private, Banner bool
+	Admin, ClientOwnsTools, Private, Banner, CommitAtEnd bool
 
-	DailyCap, MonthlyCap llm.Micros // or llm.NoCap
-	RequestsPerMinute    int        // 0 is no limit
-	Models               []Glob     // nil allows every seat
+	Team                          *Team      // or nil
+	DailyCap, MonthlyCap, TaskCap llm.Micros // or llm.NoCap
+	RequestsPerMinute             int        // 0 is no limit
+	Models                        []Glob     // nil allows every seat
 
 	pooled map[string]bool // the seats of the pools that Models names
 }
@@ -28,5 +29,16 @@ func (a *Agent) MayReach(seat string) bool {
 	return a.Models == nil || a.pooled[seat] || catalogue.MatchesAny(a.Models, seat)
 }
 
-// Capped reports whether the agent has a daily or a monthly cap.
-func (a *Agent) Capped() bool { return a.DailyCap != llm.NoCap || a.MonthlyCap != llm.NoCap }
+// Capped reports whether any cap covers the agent: its own, its team's or its tasks'.
+func (a *Agent) Capped() bool {
+	return a.DailyCap != llm.NoCap || a.MonthlyCap != llm.NoCap || a.TaskCap != llm.NoCap || a.Team != nil && a.Team.Capped()
+}
+
+// Team is caps that several agents share.
+type Team struct {
+	Name                 string
+	DailyCap, MonthlyCap llm.Micros // or llm.NoCap
+}
+
+// Capped reports whether the team has a daily or a monthly cap.
+func (t *Team) Capped() bool { return t.DailyCap != llm.NoCap || t.MonthlyCap != llm.NoCap }

@@ -15,7 +15,10 @@ type Config struct {
 	StateDir string
 	Store    Secret // the URL of the shared store, which may hold a password
 
-	Banner, AllowAnonymous bool
+	// CatalogueFile is the absolute path of the operator's own catalogue of models, or empty.
+	CatalogueFile string
+
+	Banner, AllowAnonymous, StickyTask, Tracing bool
 
 	// These are absolute paths, or empty.
 	TLSCert, TLSKey, TLSClientCA string
@@ -24,6 +27,9 @@ type Config struct {
 	ForeignTools []Glob
 	Seats        []*Seat
 	Agents       map[string]*Agent
+	Teams        []*Team
+	Rules        []Rule
+	Alerts       []Alert
 	// Warnings is what is legal but likely wrong.
 	Warnings []Problem
 
@@ -68,5 +74,5 @@ func (c *Config) AgentByKey(key string) *Agent {
 	return c.keys[found].agent
 }
 
-// Files lists every file whose content matters: the config, key files and certificates.
+// Files lists every file whose content matters: the config, key files, certificates and the catalogue.
 func (c *Config) Files() []string { return c.files }

@@ -89,6 +89,8 @@ type (
 	port    int
 	dollars llm.Micros
 	seconds time.Duration
+	wait    time.Duration // seconds that may be 0
+	percent float64
 )
 
 const (
@@ -127,6 +129,16 @@ func decodeScalar(text string, into any) (want string) {
 	switch into := into.(type) {
 	case *string:
 		*into = text
+	case *Mend:
+		var on bool
+		switch {
+		case strings.EqualFold(text, "full"):
+			*into = MendFull
+		case decodeScalar(text, &on) != "":
+			return "true, false or full"
+		case on:
+			*into = MendOn
+		}
 	case *bool:
 		word := strings.ToLower(text)
 		if *into = slices.Contains([]string{"true", "yes", "on"}, word); !*into && !slices.Contains([]string{"false", "no", "off"}, word) {
@@ -149,6 +161,16 @@ func decodeScalar(text string, into any) (want string) {
 		if *into = dollars(math.Round(number * 1e6)); number > 0 {
 			*into = max(*into, 1) // a tiny price is not free
 		}
+	case *percent:
+		if !within(1, 100) {
+			return "a percentage from 1 to 100, such as 90, with no % sign"
+		}
+		*into = percent(number)
+	case *wait:
+		if !within(0, mostSeconds) {
+			return "a number of seconds from 0 to 1000000, with no unit"
+		}
+		*into = wait(number * float64(time.Second))
 	case *seconds:
 		if !within(leastSeconds, mostSeconds) {
 			return "a number of seconds from 0.001 to 1000000, with no unit"
@@ -190,6 +212,8 @@ func (l *loader) keyHint(key string, keys []string) string {
 		{"the top level", reflect.TypeFor[configFile]()},
 		{"a seat", reflect.TypeFor[seatFile]()},
 		{"an agent", reflect.TypeFor[agentFile]()},
+		{"a rule", reflect.TypeFor[ruleFile]()},
+		{"a rule's when", reflect.TypeFor[whenFile]()},
 		{"a seat's quirks", quirksType()},
 	} {
 		if slices.Contains(keysOf(section.file), key) {

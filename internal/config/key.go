@@ -16,15 +16,15 @@ type KeySource struct {
 // IsSet reports whether there is a key, or a way to get one.
 func (k KeySource) IsSet() bool { return k.Value != "" || k.File != "" || k.Cmd != "" }
 
-// atMostOne reports whether any of the settings is written, and fails if several are.
-func (l *loader) atMostOne(names string, settings ...opt[string]) bool {
+// atMostOne reports whether any of the settings on these lines is written, and fails if several are.
+func (l *loader) atMostOne(names string, lines ...int) bool {
 	written := 0
-	for _, o := range settings {
-		if !o.written() {
+	for _, line := range lines {
+		if line == 0 {
 			continue
 		}
 		if written++; written == 2 {
-			l.fail(o.line, "give only one of %s", names)
+			l.fail(line, "give only one of %s", names)
 		}
 	}
 	return written > 0

@@ -95,9 +95,13 @@ func (l *loader) load(text []byte) (*Config, error) {
 	var file configFile
 	if l.read(text, &file) {
 		l.settings(&file)
+		l.alerts(file.Alerts)
+		l.teams(file.Teams)
 		l.agentKeysAndLimits(file.Agents)
 		l.seats(file.Models)
+		l.catalogue(&file)
 		l.ladders(&file)
+		l.rules(file.Rules)
 		l.agentReach(file.Agents)
 		l.guardListener(&file)
 		l.review(&file)

@@ -9,6 +9,30 @@ import (
 
 const clientOwner = "client"
 
+func capOf(o opt[dollars]) llm.Micros { return llm.Micros(o.or(dollars(llm.NoCap))) }
+
+func (l *loader) teams(entries table[teamFile]) {
+	for _, e := range entries {
+		l.checkName("a team", e.name, e.line)
+		l.config.Teams = append(l.config.Teams, &Team{e.name, capOf(e.value.DailyCap), capOf(e.value.MonthlyCap)})
+	}
+}
+
+func (l *loader) team(name opt[string]) *Team {
+	if !name.valid {
+		return nil
+	}
+	var names []string
+	for _, t := range l.config.Teams {
+		if t.Name == name.value {
+			return t
+		}
+		names = append(names, t.Name)
+	}
+	l.fail(name.line, "no team is named %s%s: list it under teams", quote(name.value), l.suggest(name.value, names))
+	return nil
+}
+
 func (l *loader) agentKeysAndLimits(entries table[agentFile]) {
 	c := l.config
 	c.Agents = make(map[string]*Agent, len(entries))
@@ -39,15 +63,18 @@ func (l *loader) agent(name string, f *agentFile) *Agent {
 		ClientOwnsTools:   l.oneOf(f.ToolOwner, "tool_owner", clientOwner) != "",
 		Private:           f.Private.value,
 		Banner:            l.config.Banner && f.Banner.or(true),
-		DailyCap:          llm.Micros(f.DailyCap.or(dollars(llm.NoCap))),
-		MonthlyCap:        llm.Micros(f.MonthlyCap.or(dollars(llm.NoCap))),
+		DailyCap:          capOf(f.DailyCap),
+		TaskCap:           capOf(f.TaskCap),
+		Team:              l.team(f.Team),
+		CommitAtEnd:       l.commitsAtEnd(f.Commit),
+		MonthlyCap:        capOf(f.MonthlyCap),
 		RequestsPerMinute: int(f.RequestsPerMinute.value),
 	}
 }
 
 // agentKey fails on a key that cannot be read: going on without it could turn authentication off.
 func (l *loader) agentKey(f *agentFile) (key Secret, keyed bool) {
-	keyed = l.atMostOne("key, key_env and key_file", f.Key, f.KeyEnv, f.KeyFile)
+	keyed = l.atMostOne("key, key_env and key_file", f.Key.line, f.KeyEnv.line, f.KeyFile.line)
 	if name := l.variableName(f.KeyEnv, "key_env"); name != "" {
 		if key = l.keyFromVariable(name, f.KeyEnv.line); key == "" {
 			l.fail(f.KeyEnv.line, "key_env: $%s is not set", name)

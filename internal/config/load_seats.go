@@ -12,7 +12,10 @@ import (
 	"proxyd/internal/llm"
 )
 
-const defaultReadTimeout = seconds(300 * time.Second)
+const (
+	defaultReadTimeout = seconds(300 * time.Second)
+	commitEnd          = "end"
+)
 
 func (l *loader) seats(entries opt[list[seatFile]]) {
 	c := l.config
@@ -52,20 +55,29 @@ func (l *loader) checkName(of, name string, line int) {
 // seat reads the keys that do not depend on the provider.
 func (l *loader) seat(f *seatFile) *Seat {
 	s := &Seat{
-		Name:           f.Name.value,
-		Model:          f.APIModel.value,
-		Headers:        l.headers(f.Headers),
-		Private:        f.Private.value,
-		Vision:         f.Vision.or(true),
-		TrimHistory:    f.TrimHistory.value,
-		MTLS:           f.MTLS.value,
-		ContextWindow:  int64(f.ContextWindow.value),
-		MaxTokens:      int64(f.MaxTokens.value),
-		MaxConcurrency: int(f.MaxConcurrency.value),
-		TTFBTimeout:    time.Duration(f.TTFBTimeout.value),
-		ReadTimeout:    time.Duration(f.ReadTimeout.or(defaultReadTimeout)),
-		Price:          price(&f.Price.value),
-		dialect:        l.oneOf(f.Dialect, "dialect", Dialects()...),
+		Name:            f.Name.value,
+		Model:           f.APIModel.value,
+		Headers:         l.headers(f.Headers),
+		Private:         f.Private.value,
+		Vision:          f.Vision.or(true),
+		TrimHistory:     f.TrimHistory.value,
+		MTLS:            f.MTLS.value,
+		ContextWindow:   int64(f.ContextWindow.value),
+		MaxTokens:       int64(f.MaxTokens.value),
+		MaxConcurrency:  int(f.MaxConcurrency.value),
+		TTFBTimeout:     time.Duration(f.TTFBTimeout.value),
+		ReadTimeout:     time.Duration(f.ReadTimeout.or(defaultReadTimeout)),
+		Price:           l.price(&f.Price.value),
+		CommitAtEnd:     l.commitsAtEnd(f.Commit),
+		Effort:          l.oneOf(f.Effort, "effort", llm.Efforts()...),
+		ExtraBody:       f.ExtraBody.value,
+		RetryFor:        time.Duration(f.Retry.value),
+		QuotaCeilingPct: float64(f.QuotaCeiling.value),
+		DailyCap:        capOf(f.DailyCap),
+		MonthlyCap:      capOf(f.MonthlyCap),
+		HideSecrets:     f.HideSecrets.value,
+		Auth:            l.oneOf(f.Auth, "auth", AuthAWS, AuthGoogle),
+		dialect:         l.oneOf(f.Dialect, "dialect", Dialects()...),
 	}
 	if f.APIModel.valid {
 		l.checkName("a model", s.Model, f.APIModel.line)
@@ -79,17 +91,8 @@ func (l *loader) seat(f *seatFile) *Seat {
 	if f.Quirks.valid {
 		s.quirks = l.quirks(f.Quirks.value)
 	}
-	l.seatKey(s, f)
+	l.seatKeys(s, f)
 	return s
-}
-
-func price(f *priceFile) *Price {
-	input := f.Input.value
-	p := Price{llm.Micros(input), llm.Micros(f.Output.value), llm.Micros(f.CacheRead.or(input)), llm.Micros(f.CacheWrite.or(input))}
-	if p == (Price{}) {
-		return nil
-	}
-	return &p
 }
 
 func (l *loader) headers(entries table[string]) http.Header {
@@ -112,19 +115,6 @@ func (l *loader) headers(entries table[string]) http.Header {
 }
 
 func isHeaderName(name string) bool { return madeOf(name, "-_.") }
-
-func (l *loader) seatKey(s *Seat, f *seatFile) {
-	s.NeedsKey = l.atMostOne("api_key, api_key_env, api_key_file and api_key_cmd", f.APIKey, f.APIKeyEnv, f.APIKeyFile, f.APIKeyCmd)
-	s.Key = KeySource{
-		Value: l.literalKey(f.APIKey, "api_key"),
-		Env:   l.variableName(f.APIKeyEnv, "api_key_env"),
-		File:  l.watchedPath(f.APIKeyFile),
-		Cmd:   f.APIKeyCmd.value,
-	}
-	if s.Key.Env != "" {
-		s.Key.Value = l.keyFromVariable(s.Key.Env, f.APIKeyEnv.line)
-	}
-}
 
 func (l *loader) provider(f *seatFile, line int) *catalogue.Provider {
 	names := catalogue.BuiltIn().ProviderNames()
@@ -171,28 +161,21 @@ func (l *loader) connect(s *Seat, f *seatFile, line int) {
 
 	bridgePort := isBridgePort(s.address.port)
 	s.HostTools, s.HostToolsByPort = f.HostTools.or(bridgePort), bridgePort && !f.HostTools.written()
+	s.Mend = f.Mend.or(defaultMend(s))
 }
+
+// defaultMend leaves alone the answers of bridges, and of the vendors who serve their own models.
+func defaultMend(s *Seat) Mend {
+	if s.HostTools || slices.Contains([]string{"anthropic", "openai", "gemini", "azure", "bedrock", "vertex"}, s.Provider) {
+		return MendOff
+	}
+	return MendOn
+}
+
+func (l *loader) commitsAtEnd(o opt[string]) bool { return l.oneOf(o, "commit", commitEnd) != "" }
 
 // isBridgePort reports whether the port is the default of a well-known host-tools bridge.
 func isBridgePort(port int) bool { return port == 3456 || port == 6543 }
-
-// credential decides whose key the seat gets when the config does not say. Neither the provider's
-// variable nor a caller's credential goes unasked to any host but the provider's own.
-func (l *loader) credential(s *Seat, f *seatFile, line int) {
-	if !s.NeedsKey && s.address.own && !s.HasKeyHeader() {
-		s.NeedsKey = true
-		s.Key.Env = KeyVariable(s.Provider)
-		s.Key.Value = l.keyFromVariable(s.Key.Env, line)
-		if !s.Key.IsSet() {
-			s.forwardFor = s.provider.OwnClients
-		}
-	}
-	if f.ForwardAuth.valid {
-		if s.forwardFor = nil; f.ForwardAuth.value {
-			s.forwardFor = Dialects()
-		}
-	}
-}
 
 // KeyVariable returns the environment variable in which a provider's key is looked for.
 func KeyVariable(provider string) string { return strings.ToUpper(provider) + "_API_KEY" }

@@ -69,6 +69,14 @@ func (l *loader) oneOf(o opt[string], what string, choices ...string) string {
 	return ""
 }
 
+// eachOf is oneOf for the entries of a list.
+func (l *loader) eachOf(entries list[string], what string, choices ...string) (chosen []string) {
+	for _, o := range entries {
+		chosen = append(chosen, l.oneOf(o, what, choices...))
+	}
+	return chosen
+}
+
 // quote renders a name from the file for a message, unless it may be a key in the wrong place.
 func quote(name string) string {
 	if mayBeKey(name) {

@@ -32,26 +32,6 @@ func (l *loader) review(f *configFile) {
 	l.reviewLadders(f, lines)
 }
 
-// reviewPrice makes no exception for a seat that uses the caller's credential: proxyd cannot know
-// that it is a subscription and not a metered key, and a cap that counted it as free would be a lie.
-func (l *loader) reviewPrice(s *Seat, price opt[priceFile], line int, capped []*Agent) {
-	if price.value.Input.written() && price.value.Output.written() || price.written() != price.valid {
-		return
-	}
-	lack := "has no price"
-	if price.written() {
-		lack, line = "has a price without both input and output", price.line
-	}
-	const remedy = "add price: {input: N, output: N} in USD per million tokens, with 0 for what is free or under a subscription"
-	reaching := slices.IndexFunc(capped, func(a *Agent) bool { return a.MayReach(s.Name) && (s.Private || !a.Private) })
-	switch {
-	case s.Bills && reaching >= 0:
-		l.fail(line, "seat %s %s, and %s bills, so the cap of agent %s would not hold: %s", quote(s.Name), lack, s.Provider, quote(capped[reaching].Name), remedy)
-	case s.Bills || price.written():
-		l.warn(line, "seat %s %s, so spend is undercounted: %s", quote(s.Name), lack, remedy)
-	}
-}
-
 func (l *loader) reviewKey(s *Seat, line int) {
 	name, forwards := quote(s.Name), len(s.forwardFor) > 0
 	switch {
@@ -59,7 +39,7 @@ func (l *loader) reviewKey(s *Seat, line int) {
 		if _, err := ReadKeyFile(s.Key.File); err != nil {
 			l.warn(line, "seat %s has no key, and is skipped (no_key) until api_key_file can be read: %v", name, err)
 		}
-	case s.Key.IsSet() || forwards || s.HasKeyHeader():
+	case s.Key.IsSet() || forwards || s.HasKeyHeader() || s.Auth != "":
 	case s.NeedsKey:
 		l.warn(line, "seat %s has no key, and is skipped (no_key): $%s is not set", name, s.Key.Env)
 	case s.Bills && !s.MTLS:

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"proxyd/internal/catalogue"
+	"proxyd/internal/llm"
 )
 
 // SchemaName is the file beside a config in which editors are told to look for the schema.
@@ -77,6 +78,12 @@ func schemaOf(t reflect.Type, choices []string) *schema {
 		return number("integer", 0, math.MaxUint16)
 	case dollars:
 		return number("number", 0, mostDollars)
+	case percent:
+		return number("number", 1, 100)
+	case wait:
+		return number("number", 0, mostSeconds)
+	case Mend:
+		return &schema{AnyOf: []*schema{{Type: []string{"boolean"}}, {Enum: []string{"full"}}}}
 	case seconds:
 		return number("number", leastSeconds, mostSeconds)
 	}
@@ -87,7 +94,8 @@ func schemaOf(t reflect.Type, choices []string) *schema {
 func choicesOf(field reflect.StructField) []string {
 	return append(strings.Fields(field.Tag.Get("choices")), map[string][]string{
 		"provider": catalogue.BuiltIn().ProviderNames(), "server": slices.Sorted(maps.Keys(catalogue.BuiltIn().Servers)),
-		"dialect": Dialects(), "tool_owner": {clientOwner},
+		"dialect": Dialects(), "tool_owner": {clientOwner}, "commit": {commitEnd}, "sticky": {stickyTask},
+		"auth": {AuthAWS, AuthGoogle}, "effort": llm.Efforts(), "kind": Kinds(), "format": alertFormats(), "on": AlertEvents(),
 	}[field.Tag.Get("yaml")]...)
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"proxyd/internal/catalogue"
+	"proxyd/internal/llm"
 )
 
 // The dialects, as the config names them.
@@ -21,6 +22,22 @@ const (
 // Dialects lists them all.
 func Dialects() []string { return []string{Messages, Chat, Responses, Gemini} }
 
+// The values of Seat.Auth.
+const (
+	AuthAWS    = "aws"
+	AuthGoogle = "google"
+)
+
+// Mend is how far a seat's answers are mended and checked.
+type Mend int
+
+// The values of mend: false, true and full.
+const (
+	MendOff Mend = iota
+	MendOn
+	MendFull
+)
+
 // Seat is one backend model: an entry of models.
 type Seat struct {
 	Name, Provider string
@@ -29,7 +46,11 @@ type Seat struct {
 	// BaseURL is api_base without any endpoint or query, so it is safe to show. To dial, use URL.
 	BaseURL *url.URL
 	Headers http.Header
-	Key     KeySource
+	// Keys is never empty: a seat with no key has one entry that is not set.
+	Keys []KeySource
+	Key  KeySource // Keys[0]
+	// Auth is AuthAWS or AuthGoogle if the machine's cloud credentials stand in for a key.
+	Auth string
 	// NeedsKey is set when the seat is not worth dialling with neither its own credential nor the caller's.
 	NeedsKey bool
 
@@ -41,6 +62,15 @@ type Seat struct {
 	MaxConcurrency           int           // 0 if unset
 	TTFBTimeout              time.Duration // 0 if unset, since the default depends on the request
 	ReadTimeout              time.Duration
+
+	Mend                     Mend
+	CommitAtEnd, HideSecrets bool
+	Effort                   string // one of llm.Efforts, or "" to leave it to the request
+	ExtraBody                []byte // a JSON object, or nil
+	RetryFor                 time.Duration
+	QuotaCeilingPct          float64 // 0 if unset
+
+	DailyCap, MonthlyCap llm.Micros // or llm.NoCap
 
 	Price *Price // nil if the seat is free
 	Bills bool   // the provider charges for use
@@ -56,6 +86,9 @@ type Seat struct {
 
 // Priced reports whether the config says that the seat costs anything.
 func (s *Seat) Priced() bool { return s.Price != nil && *s.Price != Price{} }
+
+// Capped reports whether the seat has a daily or a monthly cap.
+func (s *Seat) Capped() bool { return s.DailyCap != llm.NoCap || s.MonthlyCap != llm.NoCap }
 
 // Secrets returns the values in the seat's headers and URL that are named like credentials.
 func (s *Seat) Secrets() (secrets []string) {

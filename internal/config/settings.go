@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"proxyd/internal/catalogue"
@@ -13,6 +14,7 @@ import (
 const (
 	defaultHost = "127.0.0.1"
 	defaultPort = 4040
+	stickyTask  = "task"
 )
 
 // settings reads the top-level keys that stand alone.
@@ -28,10 +30,9 @@ func (l *loader) settings(f *configFile) {
 	c.Banner, c.AllowAnonymous = f.Banner.or(true), f.AllowAnonymous.value
 	c.ForeignTools = texts[Glob](f.ForeignTools)
 
-	c.Store = Secret(f.Store.value)
-	if u, err := url.Parse(f.Store.value); f.Store.valid && (err != nil || u.Hostname() == "" || u.Scheme != "redis" && u.Scheme != "rediss") {
-		l.fail(f.Store.line, "store must be a URL such as redis://host:6379 or rediss://:password@host:6379, with any password percent-encoded")
-	}
+	c.StickyTask, c.Tracing = l.oneOf(f.Sticky, "sticky", stickyTask) != "", f.Tracing.value
+	c.CatalogueFile = l.watchedPath(f.Catalogue)
+	l.store(f)
 
 	c.TLSCert, c.TLSKey, c.TLSClientCA = l.watchedPath(f.TLSCert), l.watchedPath(f.TLSKey), l.watchedPath(f.TLSClientCA)
 	c.MTLSCert, c.MTLSKey, c.MTLSCA = l.watchedPath(f.MTLSCert), l.watchedPath(f.MTLSKey), l.watchedPath(f.MTLSCA)
@@ -45,6 +46,38 @@ func (l *loader) settings(f *configFile) {
 	if f.TLSClientCA.written() && !f.TLSCert.written() {
 		l.fail(f.TLSClientCA.line, "tls_client_ca needs tls_cert and tls_key")
 	}
+}
+
+// store fails on a variable that is not set: a node that went on alone would not share the caps.
+func (l *loader) store(f *configFile) {
+	text, label, line := l.secretURL("store", f.Store, f.StoreEnv)
+	switch {
+	case text == "" && label != "":
+		l.fail(line, "store_env: %s is not set", label)
+	case text != "" && !isURL(text, "redis", "rediss"):
+		l.fail(line, "%s must be a URL such as redis://host:6379 or rediss://:password@host:6379, with any password percent-encoded", label)
+	}
+	l.config.Store = text
+}
+
+// secretURL reads a URL given under key or key_env. Label names its source in messages, which must
+// not show the URL, and is empty if there is no source.
+func (l *loader) secretURL(key string, literal, variable opt[string]) (text Secret, label string, line int) {
+	l.atMostOne(key+" and "+key+"_env", literal.line, variable.line)
+	if name := l.variableName(variable, key+"_env"); name != "" {
+		return Secret(strings.TrimSpace(l.getenv(name))), "$" + name, variable.line
+	}
+	if refersToVariable(literal.value) {
+		l.fail(literal.line, "%s is taken as it is written: to read a variable, use %s_env: NAME", key, key)
+	} else if literal.valid {
+		return Secret(literal.value), key, literal.line
+	}
+	return "", "", 0
+}
+
+func isURL(text Secret, schemes ...string) bool {
+	u, err := url.Parse(text.Reveal())
+	return err == nil && u.Hostname() != "" && slices.Contains(schemes, u.Scheme)
 }
 
 // guardListener refuses to let the network spend the operator's money unasked.

@@ -7,6 +7,7 @@ import (
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
 )
 
 // node is a YAML value with anchors and merges resolved. A scalar keeps the text that was written,
@@ -15,6 +16,7 @@ type node struct {
 	kind    nodeKind
 	line    int
 	text    string
+	plain   bool // the scalar has no quotes, so where no key gives its type, its text does
 	items   []*node
 	members []member
 }
@@ -95,13 +97,15 @@ func (l *loader) tree(n ast.Node) *node {
 		if !strings.HasPrefix(n.Start.Value, "!!") {
 			l.fail(out.line, "YAML tags are not supported: a value that starts with ! needs quotes")
 		}
-		return l.tree(n.Value)
+		*out = *l.tree(n.Value)
+		out.plain = out.plain && n.Start.Value != "!!str"
 	case *ast.MappingKeyNode:
 		return l.tree(n.Value)
 	case *ast.LiteralNode:
 		out.kind, out.text = scalarNode, n.Value.Value
 	default:
-		out.kind, out.text = scalarNode, n.GetToken().Value
+		t := n.GetToken()
+		out.kind, out.text, out.plain = scalarNode, t.Value, t.Type != token.SingleQuoteType && t.Type != token.DoubleQuoteType
 	}
 	return out
 }

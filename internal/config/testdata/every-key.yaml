@@ -2,6 +2,8 @@ host: 0.0.0.0
 port: 4443
 state_dir: var/state
 store: rediss://:store-password@store.internal:6380
+sticky: task
+tracing: true
 banner: false
 allow_anonymous: true
 foreign_tools: [Deploy*]
@@ -31,6 +33,15 @@ models:
     ttfb_timeout_secs: 1.5
     read_timeout_secs: 20
     price: {input: 1, output: 4.5, cache_read: 0.1, cache_write: 1.25}
+    daily_cap_usd: 20
+    monthly_cap_usd: 200
+    quota_ceiling_pct: 95
+    retry_secs: 30
+    mend: full
+    commit: end
+    effort: high
+    extra_body: {temperature: 0.6, top_p: null}
+    hide_secrets: true
     quirks:
       server: vllm
       key_header: x-token
@@ -68,7 +79,21 @@ agents:
     banner: false
     daily_cap_usd: 0.5
     monthly_cap_usd: 0
+    task_cap_usd: 2
+    team: blue
+    commit: end
     requests_per_minute: 30
     models: [fu*, both]
   env: {key_env: AGENT_KEY}
   file: {key_file: agent.key}
+teams:
+  blue: {daily_cap_usd: 5, monthly_cap_usd: 50}
+rules:
+  - name: all
+    to: full
+    private: true
+    when: {model: "best*", agent: [full, env], tool: Bash, project: "*/acme", kind: [plan, main], over_tokens: 1000, image: true, header: {x-job: "night*"}}
+alerts:
+  - {url: "https://hooks.internal/alert-secret", format: slack, on: [seat_down]}
+# Each of these stands in place of a key above, or needs a file, and has a test of its own.
+# store_env: auth: url_env: catalogue:

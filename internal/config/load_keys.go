@@ -1,0 +1,59 @@
+package config
+
+import "slices"
+
+// seatKeys reads the credentials that a seat names.
+func (l *loader) seatKeys(s *Seat, f *seatFile) {
+	const names = "api_key, api_key_env, api_key_file, api_key_cmd and auth"
+	s.NeedsKey = l.atMostOne(names, f.APIKey.line, f.APIKeyEnv.line, f.APIKeyFile.line, f.APIKeyCmd.line, f.Auth.line) && s.Auth == ""
+	add := func(label string, entries opt[list[string]], read func(opt[string]) KeySource) {
+		const mostKeys = 100
+		if entries.valid && len(entries.value) == 0 {
+			l.fail(entries.line, "%s has no value", label)
+		} else if len(entries.value) > mostKeys {
+			l.fail(entries.line, "%s lists more than %d keys", label, mostKeys)
+			return
+		}
+		for _, o := range entries.value {
+			key := read(o)
+			if key != (KeySource{}) && slices.Contains(s.Keys, key) {
+				l.fail(o.line, "%s lists the same key twice: remove one", label)
+			}
+			s.Keys = append(s.Keys, key)
+		}
+	}
+	add("api_key", f.APIKey, func(o opt[string]) KeySource { return KeySource{Value: l.literalKey(o, "api_key")} })
+	add("api_key_env", f.APIKeyEnv, func(o opt[string]) KeySource { return l.keyIn(l.variableName(o, "api_key_env"), o.line) })
+	add("api_key_file", f.APIKeyFile, func(o opt[string]) KeySource { return KeySource{File: l.watchedPath(o)} })
+	if len(s.Keys) == 0 {
+		s.Keys = []KeySource{{Cmd: f.APIKeyCmd.value}}
+	}
+	s.Key = s.Keys[0]
+}
+
+func (l *loader) keyIn(variable string, line int) KeySource {
+	if variable == "" {
+		return KeySource{}
+	}
+	return KeySource{Env: variable, Value: l.keyFromVariable(variable, line)}
+}
+
+// credential decides whose key the seat gets when the config does not say. Neither the provider's
+// variable nor a caller's credential goes unasked to any host but the provider's own.
+func (l *loader) credential(s *Seat, f *seatFile, line int) {
+	if needs := map[string]string{AuthAWS: "bedrock", AuthGoogle: "vertex"}[s.Auth]; needs != "" && needs != s.Provider {
+		l.fail(f.Auth.line, "auth: %s is only for provider %s: give this seat a key, with api_key_env", s.Auth, needs)
+	}
+	if !s.NeedsKey && s.Auth == "" && s.address.own && !s.HasKeyHeader() {
+		s.NeedsKey = true
+		s.Keys[0] = l.keyIn(KeyVariable(s.Provider), line)
+		if s.Key = s.Keys[0]; !s.Key.IsSet() {
+			s.forwardFor = s.provider.OwnClients
+		}
+	}
+	if f.ForwardAuth.valid {
+		if s.forwardFor = nil; f.ForwardAuth.value {
+			s.forwardFor = Dialects()
+		}
+	}
+}
