@@ -141,7 +141,7 @@ func TestTheRecordTellsTheStory(t *testing.T) {
 		{Seat: "c", Model: "upstream", Dialled: true, Status: 200},
 	} {
 		got := rec.Rungs[i]
-		equal(t, "rung", route.Rung{Seat: got.Seat, Model: got.Model, Reason: got.Reason, Dialled: got.Dialled, Status: got.Status}, want)
+		equal(t, "rung", asJSON(t, route.Rung{Seat: got.Seat, Model: got.Model, Reason: got.Reason, Dialled: got.Dialled, Status: got.Status}), asJSON(t, want))
 	}
 }
 
