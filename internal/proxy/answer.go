@@ -4,6 +4,7 @@ import (
 	"io"
 	"net/http"
 
+	"proxyd/internal/memory"
 	"proxyd/internal/reply"
 )
 
@@ -14,6 +15,7 @@ type answer struct {
 	status int
 	watch  watchdog
 	reply  reply.Reply
+	charge memory.Charge
 }
 
 // Read is how the reply reads the body. If the watchdog has hung up, its failure is the error.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"proxyd/internal/llm"
+	"proxyd/internal/memory"
 	"proxyd/internal/rawjson"
 )
 
@@ -20,6 +21,7 @@ type request struct {
 	body      []byte
 	doc       rawjson.Doc
 	rewritten rawjson.Writer
+	charge    memory.Charge
 	held      int64 // its share of Limits.HeldBytes
 }
 

@@ -15,6 +15,9 @@ const (
 // Doc is the index of one JSON text. Parsing again reuses its memory and voids its earlier Values.
 // The zero Doc is ready to use.
 type Doc struct {
+	// Room, if set, is asked before the index grows, with the bytes that it would then take. A refusal fails the parse.
+	Room func(bytes int64) bool
+
 	src  []byte
 	tape []node
 
@@ -25,6 +28,8 @@ type Doc struct {
 
 // node is one key or value. Its descendants follow it on the tape, up to the node at next.
 type node struct{ start, end, next int32 }
+
+const nodeBytes = 12
 
 // SyntaxError says what is wrong with a text and where. It never quotes a value.
 type SyntaxError struct {
@@ -48,6 +53,33 @@ func (d *Doc) Err() error { return d.err }
 // Values is how many values were indexed, counted as for MaxValues.
 func (d *Doc) Values() int { return len(d.tape) }
 
+// Held is the memory that the index takes, in bytes.
+func (d *Doc) Held() int64 { return int64(cap(d.tape)) * nodeBytes }
+
+// grow makes the index longer, for a key or value at the given offset.
+func (d *Doc) grow(at int) bool {
+	if len(d.tape) >= MaxValues {
+		d.fail(at, fmt.Sprintf("more than %d JSON values", MaxValues))
+		return false
+	}
+	const fewest = 16
+	nodes := min(max(2*len(d.tape), fewest), len(d.tape)+(len(d.src)-at)/2+1, MaxValues) // a value and its comma take two bytes
+	if !d.ask(at, int64(nodes)*nodeBytes) {
+		return false
+	}
+	d.tape = append(make([]node, 0, nodes), d.tape...)
+	return true
+}
+
+// ask asks Room for so many bytes beside the index.
+func (d *Doc) ask(at int, more int64) bool {
+	if d.Room != nil && !d.Room(d.Held()+more) {
+		d.fail(at, "there is no memory for more")
+		return false
+	}
+	return true
+}
+
 // Reset lets go of the source, and of an index too large to be worth keeping.
 func (d *Doc) Reset() {
 	const keptNodes = 1 << 16
@@ -58,7 +90,7 @@ func (d *Doc) Reset() {
 }
 
 func (d *Doc) parse(src []byte, strict bool) (Value, error) {
-	*d = Doc{src: src, tape: d.tape[:0], strict: strict}
+	*d = Doc{Room: d.Room, src: src, tape: d.tape[:0], strict: strict}
 	end := d.scanValue(skipSpace(src, 0), 0)
 	if end != failed {
 		if end = skipSpace(src, end); end < len(src) {

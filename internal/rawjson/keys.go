@@ -32,14 +32,22 @@ func (d *Doc) keysAreUnique(first int) bool {
 }
 
 func (d *Doc) decodedKeysAreUnique(first int) bool {
-	seen := map[string]bool{}
+	const entryBytes = 64 // beside the key's own
+	count, size := 0, 0
+	for i := first; i < len(d.tape); i = d.nextKey(i) {
+		count, size = count+1, size+entryBytes+len(d.key(i))
+	}
+	if !d.ask(int(d.tape[first].start), int64(size)) {
+		return false
+	}
+	seen := make(map[string]struct{}, count)
 	for i := first; i < len(d.tape); i = d.nextKey(i) {
 		d.exotic = d.exotic || isExotic(d.key(i))
 		key := d.key(i).String()
-		if seen[key] {
+		if _, twice := seen[key]; twice {
 			return d.repeated(first, i)
 		}
-		seen[key] = true
+		seen[key] = struct{}{}
 	}
 	return true
 }

@@ -22,8 +22,8 @@ func (d *Doc) byteAt(i int) byte {
 
 func (d *Doc) scanValue(start, depth int) int {
 	self := len(d.tape)
-	if self >= MaxValues {
-		return d.fail(start, fmt.Sprintf("more than %d JSON values", MaxValues))
+	if self == cap(d.tape) && !d.grow(start) {
+		return failed
 	}
 	d.tape = append(d.tape, node{})
 	var end int
@@ -85,7 +85,7 @@ func (d *Doc) scanKey(start int) int {
 		return d.fail(start, "expected a quoted key")
 	}
 	end := d.scanString(start)
-	if end == failed {
+	if end == failed || len(d.tape) == cap(d.tape) && !d.grow(start) {
 		return failed
 	}
 	d.tape = append(d.tape, node{int32(start), int32(end), int32(len(d.tape) + 1)})
