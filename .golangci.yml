@@ -61,11 +61,11 @@ linters:
           deny: [pkg: proxyd/internal/store, pkg: proxyd/internal/ledger, pkg: proxyd/internal/fleet]
           files: [&money "!**/internal/{store,ledger,fleet}/**", *records, *callers, *serving, *watching, *commands, *product, *tests]
         planning:
-          deny: [pkg: proxyd/internal/route, pkg: proxyd/internal/seat]
-          files: [&planning "!**/internal/{route,seat}/**", *money, *records, *callers, *serving, *watching, *commands, *product, *tests]
+          deny: [pkg: proxyd/internal/route, pkg: proxyd/internal/seat, pkg: proxyd/internal/session]
+          files: [&planning "!**/internal/{route,seat,session}/**", *money, *records, *callers, *serving, *watching, *commands, *product, *tests]
         fitting:
-          deny: [pkg: proxyd/internal/translate, pkg: proxyd/internal/reply]
-          files: [&fitting "!**/internal/{translate,reply}/**", *planning, *money, *records, *callers, *serving, *watching, *commands, *product, *tests]
+          deny: [pkg: proxyd/internal/translate, pkg: proxyd/internal/reply, pkg: proxyd/internal/markup, pkg: proxyd/internal/lesson, pkg: proxyd/internal/secret, pkg: proxyd/internal/importer]
+          files: [&fitting "!**/internal/{translate,reply,markup,lesson,secret,importer}/**", *planning, *money, *records, *callers, *serving, *watching, *commands, *product, *tests]
         settings:
           deny: [pkg: proxyd/internal/catalogue, pkg: proxyd/internal/config]
           files: [&settings "!**/internal/{catalogue,config}/**", *fitting, *planning, *money, *records, *callers, *serving, *watching, *commands, *product, *tests]
@@ -76,8 +76,8 @@ linters:
           deny: [pkg: proxyd/internal/llm]
           files: [&model "!**/internal/llm/**", *dialects, *settings, *fitting, *planning, *money, *records, *callers, *serving, *watching, *commands, *product, *tests]
         basics:
-          deny: [pkg: proxyd/internal/rawjson, pkg: proxyd/internal/sse, pkg: proxyd/internal/socket, pkg: proxyd/internal/ratelimit]
-          files: ["!**/internal/{rawjson,sse,socket,ratelimit}/**", *model, *dialects, *settings, *fitting, *planning, *money, *records, *callers, *serving, *watching, *commands, *product, *tests]
+          deny: [pkg: proxyd/internal/rawjson, pkg: proxyd/internal/sse, pkg: proxyd/internal/socket, pkg: proxyd/internal/ratelimit, pkg: proxyd/internal/memory]
+          files: ["!**/internal/{rawjson,sse,socket,ratelimit,memory}/**", *model, *dialects, *settings, *fitting, *planning, *money, *records, *callers, *serving, *watching, *commands, *product, *tests]
         no-dialect-imports-another:
           deny: [pkg: proxyd/internal/dialect]
           files: ["**/internal/dialect/*/**", *tests]

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
 	"time"
 
 	"proxyd/internal/dialect"
@@ -102,10 +101,13 @@ func (a *attempt) try(ctx context.Context, r *request) *llm.Failure {
 
 // encode makes the seat's body from the client's original.
 func (a *attempt) encode(r *request) *seat.Body {
+	if !r.beginEncoding(a.candidate.Rewrite) {
+		return seat.Lend(nil) // the context has ended, so nothing is sent
+	}
+	defer r.recount()
 	job := translate.Job{Request: &r.Request, Seat: a.dialect, Fit: &a.fit, Issuer: llm.IssuerOf(a.candidate.Seat.Name), Cut: a.candidate.Cut, Nonce: a.nonce}
 	var pieces [][]byte
 	if a.candidate.Rewrite {
-		r.rewritten.Buf = slices.Grow(r.rewritten.Buf[:0], len(r.body)+len(r.body)/8)
 		a.input.Terms = job.Rewrite(&r.rewritten)
 		pieces = [][]byte{r.rewritten.Buf}
 	} else {

@@ -88,8 +88,11 @@ func (l *ladder) walkDry(ctx context.Context, budget Budget, e *endpoint, r *req
 }
 
 func (x *exchange) dryRun() {
+	if x.walkDry(x.ctx, x.ledger, &x.endpoint, x.request); x.ctx.Err() != nil {
+		x.interrupted()
+		return
+	}
 	x.unrecorded = true
-	x.walkDry(x.ctx, x.ledger, &x.endpoint, x.request)
 	x.record.ID = ""                  // there will be no record to look up
 	body, _ := json.Marshal(x.record) //nolint:errchkjson // a Record holds nothing that JSON cannot
 	x.client.sendWhole(x.record, http.StatusOK, append(body, '\n'))

@@ -45,6 +45,7 @@ type Proxy struct {
 	observe func(*route.Record)
 	limits  Limits
 
+	room      *room
 	node, via string
 	serial    atomic.Int64
 	held      atomic.Int64  // bytes of request bodies
@@ -58,7 +59,7 @@ type Proxy struct {
 func New(o Options) *Proxy {
 	p := &Proxy{
 		config: o.Config, seats: o.Seats, ledger: o.Ledger, log: o.Log, observe: o.Observe, limits: o.Limits.orDefaults(),
-		node: o.Node, via: "1.1 proxyd-" + o.Node, parsing: make(chan struct{}, 2), rates: ratelimit.New(o.SharedRates),
+		room: newRoom(o.Limits.orDefaults()), node: o.Node, via: "1.1 proxyd-" + o.Node, parsing: make(chan struct{}, 2), rates: ratelimit.New(o.SharedRates),
 	}
 	if p.log == nil {
 		p.log = slog.New(slog.DiscardHandler)
