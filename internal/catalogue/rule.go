@@ -16,16 +16,20 @@ type Rule struct {
 	In     []string `yaml:"in"`     // dialects
 	Models []Glob   `yaml:"models"` // matched against Model.Name
 	Since  version  `yaml:"since"`
+	Before version  `yaml:"before"`
 	Set    Layer    `yaml:"set"`
 	Rules  Rules    `yaml:"rules"` // tried only where this one holds
 
 	// At the top of models.yaml, these keep a model out of Chat at a provider that also has Responses.
 	NeedsResponses     bool `yaml:"needs_responses"`
 	ToolsNeedResponses bool `yaml:"tools_need_responses"`
+	// At the top of models.yaml, this makes a rule hold even at a provider that adapts requests.
+	Everywhere bool `yaml:"everywhere"`
 }
 
 func (r *Rule) holds(dialect string, m Model) bool {
-	return m.version >= r.Since && (r.In == nil || slices.Contains(r.In, dialect)) && (r.Models == nil || MatchesAny(r.Models, m.Name))
+	return m.version >= r.Since && (r.Before == 0 || m.version < r.Before) &&
+		(r.In == nil || slices.Contains(r.In, dialect)) && (r.Models == nil || MatchesAny(r.Models, m.Name))
 }
 
 // Rules are in order: a later one lies over an earlier one.
@@ -41,6 +45,15 @@ func (rules Rules) Apply(q *llm.Quirks, dialect string, m Model) {
 	}
 }
 
+// ApplyAdapted is Apply for a provider that fits requests to the model.
+func (rules Rules) ApplyAdapted(q *llm.Quirks, dialect string, m Model) {
+	for i := range rules {
+		if rules[i].Everywhere {
+			rules[i:i+1].Apply(q, dialect, m)
+		}
+	}
+}
+
 // NeedResponses reports whether a request to the model should not be made in Chat.
 func (rules Rules) NeedResponses(m Model, hasTools bool) bool {
 	return slices.ContainsFunc(rules, func(r Rule) bool { return (r.NeedsResponses || r.ToolsNeedResponses && hasTools) && r.holds("chat", m) })
@@ -52,7 +65,7 @@ type version int
 // UnmarshalYAML reads the text as written, since 4.10 is not 4.1.
 func (v *version) UnmarshalYAML(n *yaml.Node) error {
 	if *v = ParseModel(n.Value).version; *v == 0 {
-		return fmt.Errorf("line %d: since takes a version such as 4.5", n.Line)
+		return fmt.Errorf("line %d: this takes a version such as 4.5", n.Line)
 	}
 	return nil
 }
@@ -66,23 +79,23 @@ type Model struct {
 // ParseModel reads an upstream id.
 func ParseModel(id string) Model {
 	name := strings.ToLower(id[strings.LastIndexByte(id, '/')+1:])
-	for _, vendor := range []string{"anthropic.", "openai."} {
+	for _, vendor := range []string{"anthropic.", "openai.", "xai.", "google."} {
 		if _, rest, ok := strings.Cut(name, vendor); ok {
 			name = rest
 		}
 	}
 	// A version is one digit, and perhaps one or two more after a . or a -. Longer numbers are dates and sizes.
-	m := Model{Name: name}
+	m, begun := Model{Name: name}, false
 	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return strings.ContainsRune("-.@:", r) }) {
 		n, err := strconv.Atoi(word)
 		switch {
-		case m.version > 0:
+		case begun:
 			if err == nil && len(word) <= 2 {
 				m.version += version(n)
 			}
 			return m
 		case err == nil && len(word) == 1:
-			m.version = version(100 * n)
+			m.version, begun = version(100*n), true
 		}
 	}
 	return m

@@ -20,13 +20,15 @@ const (
 	GenerateStream
 	CountTokens
 	Embeddings
+	Completions // the older route of Chat's servers
+	Compact     // of Responses
 	numEndpoints
 )
 
 // URL returns where to send a request, or nil if the dialect has no such route.
 // The URL is shared and read-only. Its query may hold a key.
 func (s *Seat) URL(dialect string, e Endpoint, model string) *url.URL {
-	if urls := s.urls[dialect]; urls != nil && (model == s.Model || dialect != Gemini && !s.provider.VertexURLs) {
+	if urls := s.urls[dialect]; urls != nil && (model == s.Model || dialect != Gemini && !s.provider.VertexURLs && s.provider.Routes == nil) {
 		return urls[e]
 	}
 	return s.address.url(s.provider, dialect, e, model)
@@ -101,13 +103,16 @@ func (a *address) cutEndpoint(path string) string {
 }
 
 // root returns the path to which a dialect's endpoints are added.
-func (a *address) root(p *catalogue.Provider, dialect string) string {
+func (a *address) root(p *catalogue.Provider, dialect, model string) string {
 	path := a.base.EscapedPath()
 	if a.exact {
 		return path
 	}
 	if path == "" && (a.own || p.APIBase == "") {
 		path = p.Paths[dialect]
+		if route := p.RouteOf(catalogue.ParseModel(model)); route.Path != "" && (dialect == Chat || dialect == Responses) {
+			path = route.Path
+		}
 	}
 	segments := strings.Split(path, "/")
 	versioned := slices.ContainsFunc(segments, isVersion)
@@ -133,7 +138,7 @@ func (a *address) url(p *catalogue.Provider, dialect string, e Endpoint, model s
 	if end == "" {
 		return nil
 	}
-	u := withPath(a.base, a.root(p, dialect)+end)
+	u := withPath(a.base, a.root(p, dialect, model)+end)
 	u.RawQuery = a.query
 	if dialect == Gemini && e == GenerateStream {
 		u.RawQuery = strings.TrimSuffix("alt=sse&"+a.query, "&")
@@ -147,6 +152,12 @@ func endpointPath(p *catalogue.Provider, dialect string, e Endpoint, model strin
 	switch {
 	case e == Embeddings:
 		return "/embeddings"
+	case e == Completions && dialect == Chat:
+		return "/completions"
+	case e == Compact && dialect == Responses:
+		return "/responses/compact"
+	case e == Completions || e == Compact:
+		return ""
 	case dialect == Gemini:
 		if p.VertexURLs {
 			named = "/publishers/google" + named
@@ -159,6 +170,8 @@ func endpointPath(p *catalogue.Provider, dialect string, e Endpoint, model strin
 		return "/publishers/anthropic" + named + [...]string{":rawPredict", ":streamRawPredict", ":rawPredict"}[e]
 	case dialect == Messages:
 		return [...]string{"/messages", "/messages", "/messages/count_tokens"}[e]
+	case e == CountTokens && dialect == Responses:
+		return "/responses/input_tokens"
 	case e == CountTokens:
 		return ""
 	case dialect == Responses:

@@ -45,20 +45,33 @@ func (s *Seat) prepare() {
 }
 
 func (s *Seat) maySpeak(dialect string) bool {
-	dependsOnModel := s.Model == "" && s.dialect == "" && s.provider.MessagesFor != nil
-	return dialect == s.wires.usual.Dialect || dialect == s.wires.chat.Dialect || dialect == Messages && dependsOnModel
+	routed := s.Model == "" && s.dialect == "" && slices.ContainsFunc(s.provider.Routes, func(r catalogue.Route) bool { return r.Dialect == dialect })
+	return dialect == s.wires.usual.Dialect || dialect == s.wires.chat.Dialect || routed
 }
 
 func (s *Seat) wireFor(id, clientDialect string, hasTools bool) Wire {
 	model, dialect := catalogue.ParseModel(id), s.provider.Dialect
-	switch {
+	switch route := s.provider.RouteOf(model); {
 	case s.dialect != "":
 		dialect = s.dialect
-	case catalogue.MatchesAny(s.provider.MessagesFor, model.Name):
-		dialect = Messages
+	case route.Dialect != "":
+		dialect = route.Dialect
 	case dialect == Responses && clientDialect == Chat && !catalogue.BuiltIn().Models.NeedResponses(model, hasTools):
 		dialect = Chat
 	}
+	return s.wireIn(dialect, model)
+}
+
+// SearchWire returns the wire for a request that is only a web search: the usual one, unless the
+// provider searches in another dialect and the seat leaves the choice open.
+func (s *Seat) SearchWire(model string, usual Wire) Wire {
+	if s.provider.SearchesIn == "" || s.dialect != "" || s.address.endpointOf != "" {
+		return usual
+	}
+	return s.wireIn(s.provider.SearchesIn, catalogue.ParseModel(model))
+}
+
+func (s *Seat) wireIn(dialect string, model catalogue.Model) Wire {
 	q := s.quirksFor(dialect, model)
 	w := Wire{Dialect: dialect, Quirks: q, KeyHeader: q.KeyHeader, Overridden: s.quirks != nil}
 	if w.KeyHeader == bearerHeader {
@@ -72,9 +85,12 @@ func (s *Seat) quirksFor(dialect string, model catalogue.Model) *llm.Quirks {
 	known, q := catalogue.BuiltIn(), new(llm.Quirks)
 	known.Dialects.Apply(q, dialect, model)
 	s.provider.Quirks.Apply(q, dialect, model)
-	if !slices.Contains(s.provider.Adapts, dialect) {
+	if slices.Contains(s.provider.Adapts, dialect) {
+		known.Models.ApplyAdapted(q, dialect, model)
+	} else {
 		known.Models.Apply(q, dialect, model)
 	}
+	s.provider.OverModels.Apply(q, dialect, model)
 	// Anthropic reads the line, and so may whatever is sent the caller's login, such as another proxyd.
 	if dialect == Messages && !slices.Contains(s.provider.OwnClients, Messages) && !s.ForwardsAuth(Messages) {
 		q.Refuses = append(q.Refuses, llm.RefusesBillingLine)

@@ -102,6 +102,7 @@ type Naming struct {
 	LetterFirst bool   // a tool name starts with a letter or _
 	MaxCallID   int
 	PlainIDs    bool // a call id holds only the characters that are legal everywhere
+	IDLength    int  // if set, a call id is exactly this many letters and digits
 }
 
 // Fit says how a request must be written to suit one seat.
@@ -118,6 +119,17 @@ type Fit struct {
 	Verbatim bool
 	// NoReasoning is set on the retry after the seat has refused the reasoning in the history.
 	NoReasoning bool
+	// Disowned, if set, picks the Reasoning parts to leave out, after the seat has refused some. A part may hold only its Signature.
+	Disowned func(*Part) bool
+
+	// SeatEffort is one of Efforts, asked for whatever the request says, even when Verbatim.
+	SeatEffort string
+	// ExtraBody is a JSON object that is merged into the body, last of all. A null in it removes a field.
+	ExtraBody []byte
+	// Session is the client's name for its conversation, for Quirks.SessionField.
+	Session string
+	// Version is the caller's anthropic-version header, for Quirks.BodyVersion.
+	Version string
 
 	// Dropped collects what was left out or changed.
 	Dropped Notes
@@ -125,4 +137,7 @@ type Fit struct {
 
 // Disowns reports whether a Reasoning part must be kept from a seat of the client's own dialect.
 // Such a seat's reasoning is never sealed, so a sealed part is another's.
-func (t *Fit) Disowns(p *Part) bool { return t.NoReasoning || IsSealed(p.Signature) }
+func (t *Fit) Disowns(p *Part) bool { return IsSealed(p.Signature) || t.Withholds(p) }
+
+// Withholds reports whether Disowned picks a Reasoning part.
+func (t *Fit) Withholds(p *Part) bool { return t.NoReasoning || t.Disowned != nil && t.Disowned(p) }

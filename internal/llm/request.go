@@ -48,8 +48,21 @@ type Request struct {
 	Native Notes
 	// Stateful names a field that refers to history held by the vendor.
 	Stateful string
+	// ByReference is set when the body names a file or an item, other than an image, that the seat must fetch.
+	ByReference bool
+	// Background is set when the answer is to be fetched later, so the reply has no usage.
+	Background bool
 
 	parts []Part // backs the slices that NewParts hands out
+}
+
+// RefersToInput reports whether the seat will read input that the body does not hold, whose size is unknown.
+func (r *Request) RefersToInput() bool { return r.ByReference || r.Stateful != "" }
+
+// Attach returns the part for a file in the request.
+func (r *Request) Attach(file *File) Part {
+	r.ByReference = r.ByReference || len(file.URL) > 0 && !file.Kind.IsImage()
+	return Part{Kind: Media, File: file}
 }
 
 // NewParts returns an empty slice with room for n parts, cut from an array that the request reuses.

@@ -101,7 +101,7 @@ func (h *historian) addReasoning(part *llm.Part) {
 	quirks := h.Fit.Quirks
 	proof, own := llm.Unseal(h.Issuer, part.Signature)
 	wantsText := quirks.ReasoningReplay != "" && (own || !llm.IsSealed(part.Signature)) || quirks.UnsignedThinking && own
-	if !h.Fit.NoReasoning && (proof != nil || wantsText && len(part.Text) > 0) {
+	if !h.Fit.Withholds(part) && (proof != nil || wantsText && len(part.Text) > 0) {
 		h.turn = append(h.turn, llm.Part{Kind: llm.Reasoning, Text: part.Text, Proof: proof})
 	} else {
 		h.Fit.Dropped.Add("reasoning")

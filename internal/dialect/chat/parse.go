@@ -45,7 +45,7 @@ func parseModel(r *llm.Request) error {
 }
 
 func parseSampling(r *llm.Request) {
-	r.MaxTokens = max(cmp.Or(r.Number("max_completion_tokens").Int(), r.Number("max_tokens").Int()), 0)
+	r.MaxTokens = max(r.Number("max_completion_tokens").Int(), r.Number("max_tokens").Int(), 0) // a seat may read either
 	for p := range llm.NumParams {
 		v := r.Number(p.String())
 		if penalty := p == llm.PresencePenalty || p == llm.FrequencyPenalty; !penalty || v.Float() != 0 {

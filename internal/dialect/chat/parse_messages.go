@@ -58,7 +58,7 @@ func assistantParts(r *llm.Request, m, content rawjson.Value) []llm.Part {
 		parts = append(parts, llm.Part{Kind: llm.Text, Text: refusal.Str(), Src: refusal})
 	}
 	if audio := m.Get("audio"); audio.IsSet() {
-		parts = append(parts, opaque("audio", audio))
+		parts, r.ByReference = append(parts, opaque("audio", audio)), true
 	}
 	if calls.IsSet() && calls.Kind() != rawjson.Array {
 		parts = append(parts, opaque("tool_calls", calls))
@@ -119,6 +119,8 @@ func contentPart(r *llm.Request, item rawjson.Value) llm.Part {
 		if text := item.Get("refusal"); text.Kind() == rawjson.String {
 			return llm.Part{Kind: llm.Text, Text: text.Str(), Src: item}
 		}
+	case "thinking": // Mistral's
+		return llm.Part{Kind: llm.Reasoning, Text: thinkingText(item.Get("thinking")), Signature: item.Get("signature").Str(), Src: item}
 	case "image_url":
 		file = linkedFile(r, llm.ImageURL, item.Get("image_url"))
 	case "video_url":
@@ -127,6 +129,7 @@ func contentPart(r *llm.Request, item rawjson.Value) llm.Part {
 		file = audioFile(item.Get("input_audio"))
 	case "file":
 		file = attachedFile(item.Get("file"))
+		r.ByReference = r.ByReference || file == nil
 	case "":
 		return opaque("content", item)
 	}
@@ -134,7 +137,18 @@ func contentPart(r *llm.Request, item rawjson.Value) llm.Part {
 		return llm.Part{Kind: llm.Opaque, Name: kind.Str(), Src: item}
 	}
 	noteExtras(r, item, "type", "image_url", "video_url", "input_audio", "file")
-	return llm.Part{Kind: llm.Media, File: file, Src: item}
+	part := r.Attach(file)
+	part.Src = item
+	return part
+}
+
+// thinkingText reads a string, or a list of text parts.
+func thinkingText(thinking rawjson.Value) rawjson.Str {
+	text := thinking.Str()
+	for piece := range thinking.Items() {
+		text = append(text, piece.Get("text").Str()...)
+	}
+	return text
 }
 
 func linkedFile(r *llm.Request, kind llm.MediaKind, link rawjson.Value) *llm.File {

@@ -46,7 +46,7 @@ func patchLimit(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 		case field != wanted && t.Quirks.MaxTokensField != "" && !t.Verbatim:
 			edit.Remove(v)
 		default:
-			if sent = true; t.MaxTokens > 0 && v.Int() != limit {
+			if sent = true; t.MaxTokens > 0 && (v.Int() <= 0 || v.Int() > limit) {
 				edit.ReplaceInt(v, limit)
 			}
 		}

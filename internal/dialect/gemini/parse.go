@@ -183,7 +183,11 @@ func (p *parser) data(item rawjson.Value) (part llm.Part, known bool) {
 	}
 	if link := p.field(item, "fileData", "file_data"); link.IsSet() {
 		file := linkedFile(p.field(link, "mimeType", "mime_type").Str(), p.field(link, "fileUri", "file_uri").Str())
-		return llm.Part{Kind: llm.Media, File: file}, file != nil
+		if file == nil {
+			p.r.ByReference = true
+			return part, false
+		}
+		return p.r.Attach(file), true
 	}
 	switch key := dataKey(item); string(key.Bytes()) {
 	case "executableCode", "executable_code", "codeExecutionResult", "code_execution_result", "toolCall", "tool_call", "toolResponse", "tool_response":

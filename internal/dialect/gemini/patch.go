@@ -106,12 +106,13 @@ func patchSchemas(edit *rawjson.Splice, body, config rawjson.Value, t *llm.Fit) 
 // It walks backwards, because thoughts carry no mark of their own: they belong to the next signature
 // in the model's turn, which chat helpers store as one element for each chunk.
 func patchHistory(edit *rawjson.Splice, messages []llm.Message, t *llm.Fit) {
-	foreign, current := t.NoReasoning, true // Google checks calls only since the user last spoke
+	unsigned := t.Withholds(&llm.Part{Kind: llm.Reasoning})
+	foreign, current := unsigned, true // Google checks calls only since the user last spoke
 	var buffer [8]rawjson.Value
 	for i := len(messages) - 1; i >= 0; i-- {
 		m := &messages[i]
 		if m.Role != llm.Assistant {
-			foreign = t.NoReasoning
+			foreign = unsigned
 			current = current && (llm.Has(m.Parts, llm.Result) || !llm.Has(m.Parts, llm.Text))
 			continue
 		}
@@ -136,7 +137,7 @@ func patchTurn(edit *rawjson.Splice, content rawjson.Value, parts []rawjson.Valu
 		signed := isSigned(signature.Str())
 		if signed {
 			_, bundled := signature.Str().CutPrefix(encodedBundlePrefix)
-			foreign = bundled || t.Disowns(&llm.Part{Signature: signature.Str()})
+			foreign = bundled || t.Disowns(&llm.Part{Kind: llm.Reasoning, Signature: signature.Str()})
 		}
 		switch {
 		case foreign && dataKey(part) == nil && (part.Get("thought").True() || signed && len(part.Get("text").Str()) == 0):

@@ -40,7 +40,7 @@ func appendBlock(r *llm.Request, parts []llm.Part, block rawjson.Value) []llm.Pa
 	case "redacted_thinking":
 		part = llm.Part{Kind: llm.Reasoning, Signature: block.Get("data").Str()}
 	case "image":
-		part = parseSource(block, llm.ImageURL)
+		part = parseSource(r, block, llm.ImageURL)
 	case "document":
 		return appendDocument(r, parts, block)
 	case "search_result":
@@ -77,7 +77,7 @@ func parseResult(r *llm.Request, block rawjson.Value) llm.Part {
 }
 
 // parseSource reads an image or a PDF. One held by Anthropic's Files API is out of any other seat's reach.
-func parseSource(block rawjson.Value, linked llm.MediaKind) llm.Part {
+func parseSource(r *llm.Request, block rawjson.Value, linked llm.MediaKind) llm.Part {
 	var file *llm.File
 	switch source := block.Get("source"); string(source.Get("type").Word()) {
 	case "base64":
@@ -88,11 +88,13 @@ func parseSource(block rawjson.Value, linked llm.MediaKind) llm.Part {
 		file = &llm.File{Kind: llm.OtherFile}
 		if linked.IsImage() {
 			file.Kind = llm.Image
+		} else {
+			r.ByReference = true
 		}
 		return llm.Part{Kind: llm.Opaque, Name: rawjson.Str("file_id"), File: file}
 	}
 	file.Name = block.Get("title").Str()
-	return llm.Part{Kind: llm.Media, File: file}
+	return r.Attach(file)
 }
 
 func appendDocument(r *llm.Request, parts []llm.Part, block rawjson.Value) []llm.Part {
@@ -105,7 +107,7 @@ func appendDocument(r *llm.Request, parts []llm.Part, block rawjson.Value) []llm
 	case "content":
 		return append(appendLabels(parts, block, "title", "context"), parseContent(r, source.Get("content"))...)
 	}
-	return append(appendLabels(parts, block, "context"), parseSource(block, llm.DocumentURL))
+	return append(appendLabels(parts, block, "context"), parseSource(r, block, llm.DocumentURL))
 }
 
 // appendLabels turns the fields that describe a block into text, for seats that have no such block.

@@ -94,7 +94,7 @@ func parseAction(r *llm.Request, item, kind rawjson.Value, found []llm.Tool) llm
 	case llm.Record:
 		part.Name = kind.Str()
 	default:
-		return opaque(item)
+		return opaque(r, item)
 	}
 	if part.Form == llm.Search {
 		for i := range found {
@@ -141,7 +141,7 @@ func parseContent(r *llm.Request, content rawjson.Value) []llm.Part {
 		}
 		return parts
 	}
-	return append(r.NewParts(1), opaque(content))
+	return append(r.NewParts(1), opaque(r, content))
 }
 
 func parsePart(r *llm.Request, v rawjson.Value) llm.Part {
@@ -164,13 +164,15 @@ func parsePart(r *llm.Request, v rawjson.Value) llm.Part {
 		file = parseAudio(v)
 	}
 	if file == nil {
-		return opaque(v)
+		return opaque(r, v)
 	}
 	if detail := v.Get("detail"); detail.IsSet() && !detail.Is("auto") {
 		r.Extras.Add("detail")
 	}
 	file.Name = v.Get("filename").Str()
-	return llm.Part{Kind: llm.Media, File: file, Src: v}
+	part := r.Attach(file)
+	part.Src = v
+	return part
 }
 
 func linked(kind llm.MediaKind, url rawjson.Value) *llm.File {
@@ -204,7 +206,7 @@ func parseAudio(v rawjson.Value) *llm.File {
 }
 
 // opaque names what only a Responses seat can read.
-func opaque(v rawjson.Value) llm.Part {
+func opaque(r *llm.Request, v rawjson.Value) llm.Part {
 	name := v.Get("type").Str()
 	switch {
 	case v.Get("file_id").IsSet():
@@ -212,5 +214,6 @@ func opaque(v rawjson.Value) llm.Part {
 	case len(name) == 0 && v.Get("id").IsSet() && v.Len() <= 2:
 		name = rawjson.Str("item_reference") // its type is optional
 	}
+	r.ByReference = r.ByReference || name.Is("item_reference") || name.Is("file_id") && !v.Get("type").Is("input_image")
 	return llm.Part{Kind: llm.Opaque, Name: rawjson.Str(cmp.Or(string(name), "untyped")), Src: v}
 }

@@ -51,7 +51,7 @@ func parseOptions(r *llm.Request) {
 			r.Stateful = field
 		}
 	}
-	if root.Get("background").True() {
+	if r.Background = root.Get("background").True(); r.Background {
 		r.Native.Add("background")
 	}
 	if root.Get("moderation").IsSet() {
