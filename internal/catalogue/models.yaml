@@ -60,4 +60,4 @@
 - {since: 2.5, models: [gemini-*], everywhere: true, set: {max_output: 65536}}
 
 # Mistral, Devstral, Codestral, Mixtral and the rest: the rules are their tokenizer's, so every server has them.
-- {models: ["*stral*", "*xtral*"], everywhere: true, set: {call_id_length: 9, also_refuses: user_after_tool, system_anywhere: false}}
+- {models: ["*stral*", "*xtral*"], everywhere: true, set: {also_refuses: free_call_id user_after_tool, system_anywhere: false}}

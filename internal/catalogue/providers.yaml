@@ -143,7 +143,7 @@
   api_base: https://api.mistral.ai
   models: "*stral*"
   quirks: # it refuses a field that it does not know, and always sends usage
-    - set: {call_id_length: 9, thinking: "", also_refuses: user_after_tool top_k seed stream_options}
+    - set: {thinking: "", also_refuses: free_call_id user_after_tool top_k seed stream_options}
 - name: moonshot
   dialect: chat
   api_base: https://api.moonshot.ai

@@ -85,6 +85,13 @@ func (s *Seat) quirksFor(dialect string, model catalogue.Model) *llm.Quirks {
 	known, q := catalogue.BuiltIn(), new(llm.Quirks)
 	known.Dialects.Apply(q, dialect, model)
 	s.provider.Quirks.Apply(q, dialect, model)
+	// Of a model that the catalogue does not know, the operator knows best which level it takes.
+	if s.Effort != "" && (dialect == Chat || dialect == Responses) {
+		q.Efforts = append(slices.Clip(q.Efforts), s.Effort)
+		if len(q.Thinking) == 0 {
+			q.Thinking = []string{llm.ThinkingEffort}
+		}
+	}
 	if slices.Contains(s.provider.Adapts, dialect) {
 		known.Models.ApplyAdapted(q, dialect, model)
 	} else {

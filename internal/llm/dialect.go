@@ -102,7 +102,7 @@ type Naming struct {
 	LetterFirst bool   // a tool name starts with a letter or _
 	MaxCallID   int
 	PlainIDs    bool // a call id holds only the characters that are legal everywhere
-	IDLength    int  // if set, a call id is exactly this many letters and digits
+	NineCharIDs bool // a call id is exactly nine letters and digits, as Mistral wants
 }
 
 // Fit says how a request must be written to suit one seat.

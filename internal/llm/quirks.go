@@ -12,11 +12,10 @@ type Quirks struct {
 	MaxTokensField   string      `yaml:"max_tokens_field" choices:"max_tokens max_completion_tokens" doc:"Chat's name for the output limit"`
 	DefaultMaxTokens int64       `yaml:"default_max_tokens" doc:"The output limit of a translated request that has none"`
 	MaxOutput        int64       `yaml:"max_output" doc:"The output ceiling of the model's family, for a seat with no other"`
-	CallIDLength     int64       `yaml:"call_id_length" doc:"A call id must be exactly this many letters and digits"`
 	SessionField     string      `yaml:"session_field" doc:"The field of Chat or Responses that names the conversation; none clears it"`
 	RefusedBetas     []string    `yaml:"refused_betas" doc:"The starts of the anthropic-beta flags that it rejects"`
 	RenamedBetas     []string    `yaml:"renamed_betas" doc:"START=FLAG: the anthropic-beta flag to send in place of one with that start"`
-	Refuses          []string    `yaml:"refuses" doc:"What the model rejects" choices:"temperature top_p top_k seed presence_penalty frequency_penalty stop parallel_tool_calls stream_options n top_p_with_temperature prefill forced_tool named_tool tool_effort billing_line cache_control system_message user_after_tool text_after_result thinking_with_forced_tool json_schema root_union unsigned_call"`
+	Refuses          []string    `yaml:"refuses" doc:"What the model rejects" choices:"temperature top_p top_k seed presence_penalty frequency_penalty stop parallel_tool_calls stream_options n top_p_with_temperature prefill forced_tool named_tool tool_effort billing_line cache_control system_message user_after_tool text_after_result thinking_with_forced_tool json_schema root_union unsigned_call free_call_id"`
 	Thinking         []string    `yaml:"thinking" doc:"The ways of asking for reasoning that the model takes" choices:"adaptive enabled disabled between_tools effort object toggle level budget"` // best first
 	Efforts          []string    `yaml:"efforts" doc:"The levels of effort that the model takes" choices:"none minimal low medium high xhigh max"`
 	ReasoningReplay  string      `yaml:"reasoning_replay" choices:"reasoning_content reasoning none" doc:"The Chat field in which past reasoning must return"` // when empty, only signed reasoning returns
@@ -55,6 +54,7 @@ const (
 	RefusesAnswerSchema    = "json_schema"   // it still has a JSON mode
 	RefusesRootUnion       = "root_union"    // in Messages, anyOf, oneOf or allOf at the root of a tool's schema
 	RefusesUnsignedCall    = "unsigned_call" // in Chat, a past call without Google's signature
+	RefusesFreeCallID      = "free_call_id"  // one that is not nine letters and digits
 )
 
 // What Quirks.Thinking may list.
