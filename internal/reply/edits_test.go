@@ -18,7 +18,7 @@ func holding(starts, ends func(*llm.Event) bool) Stage {
 		if ends(e) || len(held) == 0 && !starts(e) {
 			return held.Release(e, out)
 		}
-		held.Add(e)
+		held.Add(e, out)
 		return nil
 	})
 }
@@ -63,7 +63,7 @@ func headToReasoning() Stage {
 		case done || e.Block != llm.Text:
 			return out.Send(e)
 		case e.Kind == llm.Open:
-			open.Add(e)
+			open.Add(e, out)
 			return nil
 		}
 		before, after, found := bytes.Cut(e.Text, []byte("@"))
@@ -81,7 +81,7 @@ func changeCall(name, args string) Stage {
 		switch {
 		case e.Block != llm.Call:
 		case e.Kind != llm.Close:
-			held.Add(e)
+			held.Add(e, out)
 			return nil
 		case e.Call.Name.Is("f"):
 			held, e.Call.Name = nil, rawjson.Str(name)

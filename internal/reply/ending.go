@@ -12,8 +12,8 @@ type ending struct {
 func (s *ending) Push(e *llm.Event, out *Out) error {
 	s.called = s.called || e.Block == llm.Call
 	switch {
-	case e.Kind != llm.End && out.seat.Closing():
-		s.held.Add(e)
+	case e.Kind != llm.End && out.reply.Seat.Closing():
+		s.held.Add(e, out)
 		return nil
 	case e.Kind != llm.End:
 	case e.Ending.Stop == llm.StopEnd && s.called:

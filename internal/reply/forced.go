@@ -19,7 +19,7 @@ func (s *forcedTool) Push(e *llm.Event, out *Out) error {
 		}
 	case e.Block != llm.Call && (e.Block != llm.Opaque || !s.vendorCall):
 		s.prose = s.prose || e.Block == llm.Text
-		s.held.Add(e)
+		s.held.Add(e, out)
 		return nil
 	}
 	s.met = true

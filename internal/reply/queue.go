@@ -28,6 +28,7 @@ type queue struct {
 	out     []llm.Event
 	in      chunk // all the chunks that wait, end to end
 	owned   struct{ out, raw, events int }
+	bytes   int  // of the text and frames that are owned; it falls only when the queue is empty
 	scanned int  // the first chunk has at least so many frames before its last
 	content bool // some has left the last stage
 	end     *llm.Ending
@@ -41,8 +42,12 @@ type queue struct {
 const fewItems = 4
 
 // Push makes the queue the end of the pipeline.
-func (q *queue) Push(e *llm.Event, _ *Out) error {
-	q.out = append(q.out, *e)
+func (q *queue) Push(e *llm.Event, out *Out) error {
+	if n := len(q.out); n > 0 && n == q.owned.out && out.reply.translated && join(&q.out[n-1], e) {
+		q.bytes += len(e.Text)
+	} else {
+		q.out = append(q.out, *e)
+	}
 	if e.Kind == llm.End {
 		q.end = e.Ending
 	}
@@ -63,14 +68,15 @@ func (q *queue) remember(e *llm.Event) {
 // own copies what still points into the last frame, before the next is read. While a reply flows, nothing does.
 func (q *queue) own() {
 	for ; q.owned.out < len(q.out); q.owned.out++ {
-		own(&q.out[q.owned.out])
+		q.bytes += own(&q.out[q.owned.out])
 	}
 	for ; q.owned.events < len(q.in.events); q.owned.events++ {
-		own(&q.in.events[q.owned.events])
+		q.bytes += own(&q.in.events[q.owned.events])
 	}
 	for ; q.owned.raw < len(q.in.raw); q.owned.raw++ {
 		f := &q.in.raw[q.owned.raw]
 		f.Frame = f.Clone()
+		q.bytes += len(f.Raw)
 	}
 }
 

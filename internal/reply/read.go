@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 
 	"proxyd/internal/llm"
@@ -19,9 +20,29 @@ type wholeBody struct {
 	root rawjson.Value
 }
 
-const pooledBytes = 1 << 20
+const (
+	pooledBytes   = 1 << 20
+	trustedLength = 64 << 10 // past this, room is made only for bytes that have come
+	leastKept     = 64       // what keeping even an empty frame or block counts as
+)
 
 var wholeBodies = sync.Pool{New: func() any { return new(wholeBody) }}
+
+// fill reads the body into text, whose size is thus known to Held at every read.
+func (w *wholeBody) fill(body io.Reader, length int64) error {
+	w.text = slices.Grow(w.text[:0], int(min(max(length, 0), trustedLength))+bytes.MinRead)
+	for {
+		if len(w.text) == cap(w.text) {
+			w.text = slices.Grow(w.text, len(w.text))
+		}
+		n, err := body.Read(w.text[len(w.text):cap(w.text)])
+		if w.text = w.text[:len(w.text)+n]; errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
 
 func (r *Reply) readWhole(body io.Reader, length int64) *llm.Failure {
 	const tooLarge = "it is larger than a request may be"
@@ -29,10 +50,8 @@ func (r *Reply) readWhole(body io.Reader, length int64) *llm.Failure {
 		return llm.BadReply(tooLarge)
 	}
 	r.whole = wholeBodies.Get().(*wholeBody)
-	buffer := bytes.NewBuffer(r.whole.text[:0])
-	buffer.Grow(int(max(length, 0)) + bytes.MinRead)
-	size, err := buffer.ReadFrom(io.LimitReader(body, r.in.MaxBytes+1))
-	r.whole.text = buffer.Bytes()
+	err := r.whole.fill(io.LimitReader(body, r.in.MaxBytes+1), length)
+	size := int64(len(r.whole.text))
 	text := bytes.TrimSpace(r.whole.text)
 	if bytes.HasPrefix(text, []byte("{")) {
 		r.Unread = size
@@ -60,7 +79,6 @@ func (r *Reply) Ready() bool { return r.frames.Ready() }
 
 // Next takes one more frame of a stream that has not Ended through the stages.
 func (r *Reply) Next() *llm.Failure {
-	const leastFrame = 64 // what keeping even an empty one costs
 	r.queue.own()
 	r.Seat.About = llm.NoKey
 	for !r.frames.Ready() {
@@ -78,7 +96,10 @@ func (r *Reply) Next() *llm.Failure {
 	}
 	frame, _ := r.frames.Next()
 	r.began = true
-	if r.waiting += max(len(frame.Raw), leastFrame); r.waiting > sse.MaxBuffered {
+	if !r.translated {
+		r.waiting += max(len(frame.Raw), leastKept)
+	}
+	if r.waiting > sse.MaxBuffered {
 		return llm.BadReply("more than 32 MiB came before any of it could be sent")
 	}
 	if len(frame.Data) == 0 {
@@ -120,6 +141,10 @@ func (r *Reply) push(f sse.Frame, err error) *llm.Failure {
 		r.serial++
 		if events[i].Serial = r.serial; !r.translated {
 			r.queue.remember(&events[i])
+		} else if events[i].Kind == llm.Delta {
+			r.waiting += len(events[i].Text)
+		} else {
+			r.waiting += leastKept
 		}
 		err = r.first.Send(&events[i])
 	}

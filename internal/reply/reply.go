@@ -30,9 +30,11 @@ type Reply struct {
 	frames  *sse.Reader // of a streamed reply
 	whole   *wholeBody  // of an unstreamed one
 	serial  int         // of the last event read
-	waiting int         // bytes read since anything was written
-	began   bool        // a frame has come
-	atEOF   bool
+	waiting int         // bytes kept since anything was written: the frames, or of a translated reply their content
+	// inStages and inWriter are the bytes that the stages hold, and that the client's writer may be keeping for its ending.
+	inStages, inWriter int
+	began              bool // a frame has come
+	atEOF              bool
 }
 
 // Open reads a 200 until content has left the last stage or, for a client that is not streaming, to its end.
@@ -67,7 +69,7 @@ func (r *Reply) open(in Input, header http.Header, length int64, body io.Reader,
 func (r *Reply) connect(stages []Stage) {
 	outs := make([]Out, len(stages)+1)
 	for i := range outs {
-		if outs[i] = (Out{Notes: &r.Notes, seat: &r.Seat, stage: &r.queue}); i < len(stages) {
+		if outs[i] = (Out{Notes: &r.Notes, reply: r, stage: &r.queue, next: &outs[i]}); i < len(stages) {
 			outs[i].stage, outs[i].next = stages[i], &outs[i+1]
 		}
 	}
@@ -99,9 +101,14 @@ func (r *Reply) WriteTo(w llm.StreamWriter) {
 		}
 		q.pass(w)
 	}
-	if len(q.out)+len(q.in.raw) < before {
+	left := len(q.out) + len(q.in.raw)
+	if left < before {
 		r.waiting = 0
 	}
+	if left == 0 {
+		q.bytes = 0
+	}
+	r.inWriter = int(r.Seat.OutputBytes())
 }
 
 // Finish writes the rest of a stream that has Ended, and reads on to the seat's close so that the

@@ -105,7 +105,7 @@ func (e endless) Read(p []byte) (int, error) { return copy(p, e), nil }
 func TestWhatWaitsIsBounded(t *testing.T) {
 	for _, client := range []standin.Dialect{standin.Chat, standin.Messages} {
 		tr := trip{seat: standin.Chat, client: client, seatStream: true, stream: true}
-		_, failure := tr.open(io.LimitReader(endless(frames(chatChunk(`"content":"`+strings.Repeat("a", 300)+`"`, ""))), 33<<20), holdAll())
+		_, failure := tr.open(io.LimitReader(endless(frames(chatChunk(`"content":"`+strings.Repeat("a", 300)+`"`, ""))), 64<<20), holdAll())
 		count(t, failure.Detail, "32 MiB", 1)
 	}
 }

@@ -4,8 +4,6 @@
 package reply
 
 import (
-	"slices"
-
 	"proxyd/internal/llm"
 	"proxyd/internal/translate"
 )
@@ -56,7 +54,7 @@ type Stage interface {
 // Out is the rest of the pipeline, as one stage sees it.
 type Out struct {
 	*Notes
-	seat  *llm.Sequencer
+	reply *Reply
 	stage Stage
 	next  *Out
 }
@@ -79,32 +77,4 @@ func (o *Out) SendBlock(block llm.Event) error {
 		}
 	}
 	return nil
-}
-
-// Held is the events that a stage holds back. While it holds the first content, another seat can still answer.
-type Held []llm.Event
-
-// Add keeps a copy of the event.
-func (h *Held) Add(e *llm.Event) {
-	*h = append(*h, *e)
-	own(&(*h)[len(*h)-1])
-}
-
-// Release sends what is held, and then e.
-func (h *Held) Release(e *llm.Event, out *Out) error {
-	held := *h
-	*h = nil
-	for i := range held {
-		if err := out.Send(&held[i]); err != nil {
-			return err
-		}
-	}
-	return out.Send(e)
-}
-
-// own makes an event outlive its frame, into which only a Delta points.
-func own(e *llm.Event) {
-	if e.Kind == llm.Delta {
-		e.Text = slices.Clone(e.Text)
-	}
 }
