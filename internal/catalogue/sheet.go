@@ -1,0 +1,175 @@
+package catalogue
+
+import (
+	"bytes"
+	"cmp"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+)
+
+//go:generate node snapshot/make.mjs
+
+//go:embed snapshot/models.json
+var snapshot []byte
+
+// MaxSheetSize bounds a sheet, in bytes.
+const MaxSheetSize = 16 << 20
+
+// Sheet is a file of models' prices and sizes, in the shape of models.dev's api.json. A provider's part is decoded only when asked for.
+type Sheet map[string]json.RawMessage
+
+// Listing is one provider's part of a sheet.
+type Listing struct {
+	Date   string           `json:"date,omitempty"` // proxyd's addition
+	Models map[string]Entry `json:"models"`
+}
+
+// Entry is all that proxyd takes from a sheet about one model.
+type Entry struct {
+	Cost  *Cost `json:"cost,omitempty"`
+	Limit struct {
+		Context float64 `json:"context,omitempty"`
+		Output  float64 `json:"output,omitempty"`
+	} `json:"limit,omitzero"`
+	Modalities struct {
+		Input []string `json:"input"`
+	} `json:"modalities,omitzero"`
+}
+
+// Rates are in USD per million tokens. Zero is a rate that is not known.
+type Rates struct {
+	Input          float64 `json:"input,omitempty"`
+	Output         float64 `json:"output,omitempty"`
+	CacheRead      float64 `json:"cache_read,omitempty"`
+	CacheWrite     float64 `json:"cache_write,omitempty"`
+	CacheWriteLong float64 `json:"cache_write_long,omitempty"`
+}
+
+// Cost is a model's price. CacheWriteLong, Search and ServiceTiers are proxyd's additions, and mean what they do in a config.
+type Cost struct {
+	Rates
+	Tiers []Tier `json:"tiers,omitempty"`
+	// Over200K is an older spelling of one tier.
+	Over200K     *Rates             `json:"context_over_200k,omitempty"`
+	Search       float64            `json:"search,omitempty"`
+	ServiceTiers map[string]float64 `json:"service_tiers,omitempty"`
+}
+
+// Tier is the rates for a request whose input is over a size.
+type Tier struct {
+	Rates
+	Tier struct {
+		Size float64 `json:"size"`
+	} `json:"tier"`
+}
+
+// Snapshot returns the sheet that is built in.
+func Snapshot() Sheet {
+	var s Sheet
+	_ = json.Unmarshal(snapshot, &s) // a test reads all of it
+	return s
+}
+
+// ReadSheet reads a sheet, and refuses anything that has no model in it.
+func ReadSheet(r io.Reader) (Sheet, error) {
+	text, err := io.ReadAll(io.LimitReader(r, MaxSheetSize+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(text) > MaxSheetSize {
+		return nil, fmt.Errorf("it is larger than %d MiB", MaxSheetSize>>20)
+	}
+	var s Sheet
+	if err := json.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &s); err != nil {
+		return nil, inPlainWords(err)
+	}
+	var first error
+	for _, id := range slices.Sorted(maps.Keys(s)) {
+		listing, err := s.listing(id)
+		if len(listing.Models) > 0 {
+			return s, nil
+		}
+		first = cmp.Or(first, err)
+	}
+	return nil, cmp.Or(first, errors.New("it lists no model with a price or a size"))
+}
+
+func inPlainWords(err error) error {
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("it is not in the shape of models.dev's api.json: %s is a JSON %s", cmp.Or(wrong.Field, "the value"), wrong.Value)
+	}
+	return fmt.Errorf("it is not JSON: %w", err)
+}
+
+// listing leaves out the models of which it says nothing.
+func (s Sheet) listing(id string) (Listing, error) {
+	var l Listing
+	if s[id] == nil {
+		return l, nil
+	}
+	if err := json.Unmarshal(s[id], &l); err != nil {
+		return Listing{}, fmt.Errorf("under %.40q, %w", id, inPlainWords(err))
+	}
+	maps.DeleteFunc(l.Models, func(_ string, e Entry) bool {
+		return e.Cost == nil && e.Limit.Context <= 0 && e.Limit.Output <= 0 && len(e.Modalities.Input) == 0
+	})
+	return l, nil
+}
+
+// Of returns what the sheet lists for one of proxyd's providers, under that name or under models.dev's.
+func (s Sheet) Of(provider string) (Listing, error) {
+	all := Listing{Models: map[string]Entry{}}
+	for _, id := range append(idsOf(provider), provider) {
+		l, err := s.listing(id)
+		if err != nil {
+			return Listing{}, err
+		}
+		all.Date = max(all.Date, l.Date)
+		maps.Copy(all.Models, l.Models)
+	}
+	return all, nil
+}
+
+// idsOf is models.dev's ids for a provider, where they are not its name.
+func idsOf(provider string) []string {
+	return map[string][]string{
+		"bedrock": {"amazon-bedrock"}, "fireworks": {"fireworks-ai"}, "gemini": {"google"}, "moonshot": {"moonshotai"},
+		"together": {"togetherai"}, "vertex": {"google-vertex", "google-vertex-anthropic"}, "zhipu": {"zhipuai"},
+	}[provider]
+}
+
+// Trim returns the part of the sheet that proxyd uses, dated, as JSON, and how many models that is.
+func (s Sheet) Trim(date string) (text []byte, models int, err error) {
+	kept := map[string]Listing{}
+	for _, provider := range BuiltIn().ProviderNames() {
+		l, err := s.Of(provider)
+		if err != nil {
+			return nil, 0, err
+		}
+		if len(l.Models) > 0 {
+			kept[provider] = Listing{date, l.Models}
+			models += len(l.Models)
+		}
+	}
+	if models == 0 {
+		return nil, 0, errors.New("it lists no model of a provider that proxyd knows")
+	}
+	text, err = json.Marshal(kept)
+	return text, models, err
+}
+
+// Priced reports whether the built-in sheet has a price for the model, or for any model that a glob matches.
+func Priced(provider, model string) bool {
+	l, _ := Snapshot().Of(provider)
+	for id, e := range l.Models {
+		if Glob(model).Match(id) && e.Cost != nil && e.Cost.Input > 0 {
+			return true
+		}
+	}
+	return false
+}
