@@ -38,6 +38,7 @@ func encode(records []*route.Record) ([]byte, error) {
 		b.Records[i] = stored{fields(*rec), list}
 		b.Records[i].Rungs = slices.Clone(rec.Rungs)
 		for n, rung := range rec.Rungs {
+			b.Records[i].Rungs[n].Said = ""                         // it may quote a prompt
 			if year := rung.Until.Year(); year < 0 || year > 9999 { // JSON has no form for it, and one seat's absurd reset time must not lose the batch
 				b.Records[i].Rungs[n].Until = time.Time{}
 			}

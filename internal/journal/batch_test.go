@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"bytes"
 	"fmt"
 	"reflect"
 	"testing"
@@ -43,13 +44,21 @@ func fill(t *testing.T, v reflect.Value, n *int64) {
 	}
 }
 
-func TestARowKeepsEveryField(t *testing.T) {
+func TestARowKeepsEveryFieldButWhatASeatSaid(t *testing.T) {
 	var n int64
 	want := []*route.Record{{}, {}}
 	for _, rec := range want {
 		fill(t, reflect.ValueOf(rec).Elem(), &n)
 	}
-	if diff := cmp.Diff(want, must(decode(must(encode(want))))); diff != "" {
+	want[0].Rungs[1].Said = "the prompt's own words"
+	row := must(encode(want))
+	if bytes.Contains(row, []byte("own words")) || want[0].Rungs[1].Said == "" {
+		t.Error("a seat's words were stored, or taken from the caller's record")
+	}
+	for _, rec := range want {
+		rec.Rungs[0].Said, rec.Rungs[1].Said = "", ""
+	}
+	if diff := cmp.Diff(want, must(decode(row))); diff != "" {
 		t.Error(diff)
 	}
 }

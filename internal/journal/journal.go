@@ -2,7 +2,6 @@
 package journal
 
 import (
-	"database/sql"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -19,10 +18,14 @@ const (
 
 	// pause is the rest between writes, during which records gather into a batch.
 	pause = 100 * time.Millisecond
-	// retryPause is the rest after a failed write.
+	// retryPause is the rest after a failed write, and between looks at an idle file.
 	retryPause = time.Second
-	// maxQueued bounds the records of each shelf that wait to be written.
-	maxQueued = 8192
+	// closingTime is how long Close waits for a file that another process is writing, as during a takeover.
+	closingTime = 3 * time.Second
+	// lossShown is how long Err reports a lost file, so that a health check can see it.
+	lossShown = time.Minute
+	// These bound the records of each shelf that wait to be written.
+	maxQueued, maxQueuedBytes = 8192, 32 << 20
 )
 
 // shelf separates the records that people come looking for from the many that they do not.
@@ -42,6 +45,16 @@ func shelfOf(rec *route.Record) shelf {
 	return ordinary
 }
 
+// sizeOf is about the memory that a record takes. Its tools are the part that a caller can swell.
+func sizeOf(rec *route.Record) int {
+	const recordBytes, toolBytes = 1 << 10, 48
+	size := recordBytes
+	for i := range rec.Tools {
+		size += toolBytes + len(rec.Tools[i].Name)
+	}
+	return size
+}
+
 // backlog holds records by shelf, in the order in which their requests ended.
 type backlog [shelves][]*route.Record
 
@@ -55,11 +68,13 @@ type Journal struct {
 
 	mu      sync.Mutex
 	queue   backlog
+	queued  [shelves]int // its size
 	dropped int64
 	err     error
+	lostAt  time.Time // when the file was found to be gone
 
 	// The rest belongs to the goroutine that writes.
-	db    *sql.DB
+	db    *store.File
 	keep  retention
 	swept time.Time
 }
@@ -88,10 +103,10 @@ func open(stateDir string, log *slog.Logger, keep retention) (*Journal, error) {
 
 // Add queues a record, which must not change afterwards. It never waits for the disk: a full queue drops the record.
 func (j *Journal) Add(rec *route.Record) {
-	s := shelfOf(rec)
+	s, size := shelfOf(rec), sizeOf(rec)
 	j.mu.Lock()
-	if len(j.queue[s]) < maxQueued {
-		j.queue[s] = append(j.queue[s], rec)
+	if len(j.queue[s]) < maxQueued && j.queued[s] < maxQueuedBytes {
+		j.queue[s], j.queued[s] = append(j.queue[s], rec), j.queued[s]+size
 	} else {
 		j.dropped++
 	}
@@ -102,12 +117,17 @@ func (j *Journal) Add(rec *route.Record) {
 	}
 }
 
-// Err is why the last write failed, or nil.
+// Err is why the last write failed, or says that the file has lately been lost. It is nil if all is well.
 func (j *Journal) Err() error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	if j.err == nil && !j.lostAt.IsZero() && time.Since(j.lostAt) < lossShown {
+		return fmt.Errorf("%s was deleted or replaced, with its records; new ones are being stored", j.path())
+	}
 	return j.err
 }
+
+func (j *Journal) path() string { return filepath.Join(j.dir, fileName) }
 
 // Dropped counts the records lost to a full queue since Open.
 func (j *Journal) Dropped() int64 {
@@ -123,26 +143,27 @@ func (j *Journal) Reader() (*Reader, error) { return OpenReader(j.dir) }
 func (j *Journal) Close() error {
 	j.stop()
 	<-j.done
-	return j.Err()
+	return j.err
 }
 
 func (j *Journal) run(stopping <-chan struct{}) {
 	defer close(j.done)
 	for {
-		idle := sweepEvery
-		if j.Err() != nil {
-			idle = retryPause
-		}
 		select {
 		case <-j.wake:
-		case <-time.After(idle):
+		case <-time.After(retryPause):
+			if j.db != nil && !j.db.Moved() && time.Since(j.swept) < sweepEvery {
+				continue
+			}
 		case <-stopping:
-			j.flush()
+			for began := time.Now(); j.flush() != nil && j.isBehind() && time.Since(began) < closingTime; {
+				time.Sleep(pause)
+			}
 			j.disconnect()
 			return
 		}
 		rest := pause
-		if !j.flush() {
+		if j.flush() != nil {
 			rest = retryPause
 		}
 		select {
@@ -152,37 +173,50 @@ func (j *Journal) run(stopping <-chan struct{}) {
 	}
 }
 
-// flush writes the queue. Records leave it only once they are stored, so a failure keeps them for the next try.
-func (j *Journal) flush() (ok bool) {
+func (j *Journal) isBehind() bool {
 	j.mu.Lock()
-	taken := j.queue
+	defer j.mu.Unlock()
+	return j.queued != [shelves]int{}
+}
+
+// flush writes the queue. Records leave it only once they are stored, so a failure keeps them for the next try.
+func (j *Journal) flush() error {
+	j.mu.Lock()
+	taken, sizes := j.queue, j.queued
 	j.mu.Unlock()
 
 	err := j.write(taken)
 	j.report(err)
 	if err != nil {
-		return false
+		return err
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	for s, queue := range j.queue {
 		left := copy(queue, queue[len(taken[s]):])
 		clear(queue[left:])
-		j.queue[s] = queue[:left]
+		j.queue[s], j.queued[s] = queue[:left], j.queued[s]-sizes[s]
 	}
-	return true
+	return nil
 }
 
 // write connects if need be, and starts afresh after a failure, in case the file was replaced.
 func (j *Journal) write(records backlog) (err error) {
+	if j.db != nil && j.db.Moved() { // writes to it would succeed, and be lost
+		j.log.Error("the journal's file was deleted or replaced; starting anew", "path", j.path())
+		j.disconnect()
+		j.mu.Lock()
+		j.lostAt = time.Now()
+		j.mu.Unlock()
+	}
 	if j.db == nil {
-		if j.db, err = store.Open(filepath.Join(j.dir, fileName), migrations()); err != nil {
+		if j.db, err = store.OpenFile(j.path(), migrations()); err != nil {
 			return err
 		}
 	}
 	if err := j.commit(records, time.Now()); err != nil {
 		j.disconnect()
-		return fmt.Errorf("write %s: %w", filepath.Join(j.dir, fileName), err)
+		return fmt.Errorf("write %s: %w", j.path(), err)
 	}
 	return nil
 }

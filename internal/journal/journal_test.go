@@ -318,7 +318,7 @@ func BenchmarkRecord(b *testing.B) {
 			defer j.disconnect()
 			b.ReportAllocs()
 			for n := 1; b.Loop(); n++ {
-				if j.Add(records[n%perWrite]); n%perWrite == 0 && !j.flush() {
+				if j.Add(records[n%perWrite]); n%perWrite == 0 && j.flush() != nil {
 					b.Fatal(j.Err())
 				}
 			}
