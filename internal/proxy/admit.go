@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"proxyd/internal/access"
+	"proxyd/internal/config"
 	"proxyd/internal/llm"
 )
 
@@ -22,22 +23,26 @@ func (x *exchange) admit() *llm.Error {
 	if slices.ContainsFunc(x.from.Header["Via"], func(via string) bool { return strings.Contains(via+",", x.via+",") }) {
 		return &llm.Error{Status: http.StatusLoopDetected, Message: "this request has been through this proxyd already: a seat's api_base leads back to it"}
 	}
-	if refusal = x.read(x.request, x.from); refusal != nil {
+	if refusal = x.checkRate(who.Agent); refusal != nil {
 		return refusal
 	}
-	unboundTimes(x.client.w)
-	if refusal = x.parseInTurn(x.request, &x.endpoint); refusal != nil {
+	if !x.openHold(&who) {
+		return errInterrupted()
+	}
+	if refusal = x.upload(); refusal != nil {
 		return refusal
 	}
-	if refusal = x.makePlan(&who); refusal != nil {
+	if refusal = x.request.parse(&x.endpoint); refusal != nil {
 		return refusal
 	}
-	return x.checkRate()
+	if refusal = x.makePlan(&who); refusal == nil && !x.request.recount() {
+		return errInterrupted()
+	}
+	return refusal
 }
 
 // checkRate counts requests for an answer. Claude Code counts tokens thirty at a time, and a dry run dials nothing.
-func (x *exchange) checkRate() *llm.Error {
-	agent := x.plan.Caller.Agent
+func (x *exchange) checkRate(agent *config.Agent) *llm.Error {
 	if agent.RequestsPerMinute == 0 || x.endpoint.operation == llm.Count || access.IsOn(x.from.Header, "X-Sanctum-Dry-Run") {
 		return nil
 	}

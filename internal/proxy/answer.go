@@ -1,32 +1,67 @@
 package proxy
 
 import (
+	"bytes"
 	"io"
 	"net/http"
 
+	"proxyd/internal/llm"
 	"proxyd/internal/memory"
 	"proxyd/internal/reply"
 )
 
-// answer is a seat's response, read under a watchdog.
+// answer is a seat's response, read under a watchdog and charged for what it holds.
 type answer struct {
 	body   io.ReadCloser
 	header http.Header
 	status int
 	watch  watchdog
 	reply  reply.Reply
-	charge memory.Charge
+
+	charge   memory.Charge
+	progress int64
+	unparsed struct{ size, values int } // read since the last progress
 }
 
 // Read is how the reply reads the body. If the watchdog has hung up, its failure is the error.
 func (a *answer) Read(p []byte) (int, error) {
-	a.watch.listen(a.reply.Seat.Closing(), a.reply.Progress())
+	if progress := a.reply.Progress(); progress > 0 { // blank text is none, but calls that wait their turn in the reader are
+		if now := int64(progress) + a.reply.Seat.OutputBytes(); now > a.progress {
+			a.progress, a.unparsed.size, a.unparsed.values = now, 0, 0
+		}
+	}
+	a.watch.listen(a.reply.Seat.Closing(), a.progress)
 	n, err := a.body.Read(p)
 	a.watch.heard()
+	if !a.charge.Set(a.needs(p[:n])) {
+		return 0, llm.StreamError(memory.ErrFull.Error())
+	}
 	if err != nil && a.watch.expired() != nil {
 		err = a.watch.expired()
 	}
 	return n, err
+}
+
+// needs is what the reply holds once it has read some more, and for a large event or body, what parsing that will take.
+func (a *answer) needs(read []byte) int64 {
+	const large, mostGrowth = 32 << 10, 20
+	held := a.held()
+	if a.unparsed.size += len(read); a.unparsed.size <= large {
+		return held
+	}
+	a.unparsed.values += bytes.Count(read, []byte("{")) + bytes.Count(read, []byte("[")) + bytes.Count(read, []byte(`"`))/2
+	return held + min(workspace(a.unparsed.size, a.unparsed.values), mostGrowth*held)
+}
+
+func (a *answer) held() int64 { return int64(a.unparsed.size) }
+
+// opened charges a reply that is ready to commit. One that is sent whole may be written out once more.
+func (a *answer) opened(stream bool) {
+	held := a.held()
+	if !stream {
+		held *= 2
+	}
+	a.charge.Set(held) // a refusal ends the context
 }
 
 // hangUp ends the seat's request, if it is still open, and returns borrowed memory.
@@ -37,4 +72,5 @@ func (a *answer) hangUp() {
 	}
 	a.body = nil
 	a.reply.Close()
+	a.charge.Set(0)
 }

@@ -1,15 +1,18 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"runtime/debug"
+	"sync/atomic"
 	"time"
 
 	"proxyd/internal/access"
 	"proxyd/internal/llm"
+	"proxyd/internal/memory"
 	"proxyd/internal/route"
 )
 
@@ -27,7 +30,10 @@ type exchange struct {
 	// ignoreAbort unhooks the exchange from Proxy.Abort.
 	ignoreAbort func() bool
 
-	request *request // nil after commit
+	hold      memory.Hold
+	uploading atomic.Bool // the body has not been read to its end
+
+	request *request // nil until the caller is known, and after commit
 	attempt *attempt // the latest
 	failed  []*attempt
 	// unrecorded is set for a dry run or a count that went well, which is no request for an answer.
@@ -61,22 +67,37 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request, e endpoint) {
 func (p *Proxy) newExchange(w http.ResponseWriter, r *http.Request, e *endpoint) *exchange {
 	ctx, cancel := context.WithCancelCause(r.Context())
 	record := &route.Record{ID: p.newID(), Time: time.Now(), Agent: "unknown", Dialect: e.name(), Seated: route.None}
-	return &exchange{
-		Proxy: p, ctx: ctx, from: r, endpoint: *e, request: requests.Get().(*request),
+	x := &exchange{
+		Proxy: p, ctx: ctx, from: r, endpoint: *e,
 		ladder:      ladder{record: record, roster: p.seats},
 		client:      client{w: w, dialect: e.dialect, limits: &p.limits, leave: cancel},
 		ignoreAbort: context.AfterFunc(p.aborted, func() { cancel(errShuttingDown) }),
 	}
+	x.uploading.Store(true)
+	return x
 }
 
 // refuse turns a request away before its ladder.
 func (x *exchange) refuse(refusal *llm.Error) {
 	const longestProblem = 300
+	refusal = cmp.Or(x.lackOfRoom(context.Cause(x.ctx)), refusal)
 	x.record.Outcome, x.record.Problem = route.Refused, route.Clip(refusal.Message, longestProblem)
-	if refusal.Status == http.StatusServiceUnavailable {
-		setRetryAfter(x.client.w.Header(), time.Second)
+	if x.isStillSending() {
+		_ = http.NewResponseController(x.client.w).EnableFullDuplex() // or the server would wait for the body first
 	}
-	x.fail(refusal, nil)
+	x.turnAway(refusal)
+}
+
+// turnAway ends the exchange with an error of proxyd's own.
+func (x *exchange) turnAway(failure *llm.Error) {
+	headers := http.Header{}
+	if failure.Status == http.StatusServiceUnavailable {
+		setRetryAfter(headers, time.Second)
+	}
+	if x.isStillSending() || x.from.ProtoMajor == 1 && x.ctx.Err() != nil {
+		headers.Set("Connection", "close")
+	}
+	x.fail(failure, headers)
 }
 
 // fail ends the exchange with an error, and any further headers if it is not too late for those.
@@ -84,17 +105,27 @@ func (x *exchange) fail(failure *llm.Error, headers http.Header) {
 	x.record.Status = x.client.fail(x.record, headers, failure)
 }
 
-// interrupted ends an exchange whose context has ended: the client has left, proxyd is stopping, or a keep-alive has panicked.
+// interrupted ends an exchange whose context has ended: the client has left, there is no memory for it, proxyd is stopping, or a keep-alive has panicked.
 func (x *exchange) interrupted() {
-	if b, ok := errors.AsType[*bug](context.Cause(x.ctx)); ok {
+	cause := context.Cause(x.ctx)
+	if b, ok := errors.AsType[*bug](cause); ok {
 		x.reportBug(b)
 		return
 	}
-	x.record.Outcome, x.record.Status = route.Cancelled, statusClientLeft
-	if errors.Is(context.Cause(x.ctx), errShuttingDown) {
+	if failure := x.lackOfRoom(cause); failure != nil {
+		x.record.Outcome, x.record.Problem, x.unrecorded = route.Failed, failure.Message, false
+		x.turnAway(failure)
+		return
+	}
+	x.record.Outcome = route.Cancelled
+	if errors.Is(cause, errShuttingDown) {
 		x.record.Problem = errShuttingDown.Error()
 		x.fail(&llm.Error{Status: http.StatusServiceUnavailable, Message: "proxyd is shutting down: try again in a moment"}, nil)
+		return
 	}
+	// A client that has closed only its sending side is still reading, and would take silence for an empty 200.
+	x.turnAway(&llm.Error{Status: statusClientLeft, Message: "the client closed its side of the connection, which cancels the request"})
+	x.record.Status = statusClientLeft
 }
 
 // releaseRequest gives up the request's body. The plan goes too, since it points into it.
@@ -116,9 +147,13 @@ func (x *exchange) finish() {
 	x.client.close()
 	x.ignoreAbort()
 	x.releaseRequest()
+	x.hold.Close()
 	if !x.unrecorded {
 		x.complete()
 		x.observe(x.record)
+	}
+	if x.isStillSending() {
+		x.discardUpload()
 	}
 }
 

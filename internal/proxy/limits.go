@@ -22,7 +22,7 @@ const MaxBody = 64 << 20
 func (l Limits) orDefaults() Limits {
 	return Limits{
 		BodyBytes:    cmp.Or(l.BodyBytes, MaxBody),
-		HeldBytes:    cmp.Or(l.HeldBytes, 512<<20),
+		HeldBytes:    cmp.Or(l.HeldBytes, 640<<20),
 		RoomTime:     cmp.Or(l.RoomTime, 5*time.Second),
 		BodyTime:     cmp.Or(l.BodyTime, 2*time.Minute),
 		WriteTime:    cmp.Or(l.WriteTime, 2*time.Minute),

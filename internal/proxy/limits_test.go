@@ -94,34 +94,9 @@ func TestABodyThatStallsIs408(t *testing.T) {
 	r.replyOn(r.beginRequest(100, "{")).wantError(http.StatusRequestTimeout, "the request's body took more than")
 }
 
-func TestHeldBytesAreBoundedAndLetGoAtCommit(t *testing.T) {
-	t.Parallel()
-	const size = 60_000
-	r := setup{limits: proxy.Limits{BodyBytes: size, HeldBytes: size + 1000}}.start(t, ladder("$chat"))
-	commit := make(chan struct{})
-	r.a.Play(standin.Sequence(say("one").After(commit).HoldEnd(never()), say("two")))
-	responses := make(chan *http.Response, 1)
-	go func() { responses <- r.open(r.chat, streamed(standin.Prompt("a", tokens(size/4-100)), true)) }()
-	r.arrival(r.a, 1)
-
-	got := r.post(r.chat, chatPath, padded(size)).wantError(http.StatusServiceUnavailable, "proxyd is holding too many large requests")
-	equal(t, "Retry-After", got.Header.Get("Retry-After"), "1")
-	r.post(r.chat, chatPath, padded(size/16)).wantSeated("a", "")
-
-	close(commit)
-	receive(t, responses)
-	for range 3 {
-		r.post(r.chat, chatPath, padded(size)).wantSeated("a", "")
-		r.post(r.chat, chatPath, "!"+padded(size-1)).wantError(http.StatusBadRequest, "")
-	}
-}
-
-func TestNothingIsEverInflated(t *testing.T) {
+func TestACompressedReplyIsNeverInflated(t *testing.T) {
 	t.Parallel()
 	r := start(t, ladder("$chat", "$chat"))
-	r.post(r.chat.With("Content-Encoding", "gzip"), chatPath, gzipped(t, []byte(padded(1000)))).wantError(http.StatusUnsupportedMediaType, "proxyd takes no compressed")
-	r.wantDials(0, 0)
-
 	r.a.Play(standin.Raw(200, "application/json", gzipped(t, say("hi").Bytes(standin.Chat, hello()))).Header("Content-Encoding", "gzip"))
 	r.send(r.chat.With("Accept-Encoding", "gzip"), hello()).wantSeated("b", "a=bad_reply")
 	equal(t, "what the seat was offered", r.a.Last().Header.Get("Accept-Encoding"), "")

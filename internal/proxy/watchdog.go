@@ -9,68 +9,85 @@ import (
 	"proxyd/internal/llm"
 )
 
-// closingTime is how long a seat may take between its stop reason and its last event.
-const closingTime = 10 * time.Second
+const (
+	// closingTime is how long a seat may take between its stop reason and its last event.
+	closingTime = 10 * time.Second
+	// pingedSilences is how many of its silences a seat may fill with pings.
+	pingedSilences = 4
+)
 
-// watchdog hangs up on a seat that takes too long. Before commit only content moves its deadline. After it, the
-// deadline runs only while the relay waits on the seat, and moves with every read; the timer is not
-// reset each time, but looks again when it fires.
+// watchdog hangs up on a seat that takes too long. Until the first content, nothing else moves its deadline.
+// From then on any byte ends a silence, whether or not a stage holds the content, but pings alone do so only for a while.
+// The timer is not reset for each read, but looks again when it fires.
 type watchdog struct {
-	mu             sync.Mutex
-	cancel         context.CancelFunc
-	timer          *time.Timer
-	deadline       time.Time // zero while the relay is not waiting
-	fires          time.Time
-	allowed        time.Duration
-	first, silence time.Duration // how long the seat may take over content before commit, and over anything after it
-	committed      bool
-	progress       int
+	mu     sync.Mutex
+	cancel context.CancelFunc
+	timer  *time.Timer
+	fires  time.Time // zero while the timer is idle
+
+	first, silence time.Duration // how long the seat may take over its first content, and over anything after it
+	commitBy       time.Time     // zero after commit
+	progress       int64
+	progressed     time.Time
 	closing        bool // the deadline is for all that is left, so that pings cannot hold the ending back
-	failure        *llm.Failure
+
+	deadline time.Time // zero while proxyd is not waiting for the seat
+	fault    string    // what it means to miss it
+	allowed  time.Duration
+	overdue  bool // it has been missed, and this is the second look
+	failure  *llm.Failure
 }
 
 // start returns the context of a seat's request, which has so long to give its first content.
 func (w *watchdog) start(ctx context.Context, wait, silence time.Duration) context.Context {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	now := time.Now()
 	ctx, w.cancel = context.WithCancel(ctx)
-	w.deadline, w.allowed, w.first, w.silence = time.Now().Add(wait), wait, wait, cmp.Or(silence, wait)
-	w.timer, w.fires = time.AfterFunc(wait, w.check), w.deadline
+	w.first, w.silence = wait, cmp.Or(silence, wait)
+	w.commitBy = now.Add(pingedSilences * (w.first + w.silence))
+	w.timer, w.fires = time.AfterFunc(wait, w.check), now.Add(wait)
+	w.allow(now, wait, "no content within ")
 	return ctx
 }
 
-// commit swaps the deadline for a limit on silence.
+// commit lifts the bound on the whole wait.
 func (w *watchdog) commit() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.committed, w.closing, w.deadline = true, false, time.Time{}
+	w.commitBy, w.closing, w.deadline, w.progressed = time.Time{}, false, time.Time{}, time.Now()
 }
 
-// listen is called before each wait for the seat, and heard after it. A seat whose progress has grown
-// is alive, even if all that it has sent is being held.
-func (w *watchdog) listen(closing bool, progress int) {
+// listen is called before each wait for the seat, and heard after it. Progress grows with the seat's content.
+func (w *watchdog) listen(closing bool, progress int64) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.closing && closing {
+	committed := w.commitBy.IsZero()
+	if w.closing && closing || !closing && !committed && progress == 0 {
 		return
 	}
-	if w.committed || w.closing || progress > w.progress {
-		w.deadline = time.Time{}
+	now, silence := time.Now(), w.silence
+	if progress > w.progress {
+		w.progress, w.progressed, w.overdue = progress, now, false
 	}
-	switch w.closing, w.progress = closing, progress; {
-	case closing:
-		w.shorten(min(w.silence, closingTime))
-	case w.committed:
-		w.shorten(w.silence)
-	default:
-		w.shorten(w.first)
+	w.closing, w.deadline = closing, time.Time{}
+	if !committed {
+		silence = min(silence, pingedSilences*w.first) // another seat can still answer
+		w.allow(w.commitBy.Add(-pingedSilences*(w.first+w.silence)), pingedSilences*(w.first+w.silence), "nothing that could be sent within ")
 	}
+	if closing {
+		w.allow(now, min(silence, closingTime), "silent for ")
+		return
+	}
+	w.allow(now, silence, "silent for ")
+	w.allow(w.progressed, pingedSilences*silence, "nothing but pings for ")
 }
 
+// heard stops the clock while proxyd itself is busy, as with a slow client.
 func (w *watchdog) heard() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.committed && !w.closing {
+	if !w.progressed.IsZero() && !w.closing {
 		w.deadline = time.Time{}
 	}
 }
@@ -80,35 +97,56 @@ func (w *watchdog) hurry(wait time.Duration) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.closing = true
-	w.shorten(wait)
+	w.allow(time.Now(), wait, "silent for ")
 }
 
-func (w *watchdog) shorten(wait time.Duration) {
-	deadline := time.Now().Add(wait)
+// allow brings the deadline forward to so long after from.
+func (w *watchdog) allow(from time.Time, wait time.Duration, fault string) {
+	deadline := from.Add(wait)
 	if !w.deadline.IsZero() && w.deadline.Before(deadline) {
 		return
 	}
-	if w.deadline, w.allowed = deadline, wait; w.fires.IsZero() || deadline.Before(w.fires) {
-		w.timer.Reset(wait)
-		w.fires = deadline
+	w.deadline, w.allowed, w.fault = deadline, wait, fault
+	if w.fires.IsZero() || deadline.Before(w.fires) && !w.overdue {
+		w.wake(deadline)
 	}
 }
 
+func (w *watchdog) wake(at time.Time) {
+	w.fires = at
+	w.timer.Reset(time.Until(at))
+}
+
+// check looks twice before it hangs up. The process may have been asleep, with the seat's answer waiting to be read.
 func (w *watchdog) check() {
+	const glance, overslept = 20 * time.Millisecond, 250 * time.Millisecond
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.fires = w.deadline
-	switch left := time.Until(w.deadline); {
+	now := time.Now()
+	if slept := now.Sub(w.fires); slept > overslept && !w.fires.IsZero() {
+		w.excuse(slept)
+	}
+	switch w.fires = (time.Time{}); {
 	case w.deadline.IsZero():
-	case left > 0:
-		w.timer.Reset(left)
+	case now.Before(w.deadline):
+		w.overdue = false
+		w.wake(w.deadline)
+	case !w.overdue:
+		w.overdue = true
+		w.wake(now.Add(glance))
 	default:
-		detail := "no content within "
-		if w.committed {
-			detail = "silent for "
-		}
-		w.failure = &llm.Failure{Reason: llm.ReasonTimeout, Cause: llm.Unavailable, Detail: detail + w.allowed.String()}
+		w.failure = &llm.Failure{Reason: llm.ReasonTimeout, Cause: llm.Unavailable, Detail: w.fault + w.allowed.String()}
 		w.cancel()
+	}
+}
+
+// excuse keeps time that proxyd has lost from counting against the seat, and leaves it a while to be heard.
+func (w *watchdog) excuse(lost time.Duration) {
+	lost += min(w.allowed, closingTime)
+	for _, t := range [...]*time.Time{&w.deadline, &w.commitBy, &w.progressed} {
+		if !t.IsZero() {
+			*t = t.Add(lost)
+		}
 	}
 }
 
