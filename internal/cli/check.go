@@ -96,27 +96,54 @@ func seatCredential(s *config.Seat) phrase {
 	case own != "":
 		return phrase{text: own}
 	case s.NeedsKey:
-		return phrase{inkYellow, "missing: $" + s.Key.Env + " is not set"}
+		return phrase{inkYellow, "missing: " + unsetVariables(s)}
 	}
 	return phrase{inkDim, "none"}
 }
 
 func ownCredential(s *config.Seat) string {
-	switch {
-	case s.Key.Cmd != "":
+	var variables []string
+	for _, key := range s.Keys {
+		if key.Env != "" && key.IsSet() {
+			variables = append(variables, "$"+key.Env)
+		}
+	}
+	keysIn := func(n int, place string) string {
+		if n == 1 {
+			return "the key in " + place
+		}
+		return fmt.Sprintf("the %d keys in %s", n, place)
+	}
+	switch first := s.Keys[0]; {
+	case s.Auth == config.AuthAWS:
+		return "this machine's AWS credentials"
+	case s.Auth == config.AuthGoogle:
+		return "this machine's Google credentials"
+	case first.Cmd != "":
 		return "the output of api_key_cmd"
-	case s.Key.File != "": // its path is not shown, since people paste keys there
-		return "the key in api_key_file"
-	case s.Key.Value != "" && s.Key.Env != "":
-		return "the key in $" + s.Key.Env
-	case s.Key.Value != "":
-		return "the key in api_key"
+	case first.File != "": // its path is not shown, since people paste keys there
+		return keysIn(len(s.Keys), "api_key_file")
+	case len(variables) > 0:
+		return keysIn(len(variables), strings.Join(variables, ", "))
+	case first.Value != "":
+		return keysIn(len(s.Keys), "api_key")
 	case s.HasKeyHeader():
 		return "the key in headers"
 	case s.MTLS:
 		return "the certificate in mtls_cert"
 	}
 	return ""
+}
+
+func unsetVariables(s *config.Seat) string {
+	names := make([]string, len(s.Keys))
+	for i, key := range s.Keys {
+		names[i] = "$" + key.Env
+	}
+	if len(names) > 1 {
+		return "none of " + strings.Join(names, ", ") + " is set"
+	}
+	return names[0] + " is not set"
 }
 
 func showHostTools(t terminal, cfg *config.Config) {

@@ -14,6 +14,9 @@ func TestEveryConfigInTheDocsPassesCheck(t *testing.T) {
 	blocks := 0
 	for path, text := range projectFiles(t, "*.md", "docs/*.md", "examples/*.md", "examples/*/*.md") {
 		for _, at := range fence.FindAllStringSubmatchIndex(text, -1) {
+			if strings.HasPrefix(text[at[2]:], "- ") { // rows of the catalogue
+				continue
+			}
 			blocks++
 			t.Run(fmt.Sprintf("%s:%d", path, 1+strings.Count(text[:at[0]], "\n")), func(t *testing.T) { passesCheck(t, text[at[2]:at[3]]) })
 		}
@@ -76,6 +79,9 @@ func passesCheck(t *testing.T, text string) {
 	}
 	for _, name := range named("key_env") {
 		t.Setenv(name, "key-in-"+name)
+	}
+	for _, name := range named("store_env") {
+		t.Setenv(name, "redis://store.internal")
 	}
 	provide("key_file", func(name string) []byte { return []byte("key-in-" + name) })
 	made := t.TempDir()

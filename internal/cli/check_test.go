@@ -46,7 +46,7 @@ func withoutProviderKeys(t *testing.T) {
 }
 
 func TestCheckShowsEveryError(t *testing.T) {
-	_, run := onConfig(t, "models:\n  - name: alpha\n    provider: xai\n    api_key: hush\n    host_tool: true\nfallbacks: {alpha: [\"alfa\\e[2J\"]}\n")
+	_, run := onConfig(t, "models:\n  - name: alpha\n    provider: xai\n    api_key: hush\n    host_tool: true\nfallbacks: {alpha: [\"alpha\\e[2J\"]}\n")
 	said, status := run("check")
 	wantLines(t, said, `config.yaml:5: .*nearest is "host_tools"`, `config.yaml:6: .*nearest is "alpha"`, `^REFUSED  2 errors$`)
 	if status != 1 || strings.Contains(said, "hush") || strings.Contains(said, "\x1b") {
@@ -66,12 +66,18 @@ func TestCheckSaysWhoseCredentialAndWhereToolsRun(t *testing.T) {
   - {name: cmd, provider: xai, api_key_cmd: echo hush}
   - {name: header, provider: local, api_base: "localhost:1?key=hush", headers: {authorization: hush}}
   - {name: bridge, provider: local, api_base: "localhost:3456"}
+  - {name: listed, provider: xai, api_key: [hush, hush2]}
+  - {name: some, provider: xai, api_key_env: [DEEPSEEK_API_KEY, XAI_API_KEY]}
+  - {name: unset, provider: xai, api_key_env: [DEEPSEEK_API_KEY, OPENAI_API_KEY]}
+  - {name: signed, provider: bedrock, api_base: bedrock-mantle.us-east-1.api.aws, auth: aws}
 `)
 	said, status := run("check")
 	wantLines(t, said, `^login .* the caller's own \(messages callers\)$`, `^both .* the caller's own, else the key in api_key$`,
 		`^env .* the key in \$XAI_API_KEY$`, `^lacking .* missing: \$DEEPSEEK_API_KEY`, `^file .* api_key_file$`, `^cmd .* api_key_cmd$`,
 		`^header .* in headers$`, `^bridge .* none$`, `^Host-tools seats: bridge$`, `on the bridge's machine.*tool_owner: client`,
-		`^warning .*config.yaml:9: .*only host-tools seats`, `^OK .* 8 seats`)
+		`^warning .*config.yaml:9: .*only host-tools seats`, `^OK .* 12 seats`,
+		`^listed .* the 2 keys in api_key$`, `^some .* the key in \$XAI_API_KEY$`, `"some" goes without key 1 of its 2: \$DEEPSEEK_API_KEY`,
+		`^unset .* missing: none of`, `^signed .* AWS credentials$`)
 	if status != 0 || strings.Contains(said, "hush") {
 		t.Errorf("status %d: %s", status, said)
 	}

@@ -37,6 +37,7 @@ type Config struct {
 	routes   routes
 	unlisted *Agent
 	keys     []agentKey
+	keyed    bool
 	files    []string
 
 	certificateLines certificateLines
@@ -58,8 +59,8 @@ func (c *Config) Agent(name string) *Agent {
 	return c.unlisted
 }
 
-// HasKeys reports whether some agent has a proxyd key.
-func (c *Config) HasKeys() bool { return len(c.keys) > 0 }
+// HasKeys reports whether some agent is given a proxyd key, even by a file that has gone.
+func (c *Config) HasKeys() bool { return c.keyed }
 
 // AgentByKey returns the owner of a proxyd key, or nil. The time it takes says nothing of the keys.
 func (c *Config) AgentByKey(key string) *Agent {

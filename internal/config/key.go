@@ -75,7 +75,7 @@ func ReadKeyFile(path string) (Secret, error) {
 	if err != nil {
 		return "", err
 	}
-	key := strings.TrimSpace(decodeText(content))
+	key := strings.TrimSpace(DecodeText(content))
 	switch {
 	case key == "":
 		return "", errors.New("the file is empty")

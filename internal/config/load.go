@@ -107,6 +107,9 @@ func (l *loader) load(text []byte) (*Config, error) {
 		l.review(&file)
 	}
 	if len(l.problems) > 0 {
+		if peer := PeerOf(text); peer != "" {
+			return nil, Problems{{l.config.Path, 0, "this is a config of " + peer + ", not of proxyd: proxyd import FILE prints one made from it"}}
+		}
 		return nil, inOrder(l.problems)
 	}
 	l.config.Warnings = inOrder(l.config.Warnings)
@@ -120,7 +123,7 @@ func (l *loader) read(text []byte, into *configFile) bool {
 		return l.fail(0, "%v", errTooLarge)
 	}
 	l.anchors = map[string]*node{}
-	source := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(decodeText(text))
+	source := DecodeText(text)
 	if strings.Contains(source, "\x00") {
 		return l.fail(0, "this is not text, or is UTF-16 with no byte order mark: save it as UTF-8")
 	}
@@ -195,7 +198,8 @@ func withoutPath(err error) error {
 	return err
 }
 
-func decodeText(content []byte) string {
+// DecodeText reads a file as editors save it: with or without a byte order mark, and with any line ending.
+func DecodeText(content []byte) string {
 	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content) // bad bytes become U+FFFD, never an error
-	return string(text)
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
 }

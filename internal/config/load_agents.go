@@ -41,11 +41,14 @@ func (l *loader) agentKeysAndLimits(entries table[agentFile]) {
 		l.checkName("an agent", e.name, e.line)
 		a := l.agent(e.name, &e.value)
 		c.Agents[e.name] = a
-		key, keyed := l.agentKey(&e.value)
+		key, keyed := l.agentKey(e.name, &e.value)
 		if !keyed {
 			continue
 		}
-		if owner, taken := owners[key]; taken && key != "" {
+		if c.keyed = true; key == "" {
+			continue
+		}
+		if owner, taken := owners[key]; taken {
 			l.fail(e.line, "agents %s and %s have the same key", quote(owner), quote(e.name))
 		}
 		a.Key, owners[key] = key, e.name
@@ -72,8 +75,9 @@ func (l *loader) agent(name string, f *agentFile) *Agent {
 	}
 }
 
-// agentKey fails on a key that cannot be read: going on without it could turn authentication off.
-func (l *loader) agentKey(f *agentFile) (key Secret, keyed bool) {
+// agentKey reports keyed even when the key's file has gone. Refusing the config then would leave the
+// old one in force, with the very key that the operator meant to revoke.
+func (l *loader) agentKey(agent string, f *agentFile) (key Secret, keyed bool) {
 	keyed = l.atMostOne("key, key_env and key_file", f.Key.line, f.KeyEnv.line, f.KeyFile.line)
 	if name := l.variableName(f.KeyEnv, "key_env"); name != "" {
 		if key = l.keyFromVariable(name, f.KeyEnv.line); key == "" {
@@ -84,7 +88,7 @@ func (l *loader) agentKey(f *agentFile) (key Secret, keyed bool) {
 	if path := l.watchedPath(f.KeyFile); path != "" {
 		key, err := ReadKeyFile(path)
 		if err != nil {
-			l.fail(f.KeyFile.line, "key_file cannot be read: %v", err)
+			l.warn(f.KeyFile.line, "agent %s is locked out until its key_file can be read: %v", quote(agent), err)
 		}
 		return key, keyed
 	}

@@ -101,18 +101,25 @@ func mayBeKey(text string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return len(word) > longestWord })
 }
 
-// suggest names the nearest of the valid names, as the end of a message.
+// suggest names the nearest of the valid names, as the end of a message, if one is near: a slip of
+// the hand leaves more than two thirds of the letters in place, or leaves out a whole word.
 func (l *loader) suggest(name string, valid []string) string {
-	const mostSuggestions, longestCompared = 200, 64 // each suggestion reads every name
-	if len(valid) == 0 || len(l.problems) >= mostSuggestions {
+	const mostSuggestions, longestCompared, shortestWord = 200, 64, 4 // each suggestion reads every name
+	if len(l.problems)+len(l.config.Warnings) >= mostSuggestions {
 		return ""
 	}
 	clip := func(s string) string { return strings.ToLower(s[:min(len(s), longestCompared)]) }
 	nearest, least := "", 0
 	for _, candidate := range valid {
-		if d := distance(clip(name), clip(candidate)); nearest == "" || d < least {
+		a, b := clip(name), clip(candidate)
+		d := distance(a, b)
+		near := 3*d < len(a)+len(b) || len(a) >= shortestWord && strings.Contains(b, a)
+		if near && (nearest == "" || d < least) {
 			nearest, least = candidate, d
 		}
+	}
+	if nearest == "" {
+		return ""
 	}
 	return "; the nearest is " + quote(nearest)
 }

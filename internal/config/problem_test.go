@@ -62,7 +62,7 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		{oneSeat + "tls_client_ca: c", 3, "needs tls_cert"},
 		{localSeats("alpha", "beta") + "fallbacks:\n  alpha:\n    - bet", 6, `the nearest is "beta"`},
 		{localSeats("alpha", "beta") + "fallbacks:\n  alpah: [beta]", 5, `the nearest is "alpha"`},
-		{oneSeat + "model_aliases: {x: aa}", 3, `the nearest is "a"`},
+		{localSeats("alpha") + "model_aliases: {x: alph}", 3, `the nearest is "alpha"`},
 		{oneSeat + "model_aliases: {x: y, y: a}", 3, "names another alias"},
 		{oneSeat + "model_aliases: {x: a}\nfallbacks: {x: [a]}", 4, "is an alias"},
 		{localSeats("c-*") + "model_aliases: {x: 'c-*'}", 3, "does not match it"},
@@ -71,9 +71,8 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		{oneSeat + "pools: {p: [q], q: [a]}", 3, "only the pools above it"},
 		{oneSeat + "agents:\n  x: {daily_cap: 1}", 4, `the nearest is "daily_cap_usd"`},
 		{oneSeat + "agents:\n  x: {tool_owner: caller}", 4, "the choices are client"},
-		{oneSeat + "agents:\n  x: {models: [aa]}", 4, `the nearest is "a"`},
+		{localSeats("alpha") + "agents:\n  x: {models: [Alpha]}", 4, `the nearest is "alpha"`},
 		{oneSeat + "agents:\n  x: {key_env: UNSET}", 4, "$UNSET is not set"},
-		{oneSeat + "agents:\n  x: {key_file: absent}", 4, "cannot be read"},
 		{oneSeat + "agents:\n  x: {key: ''}", 4, "has no value"},
 		{oneSeat + "agents:\n  x: {key: k}\n  y: {key: k}", 5, "the same key"},
 		{"models: [{name: a, provider: xai}]\nagents: {x: {monthly_cap_usd: 1}}", 1, "would not hold"},
@@ -84,7 +83,7 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 
 func TestAllErrorsShowAtOnceInOrder(t *testing.T) {
 	got := problemsOf(t, "fallbacks: {a: [b]}\n"+withKeys("vison: no")+"port: x\n")
-	same(t, "errors", got.Error(), `c.yaml:1: fallbacks of "a": no seat or pool is named "b"; the nearest is "a"
+	same(t, "errors", got.Error(), `c.yaml:1: fallbacks of "a": no seat or pool is named "b"
 c.yaml:3: unknown key "vison" in an entry of models; the nearest is "vision"
 c.yaml:4: port must be a whole number from 0 to 65535`)
 }

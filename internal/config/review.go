@@ -1,9 +1,12 @@
 package config
 
 import (
+	"fmt"
 	"net/netip"
 	"slices"
 	"strings"
+
+	"proxyd/internal/llm"
 )
 
 // review looks over a config for what is legal but likely wrong.
@@ -15,8 +18,16 @@ func (l *loader) review(f *configFile) {
 		if a.Capped() {
 			capped = append(capped, a)
 		}
-		if c.HasKeys() && c.TLSClientCA == "" && a.Key == "" {
-			l.warn(e.line, "agent %s has no key, and others do, so no caller can be it", quote(e.name))
+		if c.HasKeys() && c.TLSClientCA == "" && a.Key == "" && !e.value.KeyFile.written() && e.name != DefaultAgent {
+			l.warn(e.line, "agent %s has no key here, and others do, so no caller can be it until proxyd keys add gives it one", quote(e.name))
+		}
+		if a.TaskCap != llm.NoCap && c.Store != "" {
+			l.warn(e.value.TaskCap.line, "task_cap_usd of agent %s is counted on each node apart, not in the store, and is lost at a restart: for a firm limit, add daily_cap_usd", quote(e.name))
+		}
+	}
+	for i, t := range c.Teams {
+		if !slices.ContainsFunc(f.Agents, func(e entry[agentFile]) bool { return e.value.Team.value == t.Name }) {
+			l.warn(f.Teams[i].line, "team %s has no agents, so its caps hold nobody: give an agent team: NAME", quote(t.Name))
 		}
 	}
 	lines := map[string]int{}
@@ -30,23 +41,29 @@ func (l *loader) review(f *configFile) {
 		}
 	}
 	l.reviewLadders(f, lines)
+	l.reviewRules(f.Rules)
 }
 
 func (l *loader) reviewKey(s *Seat, line int) {
 	name, forwards := quote(s.Name), len(s.forwardFor) > 0
-	switch {
-	case s.Key.File != "":
-		if _, err := ReadKeyFile(s.Key.File); err != nil {
-			l.warn(line, "seat %s has no key, and is skipped (no_key) until api_key_file can be read: %v", name, err)
+	for i, key := range s.Keys {
+		lacks := "has no key, and is skipped (no_key)"
+		if len(s.Keys) > 1 {
+			lacks = fmt.Sprintf("goes without key %d of its %d", i+1, len(s.Keys))
 		}
-	case s.Key.IsSet() || forwards || s.HasKeyHeader() || s.Auth != "":
-	case s.NeedsKey:
-		l.warn(line, "seat %s has no key, and is skipped (no_key): $%s is not set", name, s.Key.Env)
-	case s.Bills && !s.MTLS:
-		l.warn(line, "seat %s is sent no key: $%s goes only to the provider's own hosts, so name it with api_key_env if it is meant for this one", name, KeyVariable(s.Provider))
+		if key.File != "" {
+			if _, err := ReadKeyFile(key.File); err != nil {
+				l.warn(line, "seat %s %s until api_key_file can be read: %v", name, lacks, err)
+			}
+		} else if !key.IsSet() && s.NeedsKey && (len(s.Keys) > 1 || !forwards && !s.HasKeyHeader()) {
+			l.warn(line, "seat %s %s: $%s is not set", name, lacks, key.Env)
+		}
 	}
-	if (s.Key.IsSet() || forwards || s.HasKeyHeader()) && s.BaseURL.Scheme == "http" && !isNearby(s.BaseURL.Hostname()) {
+	switch sent := slices.ContainsFunc(s.Keys, KeySource.IsSet) || forwards || s.HasKeyHeader() || s.Auth != ""; {
+	case sent && s.BaseURL.Scheme == "http" && !isNearby(s.BaseURL.Hostname()):
 		l.warn(line, "seat %s is sent a credential over plain http: use https", name)
+	case !sent && !s.NeedsKey && s.Bills && !s.MTLS:
+		l.warn(line, "seat %s is sent no key: $%s goes only to the provider's own hosts, so name it with api_key_env if it is meant for this one", name, KeyVariable(s.Provider))
 	}
 }
 

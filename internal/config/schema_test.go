@@ -56,7 +56,7 @@ func TestSchemaRefusesWhatDoesNot(t *testing.T) {
 
 func TestEveryKeyIsDescribedAndTried(t *testing.T) {
 	sample := everyKey(t)
-	for _, file := range []any{configFile{}, seatFile{}, priceFile{}, llm.Quirks{}, agentFile{}} {
+	for _, file := range []any{configFile{}, seatFile{}, priceFile{}, llm.Quirks{}, agentFile{}, teamFile{}, ruleFile{}, whenFile{}, alertFile{}} {
 		for field := range reflect.TypeOf(file).Fields() {
 			if key := field.Tag.Get("yaml"); field.Tag.Get("doc") == "" || !strings.Contains(sample, key+":") {
 				t.Errorf("%s needs a doc tag, and a place in testdata/every-key.yaml", key)
