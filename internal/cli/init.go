@@ -33,9 +33,6 @@ The config names each key's variable and never holds the key. An existing config
 }
 
 func initConfig(t terminal, path string, locals []string, flagged bool) error {
-	if !filepath.IsAbs(path) {
-		return fmt.Errorf("cannot find %s without a home directory: give a full path with --config", path)
-	}
 	servers, err := parseLocalServers(locals)
 	if err != nil {
 		return err
@@ -77,6 +74,9 @@ func parseLocalServers(flags []string) ([]config.LocalServer, error) {
 
 // createConfig writes the config, which must be new, and the schema that it names.
 func createConfig(path, text string) error {
+	if !filepath.IsAbs(path) {
+		return fmt.Errorf("cannot find %s without a home directory: give a full path with --config", path)
+	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}

@@ -38,6 +38,7 @@ type Config struct {
 	unlisted *Agent
 	keys     []agentKey
 	keyed    bool
+	issued   issuedKeys
 	files    []string
 
 	certificateLines certificateLines
@@ -59,8 +60,9 @@ func (c *Config) Agent(name string) *Agent {
 	return c.unlisted
 }
 
-// HasKeys reports whether some agent is given a proxyd key, even by a file that has gone.
-func (c *Config) HasKeys() bool { return c.keyed }
+// HasKeys reports whether callers need a proxyd key: some agent is given one, even by a file that has
+// gone, or one has ever been issued.
+func (c *Config) HasKeys() bool { return c.keyed || c.issued.required }
 
 // AgentByKey returns the owner of a proxyd key, or nil. The time it takes says nothing of the keys.
 func (c *Config) AgentByKey(key string) *Agent {

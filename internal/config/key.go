@@ -47,7 +47,7 @@ func refersToVariable(text string) bool {
 
 // variableName checks that a setting names a variable. Messages show the name, so it must not be the key itself.
 func (l *loader) variableName(o opt[string], label string) string {
-	if o.valid && (!madeOf(o.value, "_") || mayBeKey(o.value) && o.value != strings.ToUpper(o.value)) {
+	if o.valid && (!madeOf(o.value, "_") || MayBeKey(o.value) && o.value != strings.ToUpper(o.value)) {
 		l.fail(o.line, "%s takes the name of an environment variable, such as MY_KEY, with no $", label)
 		return ""
 	}
@@ -75,7 +75,7 @@ func ReadKeyFile(path string) (Secret, error) {
 	if err != nil {
 		return "", err
 	}
-	key := strings.TrimSpace(DecodeText(content))
+	key := strings.TrimSpace(decodeText(content))
 	switch {
 	case key == "":
 		return "", errors.New("the file is empty")

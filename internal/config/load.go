@@ -103,11 +103,12 @@ func (l *loader) load(text []byte) (*Config, error) {
 		l.ladders(&file)
 		l.rules(file.Rules)
 		l.agentReach(file.Agents)
+		l.expectIssuedKeys(&file)
 		l.guardListener(&file)
 		l.review(&file)
 	}
 	if len(l.problems) > 0 {
-		if peer := PeerOf(text); peer != "" {
+		if peer := PeerOf(decodeText(text)); peer != "" {
 			return nil, Problems{{l.config.Path, 0, "this is a config of " + peer + ", not of proxyd: proxyd import FILE prints one made from it"}}
 		}
 		return nil, inOrder(l.problems)
@@ -123,7 +124,7 @@ func (l *loader) read(text []byte, into *configFile) bool {
 		return l.fail(0, "%v", errTooLarge)
 	}
 	l.anchors = map[string]*node{}
-	source := DecodeText(text)
+	source := decodeText(text)
 	if strings.Contains(source, "\x00") {
 		return l.fail(0, "this is not text, or is UTF-16 with no byte order mark: save it as UTF-8")
 	}
@@ -198,8 +199,8 @@ func withoutPath(err error) error {
 	return err
 }
 
-// DecodeText reads a file as editors save it: with or without a byte order mark, and with any line ending.
-func DecodeText(content []byte) string {
+// decodeText reads a file as editors save it: with or without a byte order mark, and with any line ending.
+func decodeText(content []byte) string {
 	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content) // bad bytes become U+FFFD, never an error
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
 }

@@ -1,6 +1,11 @@
 package config
 
-import "slices"
+import (
+	"slices"
+	"strings"
+
+	"proxyd/internal/catalogue"
+)
 
 // seatKeys reads the credentials that a seat names.
 func (l *loader) seatKeys(s *Seat, f *seatFile) {
@@ -46,7 +51,7 @@ func (l *loader) credential(s *Seat, f *seatFile, line int) {
 	}
 	if !s.NeedsKey && s.Auth == "" && s.address.own && !s.HasKeyHeader() {
 		s.NeedsKey = true
-		s.Keys[0] = l.keyIn(KeyVariable(s.Provider), line)
+		s.Keys[0] = l.keyIn(keyVariable(s.provider, l.getenv), line)
 		if s.Key = s.Keys[0]; !s.Key.IsSet() {
 			s.forwardFor = s.provider.OwnClients
 		}
@@ -56,4 +61,10 @@ func (l *loader) credential(s *Seat, f *seatFile, line int) {
 			s.forwardFor = Dialects()
 		}
 	}
+}
+
+// keyVariable returns the first of the provider's variables that is set, or else its most usual one.
+func keyVariable(p *catalogue.Provider, getenv func(string) string) string {
+	names := p.KeyVariables()
+	return names[max(0, slices.IndexFunc(names, func(name string) bool { return strings.TrimSpace(getenv(name)) != "" }))]
 }

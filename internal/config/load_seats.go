@@ -177,9 +177,6 @@ func (l *loader) commitsAtEnd(o opt[string]) bool { return l.oneOf(o, "commit", 
 // isBridgePort reports whether the port is the default of a well-known host-tools bridge.
 func isBridgePort(port int) bool { return port == 3456 || port == 6543 }
 
-// KeyVariable returns the environment variable in which a provider's key is looked for.
-func KeyVariable(provider string) string { return strings.ToUpper(provider) + "_API_KEY" }
-
 // HasKeyHeader reports whether the seat's headers hold a credential.
 func (s *Seat) HasKeyHeader() bool {
 	return slices.ContainsFunc([]string{bearerHeader, "X-Api-Key", "X-Goog-Api-Key", "Api-Key"}, func(name string) bool { return s.Headers.Get(name) != "" })

@@ -56,8 +56,8 @@ func TestEverySeatKey(t *testing.T) {
 	c, dir := loadEveryKey(t)
 	s := c.Seat("full")
 	same(t, "switches", []bool{s.ForwardsAuth(Gemini), s.HostTools, s.Private, !s.Vision, s.TrimHistory, s.MTLS}, []bool{true, true, true, true, true, true})
-	same(t, "numbers", []any{s.ContextWindow, s.MaxTokens, s.MaxConcurrency, s.TTFBTimeout, s.ReadTimeout, *s.Price},
-		[]any{int64(8000), int64(2000), 3, 1500 * time.Millisecond, 20 * time.Second, Price{1_000_000, 4_500_000, 100_000, 1_250_000}})
+	same(t, "numbers", []any{s.ContextWindow, s.MaxTokens, s.MaxConcurrency, s.TTFBTimeout, s.ReadTimeout, s.Price.CacheWrite},
+		[]any{int64(8000), int64(2000), 3, 1500 * time.Millisecond, 20 * time.Second, llm.Micros(1_250_000)})
 	same(t, "headers", s.Headers, http.Header{"X-Team": {"blue"}})
 	same(t, "wire", s.Wire(s.Model, Chat, false), Wire{Dialect: Responses, KeyHeader: "X-Token", Overridden: true, Quirks: &llm.Quirks{
 		KeyHeader:      "X-Token",

@@ -11,8 +11,7 @@ const (
 
 // PeerOf names the other router that a config was written for, or returns "". It goes by the keys
 // that only that router has, and does not parse, since not all of them use YAML.
-func PeerOf(content []byte) string {
-	text := DecodeText(content)
+func PeerOf(text string) string {
 	for _, sign := range []struct{ pattern, peer string }{
 		{`(?m)^["']?models["']?\s*:`, ""},
 		{`(?m)^["']?(model_list|litellm_settings|router_settings|general_settings|include)["']?\s*:|["']model_list["']\s*:|\blitellm_params["']?\s*:`, LiteLLM},

@@ -79,14 +79,14 @@ func (l *loader) eachOf(entries list[string], what string, choices ...string) (c
 
 // quote renders a name from the file for a message, unless it may be a key in the wrong place.
 func quote(name string) string {
-	if mayBeKey(name) {
+	if MayBeKey(name) {
 		return "(not shown: it may be a key)"
 	}
 	return strconv.Quote(name)
 }
 
-// mayBeKey reports whether text has a vendor's key prefix, or a longer run of letters and digits than words have.
-func mayBeKey(text string) bool {
+// MayBeKey reports whether text has a vendor's key prefix, or a longer run of letters and digits than words have.
+func MayBeKey(text string) bool {
 	const longestName, longestWord = 200, 19
 	lower := strings.ToLower(text)
 	if len(text) > longestName || strings.HasPrefix(lower, "sk-") || strings.HasPrefix(text, "AIza") {

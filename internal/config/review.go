@@ -18,7 +18,7 @@ func (l *loader) review(f *configFile) {
 		if a.Capped() {
 			capped = append(capped, a)
 		}
-		if c.HasKeys() && c.TLSClientCA == "" && a.Key == "" && !e.value.KeyFile.written() && e.name != DefaultAgent {
+		if c.HasKeys() && !c.issued.required && c.TLSClientCA == "" && a.Key == "" && !e.value.KeyFile.written() && e.name != DefaultAgent {
 			l.warn(e.line, "agent %s has no key here, and others do, so no caller can be it until proxyd keys add gives it one", quote(e.name))
 		}
 		if a.TaskCap != llm.NoCap && c.Store != "" {
@@ -63,7 +63,7 @@ func (l *loader) reviewKey(s *Seat, line int) {
 	case sent && s.BaseURL.Scheme == "http" && !isNearby(s.BaseURL.Hostname()):
 		l.warn(line, "seat %s is sent a credential over plain http: use https", name)
 	case !sent && !s.NeedsKey && s.Bills && !s.MTLS:
-		l.warn(line, "seat %s is sent no key: $%s goes only to the provider's own hosts, so name it with api_key_env if it is meant for this one", name, KeyVariable(s.Provider))
+		l.warn(line, "seat %s is sent no key: $%s goes only to the provider's own hosts, so name it with api_key_env if it is meant for this one", name, s.provider.KeyVariables()[0])
 	}
 }
 

@@ -75,7 +75,7 @@ type Seat struct {
 	Price *Price // nil if the seat is free
 	Bills bool   // the provider charges for use
 
-	facts      seatFacts
+	facts      *seatFacts
 	provider   *catalogue.Provider
 	dialect    string          // "" leaves it to the provider
 	quirks     catalogue.Layer // its server's, then its own; nil only if it has no quirks key
@@ -86,7 +86,7 @@ type Seat struct {
 }
 
 // Priced reports whether the config says that the seat costs anything.
-func (s *Seat) Priced() bool { return s.Price != nil && *s.Price != Price{} }
+func (s *Seat) Priced() bool { return s.Price != nil }
 
 // Capped reports whether the seat has a daily or a monthly cap.
 func (s *Seat) Capped() bool { return s.DailyCap != llm.NoCap || s.MonthlyCap != llm.NoCap }
@@ -96,13 +96,18 @@ func (s *Seat) Secrets() (secrets []string) {
 	query, _ := url.ParseQuery(s.address.query) // it returns all that it could read
 	for _, named := range []map[string][]string{s.Headers, query} {
 		for name, values := range named {
-			name = strings.ToLower(name)
-			if slices.ContainsFunc([]string{"key", "token", "auth", "secret", "sig", "code", "cookie"}, func(word string) bool { return strings.Contains(name, word) }) {
+			if NamesCredential(name) {
 				secrets = append(secrets, values...)
 			}
 		}
 	}
 	return secrets
+}
+
+// NamesCredential reports whether a header or a field is named like one that holds a credential.
+func NamesCredential(name string) bool {
+	name = strings.ToLower(name)
+	return slices.ContainsFunc([]string{"key", "token", "auth", "secret", "sig", "code", "cookie"}, func(word string) bool { return strings.Contains(name, word) })
 }
 
 // ForwardsAuth reports whether a caller of the dialect has its own credential sent to the seat.

@@ -11,8 +11,7 @@ import (
 // LocalServer is a model on a server of the user's own.
 type LocalServer struct{ Model, URL string }
 
-const starterHead = `# yaml-language-server: $schema=` + SchemaName + `
-# proxyd follows edits of this file. "proxyd check" validates it.
+const starterHead = SchemaLine + `# proxyd follows edits of this file. "proxyd check" validates it.
 
 # The seats. A name with * serves every model that it matches.
 # To count spend, give a seat price: {input: N, output: N}, in USD per million tokens.
@@ -37,7 +36,7 @@ func Starter(servers []LocalServer, getenv func(string) string) string {
 		s.write(&b)
 	}
 	for _, p := range catalogue.BuiltIn().Providers {
-		switch variable := KeyVariable(p.Name); {
+		switch variable := keyVariable(&p, getenv); {
 		case p.Models == "":
 		case strings.TrimSpace(getenv(variable)) != "":
 			fmt.Fprintf(&b, "  - name: %q\n    provider: %s\n    api_key_env: %s", p.Models, p.Name, variable)
