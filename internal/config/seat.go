@@ -75,7 +75,7 @@ type Seat struct {
 	Price *Price // nil if the seat is free
 	Bills bool   // the provider charges for use
 
-	facts      *seatFacts
+	facts      seatFacts
 	provider   *catalogue.Provider
 	dialect    string          // "" leaves it to the provider
 	quirks     catalogue.Layer // its server's, then its own; nil only if it has no quirks key
