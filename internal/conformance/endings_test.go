@@ -93,12 +93,11 @@ func TestErrorInsideA200FallsBackOnlyBeforeContent(t *testing.T) {
 	})
 }
 
-func TestBodyWithoutAStopReasonIsNoAnswer(t *testing.T) {
-	unsaid := strings.NewReplacer(`"end_turn"`, `null`, `"stop"`, `null`, `"STOP"`, `null`, `"completed"`, `"in_progress"`)
-	eachPair(t, func(t *testing.T, p *pair) {
-		p.seat.Play(si.Raw(http.StatusOK, "application/json", unsaid.Replace(string(si.Say(si.Text("one")).Bytes(p.seat.Dialect, prompt())))))
-		holds(t, p.try(prompt()).Error, "main✗bad_reply")
-	})
+func TestResponseThatIsStillRunningIsNoAnswer(t *testing.T) {
+	p := newPair(t, si.Chat, si.Responses)
+	body := string(si.Say(si.Text("one")).Bytes(si.Responses, prompt()))
+	p.seat.Play(si.Raw(http.StatusOK, "application/json", strings.ReplaceAll(body, `"completed"`, `"in_progress"`)))
+	holds(t, p.try(prompt()).Error, "main✗bad_reply")
 }
 
 func TestChatStreamThatLacksOnlyDoneGetsIt(t *testing.T) {

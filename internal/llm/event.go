@@ -80,6 +80,8 @@ type Ending struct {
 	Usage    Usage
 	// Unknown is set if the seat gave no stop reason, or one that is not known. Stop is then what the content suggests.
 	Unknown bool
+	// Repeated is set if the seat stopped its model for repeating itself. Stop is then StopLength.
+	Repeated bool
 	// Answers counts the finished answers of a reply that has no last event to say that there are no more. Otherwise it is zero.
 	Answers int64
 }

@@ -13,7 +13,8 @@ func TestUsageAddsUp(t *testing.T) {
 	u := Usage{Input: 10, CacheRead: 500, CacheWrite: 1000, Output: 20, Reasoning: 5}
 	same(t, u.Prompt(), 1510)
 	same(t, u.Total(), 1530)
-	same(t, u.Plus(Usage{1, 2, 3, 4, 1, true, 0, false}), Usage{11, 502, 1003, 24, 6, true, 0, false})
+	same(t, u.Plus(Usage{Input: 1, CacheRead: 2, CacheWrite: 3, CacheWriteLong: 2, Output: 4, Reasoning: 1, Searches: 7, Estimated: true}),
+		Usage{Input: 11, CacheRead: 502, CacheWrite: 1003, CacheWriteLong: 2, Output: 24, Reasoning: 6, Searches: 7, Estimated: true})
 }
 
 func TestMicrosShowTheDigitsTheyNeed(t *testing.T) {

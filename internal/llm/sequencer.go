@@ -7,12 +7,6 @@ import (
 	"proxyd/internal/rawjson"
 )
 
-// MaxHeld bounds the bytes of one reply that a Sequencer keeps: arguments, reasoning, and blocks awaiting their turn.
-const MaxHeld = 32 << 20
-
-// maxOpenBlocks bounds the blocks that a seat may have begun and not finished.
-const maxOpenBlocks = 4096
-
 // Sequencer turns whatever order a seat sends its blocks in into well-formed Events. A Reader names
 // each block by a key of its choosing. The oldest unfinished block flows through as it comes, and
 // later ones wait for it, so interleaved calls come out whole.
@@ -24,18 +18,26 @@ type Sequencer struct {
 	ID rawjson.Str
 	// Model is the model that the seat says has answered, or empty. It is the seat's own text, of bounded length.
 	Model string
+	// Sources lists the pages that a web search found, for a client whose dialect has no place for them.
+	Sources []Source
 	// About is the key of the block that the frame being read is about, for a Reader to set if each block has frames of its own.
 	About int
 	// Undecided is set by a Reader while it keeps to itself something that it has read.
 	Undecided bool
 
+	queue       []block     // unfinished blocks, oldest first
+	gone        int         // blocks that have left the queue
+	places      map[int]int // by key, counted from the reply's first block: see fewBlocks
+	unannounced int         // blocks in the queue that have made no event, Opaque ones aside
+
 	events []Event
-	queue  []block // unfinished blocks, oldest first
 	ending Ending
 	ended  bool
 	opened bool // some block has
 	calls  int
-	cut    *block // a call whose arguments are not whole, until what follows shows whether it was cut short
+	inText bool        // the last block to open was Text
+	gap    rawjson.Str // blank Text blocks since then, which will part it from further Text
+	cut    *block      // a call whose arguments are not whole, until what follows shows whether it was cut short
 	held   int
 	output int64
 	doc    rawjson.Doc
@@ -47,12 +49,17 @@ type block struct {
 	kind      PartKind
 	form      ToolKind
 	call      *CallHead
-	text      rawjson.Str // all of it, but for Text that has already flowed
+	text      rawjson.Str // all of it if keepsText, and otherwise what has yet to flow
 	proof     []byte
+	size      int  // what it counts against MaxHeld
+	worded    bool // its text is not blank
 	announced bool
 	closed    bool
 	spoiled   bool // the seat has said that it is unfinished
 }
+
+// keepsText reports whether the block's Close has all its text.
+func (b *block) keepsText() bool { return b.kind == Call || b.kind == Reasoning }
 
 // Drain returns the events made since the last call, and the seat's first breach of the protocol.
 // The events are valid until the Sequencer is next fed.
@@ -70,7 +77,7 @@ func (s *Sequencer) Closing() bool { return s.cut != nil || s.Stopped() }
 
 // CaughtUp reports whether the events so far say all that the frames so far do.
 func (s *Sequencer) CaughtUp() bool {
-	return s.ended || !s.Closing() && !s.Undecided && !slices.ContainsFunc(s.queue, func(b block) bool { return !b.announced && b.kind != Opaque })
+	return s.ended || !s.Closing() && !s.Undecided && s.unannounced == 0
 }
 
 // Ended reports whether End has been made.
@@ -86,15 +93,6 @@ func (s *Sequencer) IsOpen(key int) bool { return s.find(key) != nil }
 func (s *Sequencer) Held(key int) rawjson.Str {
 	if b := s.find(key); b != nil {
 		return b.text
-	}
-	return nil
-}
-
-func (s *Sequencer) find(key int) *block {
-	for i := len(s.queue) - 1; i >= 0; i-- {
-		if b := &s.queue[i]; b.key == key && !b.closed {
-			return b
-		}
 	}
 	return nil
 }
@@ -118,7 +116,7 @@ func (s *Sequencer) OpenCall(key int, form ToolKind, head CallHead) {
 	s.calls++
 	s.output += int64(len(head.Name))
 	head = CallHead{ID: slices.Clone(head.ID), Name: slices.Clone(head.Name), Namespace: slices.Clone(head.Namespace), Native: head.Native}
-	s.begin(block{key: key, kind: Call, form: form, call: &head})
+	s.begin(block{key: key, kind: Call, form: form, call: &head, size: len(head.ID) + len(head.Name) + len(head.Namespace) + len(head.Native)})
 }
 
 func (s *Sequencer) begin(b block) {
@@ -126,7 +124,8 @@ func (s *Sequencer) begin(b block) {
 		s.fail("too many unfinished blocks")
 		return
 	}
-	s.queue = append(s.queue, b)
+	s.Keep(b.size)
+	s.enqueue(b)
 	s.advance()
 }
 
@@ -144,15 +143,12 @@ func (s *Sequencer) Delta(key int, text rawjson.Str) {
 	if b.announced {
 		s.emit(Delta, b, text)
 	}
-	if b.announced && b.kind == Text {
-		return
-	}
-	if s.held += len(text); s.held > MaxHeld {
-		s.fail("more than 32 MiB of arguments and reasoning")
+	if b.announced && !b.keepsText() || !s.charge(b, len(text)) {
 		return
 	}
 	b.text = append(b.text, text...)
-	if !b.announced && (b.kind != Text || !text.IsBlank()) {
+	if !b.announced {
+		b.worded = b.worded || !text.IsBlank()
 		s.advance()
 	}
 }
@@ -160,7 +156,9 @@ func (s *Sequencer) Delta(key int, text rawjson.Str) {
 // Close ends a block, if it is open. Signed reasoning comes with its proof, which the Sequencer keeps.
 func (s *Sequencer) Close(key int, proof []byte) {
 	if b := s.find(key); b != nil {
-		b.closed, b.proof = true, proof
+		if b.closed, b.proof = true, proof; b != &s.queue[0] {
+			s.charge(b, len(proof))
+		}
 		s.advance()
 	}
 }

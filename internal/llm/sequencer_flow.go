@@ -1,18 +1,13 @@
 package llm
 
-import (
-	"slices"
-
-	"proxyd/internal/rawjson"
-)
+import "proxyd/internal/rawjson"
 
 // advance lets the oldest blocks flow, up to the first that is still open.
 func (s *Sequencer) advance() {
-	done := 0
-	for ; done < len(s.queue); done++ {
-		b := &s.queue[done]
+	for ; len(s.queue) > 0; s.dequeue() {
+		b := &s.queue[0]
 		// A cut call stays open, so what waited behind it cannot follow.
-		if !b.announced && (b.kind != Text || !b.text.IsBlank()) && (s.cut == nil || !s.ending.Stop.Interrupts()) {
+		if !b.announced && (b.kind != Text || b.worded) && (s.cut == nil || !s.ending.Stop.Interrupts()) {
 			s.announce(b)
 		}
 		if !b.closed {
@@ -20,22 +15,27 @@ func (s *Sequencer) advance() {
 		}
 		if b.announced {
 			s.finish(b)
+		} else if b.kind == Text && s.inText && s.Keep(len(b.text)) {
+			s.gap = append(s.gap, b.text...)
 		}
-		s.held -= len(b.text)
 	}
-	s.queue = slices.Delete(s.queue, 0, done)
 }
 
 func (s *Sequencer) announce(b *block) {
 	s.closeCut()
-	b.announced = true
-	s.opened = true
+	if b.announced, s.opened = true, true; b.kind != Opaque {
+		s.unannounced--
+	}
 	s.emit(Open, b, nil)
-	if len(b.text) > 0 {
+	if s.inText = b.kind == Text; s.inText && len(s.gap) > 0 {
+		s.emit(Delta, b, s.gap)
+	}
+	s.Forget(len(s.gap))
+	if s.gap = nil; len(b.text) > 0 {
 		s.emit(Delta, b, b.text)
 	}
-	if b.kind == Text {
-		s.held -= len(b.text)
+	if !b.keepsText() {
+		s.charge(b, -len(b.text))
 		b.text = nil
 	}
 }
@@ -48,7 +48,7 @@ func (s *Sequencer) finish(b *block) {
 			s.emit(Delta, b, text)
 		}
 		if !IsObject(&s.doc, text) {
-			s.cut = new(*b)
+			s.cut, b.size = new(*b), 0
 			return
 		}
 	}
@@ -62,10 +62,14 @@ func (s *Sequencer) closeCut() {
 			s.fail(BrokenArguments)
 		}
 		s.emit(Close, b, b.text)
+		s.Forget(b.size)
 	}
 }
 
 func (s *Sequencer) emit(kind EventKind, b *block, text rawjson.Str) {
+	if len(s.events) == maxEvents {
+		s.fail("too many blocks at once")
+	}
 	if s.err != nil {
 		return
 	}

@@ -19,8 +19,14 @@ func (s *Sequencer) spoil(b *block) {
 	if b.announced && b.form == Function && len(b.text) == 0 {
 		s.emit(Delta, b, unfinished)
 	}
-	s.held += len(unfinished) - len(b.text)
 	b.text, b.form, b.spoiled = unfinished, Function, true
+}
+
+// Rejoin marks an open call as CallHead.Rejoined.
+func (s *Sequencer) Rejoin(key int) {
+	if b := s.find(key); b != nil && b.kind == Call {
+		b.call.Rejoined = true
+	}
 }
 
 // EndUnmarked is End for a reply that merely stopped arriving after so many finished answers. Only

@@ -1,11 +1,6 @@
 package llm
 
-import (
-	"fmt"
-	"math"
-
-	"proxyd/internal/rawjson"
-)
+import "fmt"
 
 // Micros is money, in millionths of a US dollar.
 type Micros int64
@@ -56,27 +51,6 @@ type Guest struct {
 	CacheRead  int64  `json:"cache_read"`
 	CacheWrite int64  `json:"cache_write"`
 	Output     int64  `json:"output"`
-}
-
-// ReadBill takes from a usage object what the provider charged, if it says: xAI's ticks or OpenRouter's dollars. It rounds up.
-func (u *Usage) ReadBill(usage rawjson.Value) {
-	const (
-		ticksPerMicro = 10_000
-		floatError    = 1e-6 // keeps an exact amount from rounding up
-		most          = 1e12 // a million dollars: more is no bill
-	)
-	micros := -1.0
-	if ticks := usage.Get("cost_in_usd_ticks"); ticks.Kind() == rawjson.Number && ticks.Float() >= 0 {
-		micros = ticks.Float() / ticksPerMicro
-	} else if cost := usage.Get("cost"); cost.Kind() == rawjson.Number && cost.Float() >= 0 {
-		micros = cost.Float() * 1e6
-		if usage.Get("is_byok").True() { // cost is then only OpenRouter's fee
-			micros += max(usage.Get("cost_details").Get("upstream_inference_cost").Float(), 0) * 1e6
-		}
-	}
-	if micros >= 0 && micros <= most {
-		u.Billed, u.HasBill = Micros(math.Ceil(micros-floatError)), true
-	}
 }
 
 // Prompt is all the input, cached or not.

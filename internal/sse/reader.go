@@ -84,6 +84,9 @@ func (r *Reader) Ready() bool {
 	return true
 }
 
+// HeldBytes is the size of the buffers in use.
+func (r *Reader) HeldBytes() int { return cap(r.buf) + cap(r.joined) }
+
 // Finished reports whether the source has already given its end or an error, so that Fill would not wait.
 func (r *Reader) Finished() bool { return r.err != nil }
 
@@ -144,6 +147,9 @@ func (r *Reader) Fill() error {
 
 // makeRoom moves the unfinished bytes to the front of a buffer that suits the stream's pace.
 func (r *Reader) makeRoom() {
+	if cap(r.joined) > largeSize {
+		r.joined = nil
+	}
 	live := r.buf[r.next:]
 	r.next, r.scanned, r.looked = 0, r.scanned-r.next, r.looked-r.next
 	switch {

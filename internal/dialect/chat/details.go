@@ -20,24 +20,31 @@ type detail struct {
 }
 
 func (d *details) add(list rawjson.Value) {
-	const itemSize = 200
 	for v := range list.Items() {
-		piece := detail{
-			kind: v.Get("type").Str(), id: v.Get("id").Str(), format: v.Get("format").Str(),
-			text: v.Get("text").Str(), summary: v.Get("summary").Str(), data: v.Get("data").Str(), signature: v.Get("signature").Str(),
-		}
-		if index := v.Get("index"); index.Kind() == rawjson.Number {
-			piece.index = index.Raw()
-		}
-		if len(piece.kind) == 0 {
-			continue
-		}
-		if n := len(d.items); n == 0 || !d.items[n-1].goesOnIn(&piece) {
-			d.items = append(d.items, detail{})
-			d.size += itemSize
-		}
-		d.size += d.items[len(d.items)-1].extend(&piece)
+		d.addItem(v)
 	}
+}
+
+// addItem returns the number of bytes that it kept.
+func (d *details) addItem(v rawjson.Value) int {
+	const itemSize = 200
+	piece := detail{
+		kind: v.Get("type").Str(), id: v.Get("id").Str(), format: v.Get("format").Str(),
+		text: v.Get("text").Str(), summary: v.Get("summary").Str(), data: v.Get("data").Str(), signature: v.Get("signature").Str(),
+	}
+	if index := v.Get("index"); index.Kind() == rawjson.Number {
+		piece.index = index.Raw()
+	}
+	if len(piece.kind) == 0 {
+		return 0
+	}
+	kept := 0
+	if n := len(d.items); n == 0 || !d.items[n-1].goesOnIn(&piece) {
+		d.items, kept = append(d.items, detail{}), itemSize
+	}
+	kept += d.items[len(d.items)-1].extend(&piece)
+	d.size += kept
+	return kept
 }
 
 // goesOnIn reports whether next is a further piece of d. Encrypted items come whole, and a signature ends its text.

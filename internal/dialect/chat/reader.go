@@ -16,8 +16,10 @@ const (
 	opaqueKey
 )
 
-// maxChoices is eight times what OpenAI allows.
-const maxChoices = 1024
+const (
+	maxChoices  = 1024 // eight times what OpenAI allows
+	maxIDLength = 512
+)
 
 // reader follows the first choice. Of any others, which only pass untranslated, it watches for the end.
 type reader struct {
@@ -25,14 +27,14 @@ type reader struct {
 	quirks *llm.Quirks
 	doc    rawjson.Doc
 
-	whole       bool // reading an unstreamed reply
-	calls       []call
-	heldByCalls int // bytes
-	details     details
-	others      map[int64]bool // whether each further choice has finished
+	plain   bool // reading /v1/completions
+	whole   bool // reading an unstreamed reply
+	calls   []call
+	details details
+	others  map[int64]bool // whether each further choice has finished
 
 	answered, refused, opaque bool // what the content has held so far
-	stopped, counted          bool // the first choice has finished; some usage has come
+	stopped                   bool // the first choice has finished
 }
 
 // NewReader implements llm.SeatSide.
@@ -45,17 +47,16 @@ func (r *reader) Frame(f sse.Frame) error {
 		return nil
 	}
 	if isDone(f) {
-		return r.end(0)
+		return r.endWhole()
 	}
+	defer r.doc.Reset()
 	root, err := r.doc.Parse(f.Data)
 	if err != nil {
 		return llm.BadReply("an event is not JSON")
 	}
 	if string(f.Event) == "error" {
+		r.readUsage(root, true)
 		return llm.ErrorInside(root)
-	}
-	if len(r.out.ID) == 0 {
-		r.out.ID = slices.Clone(root.Get("id").Str())
 	}
 	return r.read(root)
 }
@@ -65,19 +66,38 @@ func (r *reader) Body(root rawjson.Value) error {
 	if err := r.read(root); err != nil {
 		return err
 	}
-	if r.answered && !r.stopped {
-		return llm.BadReply("the reply has no finish_reason")
-	}
-	return r.end(0)
+	return r.endWhole()
 }
 
 // EOF accepts a stream that has finished and lacks only [DONE], as some servers' do.
-func (r *reader) EOF() error { return r.end(1 + int64(len(r.others))) }
+func (r *reader) EOF() error {
+	switch {
+	case !r.stopped && !r.answered:
+		return llm.Empty("the reply holds no answer")
+	case !r.stopped || !r.othersFinished():
+		return llm.StreamError("the reply ended without a finish_reason")
+	}
+	r.end(1 + int64(len(r.others)))
+	return nil
+}
 
 // read takes a chunk or a whole reply. Usage counts even beside an error, since it is billed.
 func (r *reader) read(root rawjson.Value) error {
-	usage := root.Get("usage")
-	r.readUsage(usage)
+	if len(r.out.ID) == 0 {
+		if id := root.Get("id").Str(); len(id) <= maxIDLength && !r.whole {
+			r.out.ID = slices.Clone(id)
+		}
+		r.out.Usage.ReadTier(root.Get("service_tier"))
+	}
+	if r.out.Model == "" {
+		r.out.ServedBy(root.Get("model"))
+	}
+	err := r.readChoices(root)
+	r.readUsage(root, r.stopped || err != nil)
+	return err
+}
+
+func (r *reader) readChoices(root rawjson.Value) error {
 	if isError(root) {
 		return llm.ErrorInside(root)
 	}
@@ -85,9 +105,6 @@ func (r *reader) read(root rawjson.Value) error {
 		if err := r.readChoice(choice); err != nil {
 			return err
 		}
-	}
-	if r.counted && r.stopped && usage.IsSet() {
-		r.out.HasOutput = true // earlier counts may be running totals
 	}
 	return nil
 }
@@ -102,21 +119,41 @@ func (r *reader) readChoice(choice rawjson.Value) error {
 	if err := choiceFailure(choice, finish); err != nil {
 		return err
 	}
-	content, finished := choice.Get("delta"), len(finish.Str()) > 0
+	index, finished := choice.Get("index").Int(), len(finish.Str()) > 0
+	first := index == 0 && (!r.whole || !r.stopped)
+	var err error
+	if r.plain {
+		err = r.readPlain(choice, finished)
+	} else {
+		err = r.readMessage(choice, first)
+	}
+	switch {
+	case err != nil:
+		return err
+	case !first:
+		return r.watchOther(index, finished)
+	case !r.stopped && (finished || r.whole && r.answered):
+		return r.stop(finish, choice.Get("stop_reason").Str())
+	}
+	return nil
+}
+
+func (r *reader) readMessage(choice rawjson.Value, first bool) error {
+	content := choice.Get("delta")
 	if r.whole || !content.IsSet() {
 		content = choice.Get("message")
 	}
-	if r.whole && content.Kind() != rawjson.Object {
+	// Azure leaves out the message that its filter has stopped.
+	if r.whole && content.Kind() != rawjson.Object && llm.StopNamed(choice.Get("finish_reason")) != llm.StopRefusal {
 		return llm.Empty("a choice has no message")
 	}
-	if index := choice.Get("index").Int(); index != 0 || r.whole && r.stopped {
-		return r.watchOther(index, content, finished)
+	if first {
+		return r.readContent(content)
 	}
-	if err := r.readContent(content); err != nil {
-		return err
-	}
-	if finished && !r.stopped {
-		return r.stop(finish, choice.Get("stop_reason").Str())
+	for key, value := range content.Members() {
+		if !key.Is("role") && !isEmpty(value) {
+			r.markOpaque()
+		}
 	}
 	return nil
 }
@@ -139,63 +176,66 @@ func choiceFailure(choice, finish rawjson.Value) error {
 	return nil
 }
 
-func (r *reader) watchOther(index int64, content rawjson.Value, finished bool) error {
+func (r *reader) watchOther(index int64, finished bool) error {
 	if r.others == nil {
 		r.others = map[int64]bool{}
 	}
 	if r.others[index] = r.others[index] || finished; len(r.others) > maxChoices {
 		return llm.BadReply("too many choices")
 	}
-	for key, value := range content.Members() {
-		if !key.Is("role") && !isEmpty(value) {
-			r.markOpaque()
+	return nil
+}
+
+func (r *reader) othersFinished() bool {
+	for _, finished := range r.others {
+		if !finished {
+			return false
 		}
 	}
-	return nil
+	return true
 }
 
 // stop ends the first choice. The sequence is the stop sequence met, which vLLM names.
 func (r *reader) stop(finish rawjson.Value, sequence rawjson.Str) error {
 	r.closeReasoning()
 	r.stopped = true
-	switch string(finish.Word()) {
-	case "length", "max_tokens", "model_length", "model_context_window_exceeded":
-		r.out.Stop(llm.StopLength, nil)
-		return nil
-	case "content_filter", "refusal":
-		r.out.Stop(llm.StopRefusal, nil)
-		return nil
-	}
-	switch {
+	switch stop := r.out.Heard(finish, llm.StopEnd); {
+	case stop.Interrupts():
+		r.out.Stop(stop, nil)
 	case r.hasNamelessCall():
 		return llm.BadReply("a tool call has no name")
-	case len(r.calls) > 0, finish.Is("tool_calls"), finish.Is("function_call"):
+	case len(r.calls) > 0, stop == llm.StopCalls:
 		r.out.Stop(llm.StopCalls, nil)
 	case r.refused:
 		r.out.Stop(llm.StopRefusal, nil)
 	case len(sequence) > 0:
 		r.out.Stop(llm.StopSequence, sequence)
 	default:
-		r.out.Stop(llm.StopEnd, nil)
+		r.out.Stop(stop, nil)
 	}
 	return nil
 }
 
-// end finishes the reply. Unmarked counts its choices, unless the seat has shown that there are no more.
-func (r *reader) end(unmarked int64) error {
-	switch {
-	case !r.stopped && !r.answered:
+// endWhole finishes a reply that is known to have come to its end. Some servers never give a finish_reason.
+func (r *reader) endWhole() error {
+	if !r.stopped && !r.answered {
 		return llm.Empty("the reply holds no answer")
-	case !r.stopped:
-		return llm.StreamError("the reply ended without a finish_reason")
 	}
-	for _, finished := range r.others {
-		if !finished {
-			return llm.StreamError("a choice ended without a finish_reason")
+	if !r.stopped {
+		if err := r.stop(rawjson.Value{}, nil); err != nil {
+			return err
 		}
 	}
-	r.closeReasoning()
-	r.out.HasOutput = r.counted
-	r.out.EndUnmarked(unmarked)
+	if !r.othersFinished() {
+		r.out.DoubtStop()
+	}
+	r.end(0)
 	return nil
+}
+
+// end finishes the reply. Unmarked counts its choices, unless the seat has shown that there are no more.
+func (r *reader) end(unmarked int64) {
+	r.closeReasoning()
+	r.out.Counted(true)
+	r.out.EndUnmarked(unmarked)
 }

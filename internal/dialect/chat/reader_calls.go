@@ -26,6 +26,7 @@ type call struct {
 	index           int64
 	form            llm.ToolKind
 	id, name, early rawjson.Str
+	braces          braces
 }
 
 func (r *reader) readToolCall(item rawjson.Value) error {
@@ -57,31 +58,30 @@ func (r *reader) addToCall(p callPiece) error {
 	}
 	key := r.findCall(p)
 	if key < 0 {
+		key = r.rejoin(p)
+	}
+	if key < 0 {
 		if key = len(r.calls); key == maxCalls {
 			return llm.BadReply("too many tool calls")
 		}
 		r.calls = append(r.calls, call{index: p.index})
 	}
 	c := &r.calls[key]
-	if len(c.id) == 0 {
+	if len(c.id) == 0 && r.out.Keep(len(p.id)) {
 		c.id = slices.Clone(p.id)
-		r.heldByCalls += len(p.id)
 	}
 	switch {
 	case len(c.name) == 0 && len(p.name) == 0 && r.stopped:
 		return llm.BadReply("a tool call has no name")
 	case len(c.name) == 0 && len(p.name) == 0:
 		c.early, r.out.Undecided = append(c.early, p.args...), true
-		r.heldByCalls += len(p.args)
+		r.out.Keep(len(p.args))
 	case len(c.name) == 0:
 		r.openCall(key, p)
 	case len(p.name) > 0 && !bytes.Equal(p.name, c.name):
 		return llm.BadReply("a tool call changed its name")
 	case r.out.IsOpen(key) || !p.args.IsBlank():
 		r.out.Delta(key, p.args)
-	}
-	if r.heldByCalls > llm.MaxHeld {
-		return llm.BadReply("more than 32 MiB of tool calls")
 	}
 	return nil
 }
@@ -94,7 +94,7 @@ func (r *reader) findCall(p callPiece) int {
 	for key := len(r.calls) - 1; key >= 0; key-- {
 		c := &r.calls[key]
 		switch {
-		case p.index != noIndex && c.index != noIndex && p.index != c.index:
+		case !p.mayBelongTo(c):
 		case len(p.id) > 0 && len(c.id) > 0:
 			if bytes.Equal(p.id, c.id) {
 				return key
@@ -108,14 +108,42 @@ func (r *reader) findCall(p callPiece) int {
 	return -1
 }
 
+// rejoin returns the key of the open call that a nameless piece continues though its id is new, or -1.
+// Some servers make up an id for every piece.
+func (r *reader) rejoin(p callPiece) int {
+	if len(p.name) > 0 {
+		return -1
+	}
+	for key := len(r.calls) - 1; key >= 0; key-- {
+		if !p.mayBelongTo(&r.calls[key]) {
+			continue
+		}
+		// New arguments after a call's own are those of another, whose name is late. A spare {} is not a call's own.
+		if !r.out.IsOpen(key) || p.opensObject() && r.hasWholeArguments(key) && !r.out.Held(key).Is("{}") {
+			break
+		}
+		r.out.Rejoin(key)
+		return key
+	}
+	return -1
+}
+
+func (p *callPiece) mayBelongTo(c *call) bool {
+	return p.index == noIndex || c.index == noIndex || p.index == c.index
+}
+
+func (p *callPiece) opensObject() bool {
+	_, opens := p.args.TrimLeft().CutPrefix("{")
+	return opens
+}
+
 // startsAnother tells two calls apart where neither index nor id does.
 func (r *reader) startsAnother(key int, p callPiece) bool {
 	c := &r.calls[key]
 	if len(p.name) == 0 || len(c.name) == 0 {
 		return false
 	}
-	_, opensObject := p.args.TrimLeft().CutPrefix("{")
-	return (opensObject || !bytes.Equal(p.name, c.name)) && r.hasWholeArguments(key)
+	return (p.opensObject() || !bytes.Equal(p.name, c.name)) && r.hasWholeArguments(key)
 }
 
 func (r *reader) openCall(key int, p callPiece) {
@@ -126,16 +154,17 @@ func (r *reader) openCall(key int, p callPiece) {
 	}
 	c := &r.calls[key]
 	r.out.OpenCall(key, p.form, llm.CallHead{ID: c.id, Name: p.name, Native: llm.OtherMembers(p.item, "index", "id", "type", "function", "custom")})
+	r.out.Forget(len(c.early))
 	r.out.Delta(key, c.early)
 	r.out.Delta(key, p.args)
 	c.form, c.name, c.early = p.form, slices.Clone(p.name), nil
-	r.heldByCalls += len(p.name)
+	r.out.Keep(len(p.name))
 	r.answered, r.out.Undecided = true, r.out.Undecided && r.hasNamelessCall()
 }
 
 func (r *reader) hasWholeArguments(key int) bool {
-	args := r.out.Held(key)
-	return r.calls[key].form == llm.Function && bytes.HasSuffix(args, []byte("}")) && llm.IsObject(new(rawjson.Doc), args)
+	c := &r.calls[key]
+	return c.form == llm.Function && r.out.IsOpen(key) && c.braces.isWhole(r.out.Held(key))
 }
 
 func (r *reader) hasNamelessCall() bool {

@@ -7,9 +7,7 @@ import (
 
 // readContent takes a delta or a whole message.
 func (r *reader) readContent(m rawjson.Value) error {
-	if err := r.readReasoning(reasoningText(m).Str(), m.Get("reasoning_details")); err != nil {
-		return err
-	}
+	r.readReasoning(reasoningText(m).Str(), m.Get("reasoning_details"))
 	content := m.Get("content")
 	r.addText(content.Str())
 	for item := range content.Items() {
@@ -21,6 +19,10 @@ func (r *reader) readContent(m rawjson.Value) error {
 	}
 	if content.Kind() == rawjson.Object || !isEmpty(m.Get("audio")) || !isEmpty(m.Get("images")) {
 		r.markOpaque()
+	}
+	for note := range m.Get("annotations").Items() {
+		page := note.Get("url_citation")
+		r.out.Cite(page.Get("url").Str(), page.Get("title").Str())
 	}
 	for item := range m.Get("tool_calls").Items() {
 		if err := r.readToolCall(item); err != nil {
@@ -52,21 +54,16 @@ func (r *reader) readItem(item rawjson.Value) {
 	}
 }
 
-func (r *reader) readReasoning(text rawjson.Str, list rawjson.Value) error {
+func (r *reader) readReasoning(text rawjson.Str, list rawjson.Value) {
 	r.addReasoning(text)
-	if !list.First().IsSet() {
-		return nil
-	}
-	r.turnTo(reasoningKey, llm.Reasoning)
-	if len(text) == 0 { // otherwise the items repeat it
-		for item := range list.Items() {
+	for item := range list.Items() {
+		if r.turnTo(reasoningKey, llm.Reasoning); len(text) == 0 { // otherwise the items repeat it
 			r.addReasoning(firstText(item.Get("text"), item.Get("summary")).Str())
 		}
+		if !r.out.Keep(r.details.addItem(item)) {
+			return
+		}
 	}
-	if r.details.add(list); r.details.size > llm.MaxHeld {
-		return llm.BadReply("more than 32 MiB of reasoning details")
-	}
-	return nil
 }
 
 func (r *reader) addText(text rawjson.Str) {
@@ -99,7 +96,10 @@ func (r *reader) closeProse() {
 	r.closeReasoning()
 }
 
-func (r *reader) closeReasoning() { r.out.Close(reasoningKey, r.details.takeProof()) }
+func (r *reader) closeReasoning() {
+	r.out.Forget(r.details.size)
+	r.out.Close(reasoningKey, r.details.takeProof())
+}
 
 // markOpaque records, once, that the reply has content which only passes untranslated.
 func (r *reader) markOpaque() {

@@ -33,6 +33,9 @@ func TestReadCalls(t *testing.T) {
 		"unknown kind":                     {[]string{calls(`{"index":0,"id":"a","type":"mcp"}`)}, `opaque[] end`},
 		"text around":                      {[]string{delta(`"content":"a"`), piece(a0, "f", `{}`), delta(`"content":"b"`)}, `text[a] call:a:f[{}] text[b] calls`},
 		"blank text before":                {[]string{delta(`"content":"\n"`), piece(a0, "f", `{}`)}, `call:a:f[{}] calls`},
+		"a new id for each piece":          {[]string{piece(a0, "f", ``), piece(b0, "", `{"p"`), piece(`"id":"c",`, "", `:1}`), piece(`"id":"d",`, "", ``)}, `call:a:f[{"p":1}] calls`},
+		"index reused and name late":       {[]string{piece(a0, "f", `{"p":1}`), piece(b0, "", `{"p":2}`), piece(b0, "g", ``)}, two},
+		"braces in a string":               {[]string{piece("", "f", `{"p":"\"}`), piece("", "f", `{"}`)}, `call::f[{"p":"\"}{"}] calls`},
 		"never named":                      {[]string{piece(a0, "", `{}`)}, `!bad_reply/unavailable`},
 		"renamed":                          {[]string{piece(a0, "f", ``), piece(i0, "g", ``)}, `call:a:f[!bad_reply/unavailable`},
 		"broken arguments are for a stage": {[]string{piece(a0, "f", `{"p"`)}, `call:a:f[{"p"] calls`},
@@ -73,7 +76,7 @@ func TestReadStream(t *testing.T) {
 		"call cut by the limit": {[]string{piece(`"id":"a",`, "f", `{"p`), finish("length"), done}, `call:a:f[{"plength`},
 
 		"cut":                 {[]string{a}, `text[a!stream_error/unavailable`},
-		"done without finish": {[]string{a, finish(""), done}, `text[a!stream_error/unavailable`},
+		"done without finish": {[]string{a, finish(""), done}, `text[a] end`},
 		"nothing":             {[]string{delta(`"role":"assistant","content":" "`), done}, `!empty/unavailable`},
 		"not JSON":            {[]string{a, `{"choices":`, stop, done}, `text[a!bad_reply/unavailable`},
 		"error chunk":         {[]string{`{"error":{"code":429,"message":"x"}}`}, `!stream_error/rate_limited`},
@@ -83,8 +86,8 @@ func TestReadStream(t *testing.T) {
 		"out of capacity":     {[]string{finish("insufficient_system_resource"), done}, `!stream_error/unavailable`},
 
 		"two choices":          {[]string{second("null"), a, stop, second(`"stop"`), done}, `opaque[] text[a] end`},
-		"second choice is cut": {[]string{second("null"), a, stop, done}, `opaque[] text[a] !stream_error/unavailable`},
-		"first choice is cut":  {[]string{second(`"stop"`), a, done}, `opaque[] text[a!stream_error/unavailable`},
+		"second choice is cut": {[]string{second("null"), a, stop}, `opaque[] text[a] !stream_error/unavailable`},
+		"first choice is cut":  {[]string{second(`"stop"`), a}, `opaque[] text[a!stream_error/unavailable`},
 		"choices without done": {[]string{second(`"stop"`), a, stop}, `opaque[] text[a] end`},
 	} {
 		t.Run(name, func(t *testing.T) { same(t, readStream(llm.Quirks{}, c.frames...).String(), c.want) })
@@ -95,7 +98,8 @@ func TestReadBody(t *testing.T) {
 	const call = `{"index":0,"function":{"name":"f","arguments":""}}`
 	for body, want := range map[string]string{
 		`{"choices":[{"message":{"reasoning":"hm","content":"a","tool_calls":[` + call + `,` + call + `]},"finish_reason":"stop"}]}`: `think[hm] text[a] call::f[{}] call::f[{}] calls`,
-		`{"choices":[{"message":{"content":"a"}}]}`:                         `text[a!bad_reply/unavailable`,
+		`{"choices":[{"message":{"content":"a"}}]}`:                         `text[a] end`,
+		`{"choices":[{"finish_reason":"content_filter"}]}`:                  `refusal`,
 		`{"choices":[{"message":{"content":""},"finish_reason":"length"}]}`: `length`,
 		`{}`:                                     `!empty/unavailable`,
 		`[]`:                                     `!empty/unavailable`,
@@ -122,14 +126,18 @@ func TestReadUsage(t *testing.T) {
 		{reasoned, false, llm.Usage{Input: 1, Output: 20, Reasoning: 5}},
 		{reasoned, true, llm.Usage{Input: 1, Output: 25, Reasoning: 5}},
 		{`"prompt_tokens":0,"completion_tokens":0,"cost":-1`, false, llm.Usage{}},
-		{`"cost":0`, false, llm.Usage{HasBill: true}},
+		{`"cost":0`, false, llm.Usage{}},
+		{`"prompt_tokens":1,"cost":0`, false, llm.Usage{Input: 1, HasBill: true}},
+		{reasoned + `,"total_tokens":26`, true, llm.Usage{Input: 1, Output: 25, Reasoning: 5}},
+		{reasoned + `,"total_tokens":26`, false, llm.Usage{Input: 1, Output: 25, Reasoning: 5}},
+		{`"prompt_tokens":10,"num_cached_tokens":6`, false, llm.Usage{Input: 4, CacheRead: 6}},
 		{`"cost":0.000123`, false, llm.Usage{Billed: 123, HasBill: true}},
 		{`"cost":1e-7`, false, llm.Usage{Billed: 1, HasBill: true}},
 		{`"cost":0.01,"is_byok":true,"cost_details":{"upstream_inference_cost":0.2}`, false, llm.Usage{Billed: 210_000, HasBill: true}},
 		{`"cost_in_usd_ticks":10001`, false, llm.Usage{Billed: 2, HasBill: true}},
 	} {
 		o := readStream(llm.Quirks{OutputExcludesReasoning: c.excludes}, finish("stop"), `{"choices":[],"usage":{`+c.usage+`}}`, done)
-		if got := o.events[0].Ending.Usage; got != c.want || o.HasInput != (got.Prompt() > 0) || o.HasOutput != (got.Output > 0) {
+		if got := o.events[0].Ending.Usage; got != c.want || o.HasInput != (got.Prompt() > 0) || o.HasOutput != (got.Total() > 0) {
 			t.Errorf("%s: got %+v, input %t, output %t", c.usage, got, o.HasInput, o.HasOutput)
 		}
 	}

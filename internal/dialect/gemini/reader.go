@@ -32,6 +32,7 @@ type reader struct {
 func (Dialect) NewReader(out *llm.Sequencer, _ *llm.Quirks) llm.Reader { return &reader{out: out} }
 
 func (r *reader) Frame(f sse.Frame) error {
+	defer r.doc.Reset()
 	root, err := r.doc.Parse(f.Data)
 	if err != nil {
 		if string(f.Data) == "[DONE]" { // some gateways add it
@@ -49,11 +50,15 @@ func (r *reader) Body(root rawjson.Value) error {
 	if !r.answered && !r.out.Stopped() {
 		return llm.Empty("the reply holds no answer")
 	}
-	if !r.out.Stopped() || r.unfinished != 0 {
-		return llm.BadReply("the reply has no finishReason")
+	if !r.out.Stopped() {
+		r.out.Abandon(callKey) // more of its arguments were promised
+	}
+	if r.unfinished != 0 {
+		r.out.DoubtStop()
 	}
 	r.closeText()
-	r.out.End()
+	r.out.Counted(true)
+	r.out.EndWhole()
 	return nil
 }
 
@@ -74,7 +79,10 @@ func (r *reader) chunks(root rawjson.Value) error {
 	if root.Kind() < rawjson.Array {
 		return llm.BadReply("the reply is not a JSON object")
 	}
-	r.args = r.args[:0]
+	const keptArgs = 64 << 10
+	if r.args = r.args[:0]; cap(r.args) > keptArgs {
+		r.args = nil
+	}
 	for chunk := range list(root) {
 		if err := r.chunk(chunk); err != nil {
 			return err
@@ -84,11 +92,16 @@ func (r *reader) chunks(root rawjson.Value) error {
 }
 
 func (r *reader) chunk(chunk rawjson.Value) error {
+	r.out.ServedBy(chunk.Get("modelVersion"))
+	err := r.candidates(chunk)
+	r.usage(chunk, r.out.Stopped() || err != nil) // it counts even beside an error, since it is billed
+	return err
+}
+
+func (r *reader) candidates(chunk rawjson.Value) error {
 	if chunk.Get("error").IsSet() {
 		return llm.ErrorInside(chunk)
 	}
-	usage := chunk.Get("usageMetadata")
-	r.usage(usage)
 	position := int64(0)
 	for candidate := range chunk.Get("candidates").Items() {
 		if index := max(candidate.Get("index").Int(), position); index > 0 {
@@ -102,27 +115,7 @@ func (r *reader) chunk(chunk rawjson.Value) error {
 		r.blocked = true
 		r.out.Stop(llm.StopRefusal, nil)
 	}
-	// Earlier chunks carry running counts.
-	if r.out.Stopped() && (usage.Get("candidatesTokenCount").IsSet() || usage.Get("totalTokenCount").IsSet()) {
-		r.out.HasOutput = true
-	}
 	return nil
-}
-
-func (r *reader) usage(v rawjson.Value) {
-	if !v.IsSet() {
-		return
-	}
-	tokens := func(key string) int64 { return max(v.Get(key).Int(), 0) }
-	u := &r.out.Usage
-	if prompt := tokens("promptTokenCount"); prompt > 0 {
-		u.CacheRead = min(tokens("cachedContentTokenCount"), prompt)
-		u.Input = prompt - u.CacheRead + tokens("toolUsePromptTokenCount")
-		r.out.HasInput = true
-	}
-	if thoughts, answer := tokens("thoughtsTokenCount"), tokens("candidatesTokenCount"); thoughts+answer > 0 {
-		u.Output, u.Reasoning = thoughts+answer, thoughts
-	}
 }
 
 // furtherCandidate watches one of several candidates, which only pass untranslated.
@@ -135,39 +128,30 @@ func (r *reader) furtherCandidate(candidate rawjson.Value, index int64) {
 }
 
 func (r *reader) candidate(candidate rawjson.Value) error {
-	stop, err := stopOf(candidate.Get("finishReason"))
-	if err != nil {
+	reason := candidate.Get("finishReason")
+	r.grounding(candidate.Get("groundingMetadata"))
+	if err := failureOf(reason); err != nil {
 		return err
 	}
 	for part := range candidate.Get("content").Get("parts").Items() {
 		r.part(part)
 	}
-	if stop != llm.NotStopped {
+	if len(reason.Str()) > 0 && !reason.Is("FINISH_REASON_UNSPECIFIED") {
 		r.closeText()
-		r.out.Stop(stop, nil)
+		r.out.Stop(r.out.Heard(reason, llm.StopEnd), nil)
 	}
 	return nil
 }
 
-func stopOf(reason rawjson.Value) (llm.Stop, error) {
+// failureOf returns the failure that a finishReason stands for, if any.
+func failureOf(reason rawjson.Value) error {
 	switch string(reason.Word()) {
-	case "", "FINISH_REASON_UNSPECIFIED":
-		return llm.NotStopped, nil
-	case "STOP":
-		return llm.StopEnd, nil
-	case "MAX_TOKENS", "CONTINUATION":
-		return llm.StopLength, nil
-	case "SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "MODEL_ARMOR", "ESCALATION",
-		"IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "IMAGE_RECITATION":
-		return llm.StopRefusal, nil
 	case "MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL", "TOO_MANY_TOOL_CALLS", "MALFORMED_RESPONSE", "NO_IMAGE", "IMAGE_OTHER", "OTHER":
-		return llm.NotStopped, llm.Fumble("finishReason " + reason.Text())
+		return llm.Fumble("finishReason " + reason.Text())
 	case "MISSING_THOUGHT_SIGNATURE":
-		return llm.NotStopped, &llm.Failure{Reason: llm.ReasonBadReply, Cause: llm.BadSignature, Detail: "finishReason " + reason.Text()}
+		return &llm.Failure{Reason: llm.ReasonBadReply, Cause: llm.BadSignature, Detail: "finishReason " + reason.Text()}
 	case "PUP_LIMITED_DISABLED":
-		return llm.NotStopped, &llm.Failure{Reason: llm.ReasonBadReply, Cause: llm.BadKey, Detail: "finishReason " + reason.Text()}
+		return &llm.Failure{Reason: llm.ReasonBadReply, Cause: llm.BadKey, Detail: "finishReason " + reason.Text()}
 	}
-	failure := llm.Fumble("an unknown finishReason")
-	failure.Said = reason.Text()
-	return llm.NotStopped, failure
+	return nil
 }

@@ -41,6 +41,7 @@ func (r *reader) text(text, signature rawjson.Str) {
 			r.closeText()
 		}
 		r.textProof = newProof(signature, onText, false)
+		r.out.Keep(len(r.textProof))
 	}
 	r.out.Open(textKey, llm.Text)
 	r.out.Delta(textKey, text)
@@ -50,6 +51,7 @@ func (r *reader) text(text, signature rawjson.Str) {
 func (r *reader) closeText() {
 	r.out.Close(textKey, nil)
 	if r.textProof != nil {
+		r.out.Forget(len(r.textProof))
 		r.out.Open(thoughtKey, llm.Reasoning)
 		r.out.Close(thoughtKey, r.textProof)
 		r.textProof = nil

@@ -110,11 +110,9 @@ func TestFailures(t *testing.T) {
 		{`"a"`, "bad_reply unavailable"},
 		{`{"error":{"code":429}}`, "stream_error rate_limited"},
 		{`[{"error":{"code":503}}]`, "stream_error unavailable"},
-		{chunkOf(`{"text":"a"}`, ""), "bad_reply unavailable"},
 		{chunkOf(`{"functionCall":{}}`, "STOP"), "bad_reply unavailable"},
 		{chunkOf("", "MALFORMED_FUNCTION_CALL"), "bad_reply fumbled"},
 		{chunkOf(`{"text":"a"}`, "OTHER"), "bad_reply fumbled"},
-		{chunkOf(`{"text":"a"}`, "NOVEL"), "bad_reply fumbled"},
 		{chunkOf("", "MISSING_THOUGHT_SIGNATURE"), "bad_reply bad_signature"},
 	} {
 		same(t, describeFailure(readBody(t, c[0], func(*llm.Event) {})), c[1])

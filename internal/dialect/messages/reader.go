@@ -17,7 +17,8 @@ type reader struct {
 	// tells a call that takes none from one that the output limit cut off before the first.
 	bare int
 
-	counted, compacted llm.Usage
+	counted llm.Usage
+	beside  llm.Usage // work that is billed, and not among those counts
 }
 
 // openBlock is what a block's stop event needs from its earlier ones.
@@ -28,7 +29,13 @@ type openBlock struct {
 	input     rawjson.Str // arguments that came whole in the start event
 }
 
+// entrySize is about what even an empty openBlock costs to keep.
+const entrySize = 200
+
+func (b *openBlock) size() int { return len(b.signature) + len(b.proof) + len(b.input) }
+
 func (r *reader) Frame(f sse.Frame) error {
+	defer r.doc.Reset()
 	event, err := r.doc.Parse(f.Data)
 	if err != nil {
 		return llm.BadReply("an event is not JSON")
@@ -46,17 +53,18 @@ func (r *reader) Frame(f sse.Frame) error {
 	case "content_block_stop":
 		r.stop(i)
 	case "message_start":
-		r.readUsage(event.Get("message").Get("usage"), false)
+		return r.readMessage(event.Get("message"), false)
 	case "message_delta":
 		r.readUsage(event.Get("usage"), true)
 		return r.readStop(event.Get("delta"))
 	case "message_stop":
-		r.out.End()
+		r.abandonCalls()
+		r.out.EndWhole()
 	case "error":
-		return llm.ErrorInside(event)
+		return r.failure(event)
 	case "":
 		if event.Get("error").IsSet() || string(f.Event) == "error" {
-			return llm.ErrorInside(event)
+			return r.failure(event)
 		}
 	}
 	return nil
@@ -64,14 +72,31 @@ func (r *reader) Frame(f sse.Frame) error {
 
 func (r *reader) Body(message rawjson.Value) error {
 	if message.Get("error").IsSet() {
-		return llm.ErrorInside(message)
+		return r.failure(message)
 	}
-	content := message.Get("content")
-	if content.Kind() != rawjson.Array {
+	if message.Get("content").Kind() != rawjson.Array && llm.StopNamed(message.Get("stop_reason")) == llm.NotStopped {
+		r.readUsage(message.Get("usage"), true)
 		return llm.Empty("the body holds no message")
 	}
-	r.readUsage(message.Get("usage"), true)
-	i, last, cutShort := 0, content.Len()-1, stopOf(message.Get("stop_reason")).Interrupts()
+	if err := r.readMessage(message, true); err != nil {
+		return err
+	}
+	r.out.EndWhole()
+	return nil
+}
+
+// failure reads an error. Usage counts even beside one, since it is billed.
+func (r *reader) failure(v rawjson.Value) error {
+	r.readUsage(v.Get("usage"), true)
+	return llm.ErrorInside(v)
+}
+
+// readMessage reads a whole body, or the message that opens a stream. That is mostly empty, but holds
+// all of an answer that took no sampling, such as the next call of a program that the model wrote.
+func (r *reader) readMessage(message rawjson.Value, whole bool) error {
+	content := message.Get("content")
+	r.out.ServedBy(message.Get("model"))
+	i, last, cutShort := 0, content.Len()-1, llm.StopNamed(message.Get("stop_reason")).Interrupts()
 	for block := range content.Items() {
 		// The output limit or a refusal leaves the last call with whatever arguments it had reached.
 		if i == last && cutShort && block.Get("type").Is("tool_use") {
@@ -83,11 +108,19 @@ func (r *reader) Body(message rawjson.Value) error {
 		r.stop(i)
 		i++
 	}
-	if err := r.readStop(message); err != nil {
-		return err
+	// A stop reason ahead of any content is a placeholder.
+	final := whole || last >= 0 && message.Get("stop_reason").IsSet()
+	if r.readUsage(message.Get("usage"), final); !final {
+		return nil
 	}
-	r.out.End()
-	return nil
+	return r.readStop(message)
+}
+
+// abandonCalls is for a stream's last event: with no stop reason, only its own stop event shows a call to be whole.
+func (r *reader) abandonCalls() {
+	for i := range r.open {
+		r.out.Abandon(i)
+	}
 }
 
 // EOF does nothing: a stream without message_stop has failed.
@@ -134,7 +167,9 @@ func (r *reader) start(i int, block rawjson.Value) {
 	if r.open == nil {
 		r.open = map[int]openBlock{}
 	}
-	r.open[i] = state
+	if r.out.Keep(entrySize + state.size()) {
+		r.open[i] = state
+	}
 }
 
 func (r *reader) delta(i int, delta rawjson.Value) error {
@@ -148,10 +183,10 @@ func (r *reader) delta(i int, delta rawjson.Value) error {
 	case string(kind) == "input_json_delta" && state.kind == llm.Call:
 		r.out.Delta(i, delta.Get("partial_json").Str())
 	case string(kind) == "signature_delta" && state.kind == llm.Reasoning:
-		if state.signature = append(state.signature, delta.Get("signature").Str()...); len(state.signature) > llm.MaxHeld {
-			return llm.BadReply("an endless signature")
+		if piece := delta.Get("signature").Str(); r.out.Keep(len(piece)) {
+			state.signature = append(state.signature, piece...)
+			r.open[i] = state
 		}
-		r.open[i] = state
 	case string(kind) == "text_delta", string(kind) == "thinking_delta", string(kind) == "input_json_delta":
 		return llm.BadReply("a delta does not fit its block")
 	}
@@ -159,8 +194,10 @@ func (r *reader) delta(i int, delta rawjson.Value) error {
 }
 
 func (r *reader) stop(i int) {
-	state := r.open[i]
-	delete(r.open, i)
+	state, kept := r.open[i]
+	if delete(r.open, i); kept {
+		r.out.Forget(entrySize + state.size())
+	}
 	if len(state.input) > 0 && len(r.out.Held(i)) == 0 {
 		r.out.Delta(i, state.input)
 	}
@@ -180,24 +217,8 @@ func (r *reader) readStop(v rawjson.Value) error {
 	if reason.Is("schema_enforcement_failed") {
 		return llm.Fumble("the answer did not fit its schema")
 	}
-	if reason.IsSet() {
-		r.out.Stop(stopOf(reason), v.Get("stop_sequence").Str())
+	if len(reason.Str()) > 0 {
+		r.out.Stop(r.out.Heard(reason, llm.StopEnd), v.Get("stop_sequence").Str())
 	}
 	return nil
-}
-
-func stopOf(reason rawjson.Value) llm.Stop {
-	switch string(reason.Word()) {
-	case "end_turn":
-		return llm.StopEnd
-	case "tool_use":
-		return llm.StopCalls
-	case "max_tokens", "model_context_window_exceeded":
-		return llm.StopLength
-	case "stop_sequence":
-		return llm.StopSequence
-	case "refusal":
-		return llm.StopRefusal
-	}
-	return llm.StopPaused // also for a reason that is new to us: it must not read as a finished answer
 }

@@ -29,16 +29,17 @@ func streamCases() map[string]struct {
 		"the limit before any argument": {[]string{call, stop(0), finish("max_tokens"), messageStop}, `c:f[{length`},
 		"the limit inside them":         {[]string{call, delta(0, "partial_json", `{"p`), finish("model_context_window_exceeded"), messageStop}, `c:f[{"plength`},
 		"stop sequence":                 {[]string{`{"type":"message_delta","delta":{"stop_reason":"stop_sequence","stop_sequence":"X"}}`, messageStop}, `sequence:X`},
-		"a new reason":                  {[]string{text, a, finish("server_timeout"), messageStop}, `text[a] paused`},
+		"a pause":                       {[]string{text, a, finish("server_timeout"), messageStop}, `text[a] paused`},
 
-		"no message_stop":   {[]string{text, a, stop(0), finish("end_turn")}, `text[a] `},
-		"no stop reason":    {[]string{text, a, stop(0), messageStop}, `text[a] !bad_reply/unavailable`},
-		"failed its schema": {[]string{call, finish("schema_enforcement_failed")}, `c:f[!bad_reply/fumbled`},
-		"an error":          {[]string{`{"type":"error","error":{"type":"rate_limit_error"}}`}, `!stream_error/rate_limited`},
-		"an untyped error":  {[]string{`{"error":"x"}`}, `!stream_error/unavailable`},
-		"the wrong delta":   {[]string{call, a}, `c:f[!bad_reply/unavailable`},
-		"no block":          {[]string{a}, `!bad_reply/unavailable`},
-		"not JSON":          {[]string{`{"type":`}, `!bad_reply/unavailable`},
+		"no message_stop":     {[]string{text, a, stop(0), finish("end_turn")}, `text[a] `},
+		"no stop reason":      {[]string{text, a, stop(0), messageStop}, `text[a] end`},
+		"none, inside a call": {[]string{call, messageStop}, `c:f[{!bad_reply/unavailable`},
+		"failed its schema":   {[]string{call, finish("schema_enforcement_failed")}, `c:f[!bad_reply/fumbled`},
+		"an error":            {[]string{`{"type":"error","error":{"type":"rate_limit_error"}}`}, `!stream_error/rate_limited`},
+		"an untyped error":    {[]string{`{"error":"x"}`}, `!stream_error/unavailable`},
+		"the wrong delta":     {[]string{call, a}, `c:f[!bad_reply/unavailable`},
+		"no block":            {[]string{a}, `!bad_reply/unavailable`},
+		"not JSON":            {[]string{`{"type":`}, `!bad_reply/unavailable`},
 	}
 }
 
@@ -55,7 +56,7 @@ func TestReadBody(t *testing.T) {
 		`{"content":[` + callBlock + `,` + half + `],"stop_reason":"max_tokens"}`:                          `c:f[{}] d:f[{length`,
 		`{"content":[` + half + `],"stop_reason":"refusal"}`:                                               `d:f[{refusal`,
 		`{"content":[],"stop_reason":"end_turn"}`:                                                          `end`,
-		`{"content":[],"stop_reason":null}`:                                                                `!bad_reply/unavailable`,
+		`{"content":[],"stop_reason":null}`:                                                                `!empty/unavailable`,
 		`{}`:                                                                                               `!empty/unavailable`,
 		`{"error":{"type":"authentication_error"}}`:                                                        `!stream_error/bad_key`,
 	} {
@@ -71,7 +72,7 @@ func TestReadUsage(t *testing.T) {
 	for usage, want := range map[string]llm.Usage{
 		`"input_tokens":0,"output_tokens":20,"output_tokens_details":{"thinking_tokens":5}`: {Input: 10, CacheRead: 500, CacheWrite: 1000, Output: 20, Reasoning: 5},
 		`"output_tokens":20,"iterations":[{"type":"compaction","input_tokens":3000,"output_tokens":300},{"type":"message","input_tokens":10,"output_tokens":20}]`: {
-			Input: 3010, CacheRead: 500, CacheWrite: 1000, Output: 320},
+			Input: 3010, Output: 320},
 	} {
 		if o := readStream(first, `{"type":"message_delta","usage":{`+usage+`}}`); o.Usage != want || !o.HasOutput {
 			t.Errorf("%s: got %+v, final %t", usage, o.Usage, o.HasOutput)

@@ -9,30 +9,52 @@ func (r *reader) Body(root rawjson.Value) error {
 	status := root.Get("status")
 	switch output := root.Get("output"); {
 	case root.Get("error").IsSet(), status.Is("failed"), status.Is("incomplete"):
-	case root.Get("background").True() && (status.Is("queued") || status.Is("in_progress")):
+	case root.Get("background").True() && isRunning(status):
 		// All that a background request is owed now is the id to poll.
 		r.out.Open(0, llm.Opaque)
 		r.out.Stop(llm.StopPaused, nil)
 		r.out.End()
 		return nil
 	case output.Kind() != rawjson.Array, output.Len() == 0 && !status.IsSet():
+		readUsage(r.out, root)
 		return llm.Empty("the reply has no output")
 	}
-	return r.conclude(root, "completed")
+	return r.conclude(root, "")
 }
 
-// conclude reads the final response. Status is what the event around it says, which the response's own may make worse.
+func isRunning(status rawjson.Value) bool { return status.Is("queued") || status.Is("in_progress") }
+
+// fail reads a stream's failed response. If that names no cause, its frame is kept from the client while the reader waits for one.
+func (r *reader) fail(response rawjson.Value) error {
+	readUsage(r.out, response)
+	failure := llm.ErrorInside(response)
+	if response.Get("error").IsSet() {
+		return failure
+	}
+	r.failed, r.out.Undecided = failure, true
+	return nil
+}
+
+// conclude reads the final response. Status is what any event around it says, which the response's own may make worse.
 func (r *reader) conclude(response rawjson.Value, status string) error {
-	r.readUsage(response.Get("usage"))
-	if own := response.Get("status").Text(); status == "completed" && own != "" {
-		status = own
+	readUsage(r.out, response)
+	own := response.Get("status")
+	if status != "incomplete" && len(own.Str()) > 0 {
+		status = own.Text()
 	}
-	if status == "failed" || response.Get("error").IsSet() {
+	stop := llm.StopEnd
+	switch {
+	case status == "failed" || response.Get("error").IsSet():
 		return llm.ErrorInside(response)
-	}
-	stop := stopOf(status, response.Get("incomplete_details").Get("reason"))
-	if stop == llm.NotStopped || response.Kind() != rawjson.Object {
-		return llm.BadReply("the response is unfinished, for no known reason")
+	case status == "incomplete":
+		// Whatever its reason, the answer must not read as a finished one.
+		if stop = r.out.Heard(response.Get("incomplete_details").Get("reason"), llm.StopLength); !stop.Interrupts() {
+			stop = llm.StopLength
+		}
+	case isRunning(own) || status == "cancelled" || response.Kind() != rawjson.Object:
+		return llm.BadReply("the response is unfinished")
+	case status != "completed":
+		stop = r.out.Heard(own, llm.StopEnd)
 	}
 	if response.Get("output").Len() > maxItems {
 		return llm.BadReply("too many output items")
@@ -46,21 +68,9 @@ func (r *reader) conclude(response rawjson.Value, status string) error {
 		stop = llm.StopLength
 	}
 	r.out.Stop(stop, nil)
+	r.out.Counted(false) // a count of no output does not hold for an answer that has some
 	r.out.End()
 	return nil
-}
-
-func stopOf(status string, reason rawjson.Value) llm.Stop {
-	switch {
-	case status == "completed":
-		return llm.StopEnd
-	case status != "incomplete":
-	case reason.Is("max_output_tokens"), reason.Is("max_tokens"), reason.Is("max_messages"):
-		return llm.StopLength
-	case reason.Is("content_filter"):
-		return llm.StopRefusal
-	}
-	return llm.NotStopped
 }
 
 // readOutput finishes the items that the stream left open or never sent.
@@ -82,21 +92,4 @@ func (r *reader) readOutput(output rawjson.Value, stop llm.Stop) {
 			r.out.Abandon(it.key) // nothing says that it takes no arguments
 		}
 	}
-}
-
-func (r *reader) readUsage(usage rawjson.Value) {
-	count := func(v rawjson.Value) int64 { return max(v.Int(), 0) }
-	u := &r.out.Usage
-	if input := usage.Get("input_tokens"); input.Kind() == rawjson.Number {
-		details := usage.Get("input_tokens_details")
-		u.CacheRead, u.CacheWrite = count(details.Get("cached_tokens")), count(details.Get("cache_write_tokens"))
-		u.Input = max(count(input)-u.CacheRead-u.CacheWrite, 0)
-		r.out.HasInput = true
-	}
-	if output := usage.Get("output_tokens"); output.Kind() == rawjson.Number {
-		u.Output = count(output)
-		u.Reasoning = min(count(usage.Get("output_tokens_details").Get("reasoning_tokens")), u.Output)
-		r.out.HasOutput = true
-	}
-	u.ReadBill(usage)
 }

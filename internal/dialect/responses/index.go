@@ -11,6 +11,7 @@ import (
 const (
 	maxItems    = 1 << 16
 	maxIDLength = 512
+	entrySize   = 64 // about what an item or an id costs to keep
 )
 
 // item is what a reader remembers of one output item.
@@ -29,6 +30,7 @@ type item struct {
 // itemIndex finds the item that an event is about. Servers differ in what they give: some no
 // output_index, some no ids, and some a new id every time.
 type itemIndex struct {
+	out     *llm.Sequencer // counts what is kept
 	all     []*item
 	byIndex map[int64]*item
 	byID    map[string]*item // item ids and call ids
@@ -47,6 +49,7 @@ func (x *itemIndex) create(v rawjson.Value) *item {
 	it := &item{key: len(x.all)}
 	it.kind, it.form = outputKind(v)
 	x.all = append(x.all, it)
+	x.out.Keep(2 * entrySize)
 	return it
 }
 
@@ -61,7 +64,7 @@ func (x *itemIndex) add(event, v rawjson.Value) *item {
 		x.byIndex[index.Int()] = it
 	}
 	for _, id := range []rawjson.Value{event.Get("item_id"), v.Get("id"), v.Get("call_id")} {
-		if n := len(id.Str()); n > 0 && n <= maxIDLength {
+		if n := len(id.Str()); n > 0 && n <= maxIDLength && x.out.Keep(entrySize+n) {
 			x.byID[id.Text()] = it
 		}
 	}

@@ -15,31 +15,52 @@ type reader struct {
 
 	refused   bool // a message held a refusal
 	truncated bool // a message or reasoning was marked incomplete
+	searches  int64
+	// failed is set by a failed response that gives no cause, while the next event may yet give it, as Azure's does.
+	failed *llm.Failure
 }
 
 // NewReader starts reading one reply.
-func (Dialect) NewReader(out *llm.Sequencer, _ *llm.Quirks) llm.Reader { return &reader{out: out} }
+func (Dialect) NewReader(out *llm.Sequencer, _ *llm.Quirks) llm.Reader {
+	return &reader{out: out, items: itemIndex{out: out}}
+}
 
 // EOF adds nothing: a stream without its terminal event has failed.
 func (r *reader) EOF() error {
 	if r.out.Ended() {
 		return nil
 	}
+	if r.failed != nil {
+		return r.failed
+	}
 	return llm.StreamError("the stream ended before the response did")
 }
 
 func (r *reader) Frame(f sse.Frame) error {
-	if r.out.Ended() || string(f.Data) == "[DONE]" {
+	if r.out.Ended() || r.failed == nil && string(f.Data) == "[DONE]" {
 		return nil
 	}
+	defer r.doc.Reset()
 	event, err := r.doc.Parse(f.Data)
+	kind := eventType(f, event)
+	if isError(kind, event) {
+		readUsage(r.out, event)
+		return llm.ErrorInside(event)
+	}
+	if r.failed != nil {
+		return r.failed
+	}
 	if err != nil || event.Kind() != rawjson.Object {
 		return llm.BadReply("an event is not a JSON object")
 	}
 	if len(r.items.all) > maxItems {
 		return llm.BadReply("too many output items")
 	}
-	switch string(eventType(f, event)) {
+	switch string(kind) {
+	case "response.created":
+		readUsage(r.out, event.Get("response"))
+	case "response.output_text.annotation.added":
+		r.cite(event.Get("annotation"))
 	case "response.output_text.delta":
 		r.prose(llm.Text, event)
 	case "response.refusal.delta":
@@ -67,18 +88,17 @@ func (r *reader) Frame(f sse.Frame) error {
 	case "response.incomplete":
 		return r.conclude(event.Get("response"), "incomplete")
 	case "response.failed":
-		return r.conclude(event.Get("response"), "failed")
-	case "error", "response.error":
-		return llm.ErrorInside(event)
-	default:
-		if event.Get("error").IsSet() && !event.Get("item_id").IsSet() { // a hosted tool's failure is not the reply's
-			return llm.ErrorInside(event)
-		}
+		return r.fail(event.Get("response"))
 	}
 	if r.out.About == llm.NoKey {
 		r.out.About = r.items.keyOf(event)
 	}
 	return nil
+}
+
+func isError(kind []byte, event rawjson.Value) bool {
+	ofReply := event.Get("error").IsSet() && !event.Get("item_id").IsSet() && !event.Get("item").IsSet() // and not of a hosted tool
+	return ofReply && !event.Get("response").IsSet() || string(kind) == "error" || string(kind) == "response.error"
 }
 
 func eventType(f sse.Frame, event rawjson.Value) []byte {
@@ -138,6 +158,7 @@ func (r *reader) finish(it *item, v rawjson.Value, cut bool) {
 		return
 	}
 	it.done = true
+	r.readSearch(v)
 	if !it.streamed && !r.out.IsOpen(it.key) && (!it.announced || it.kind != llm.Reasoning) {
 		r.open(it, v)
 	}
@@ -181,7 +202,11 @@ func (r *reader) completeArgs(it *item, args rawjson.Value) {
 	if !r.out.IsOpen(it.key) {
 		return
 	}
+	const widestEscape = 6
 	whole, held := asText(args), r.out.Held(it.key)
+	if len(whole)*widestEscape < len(held) { // it adds nothing, and a seat could have all that is held decoded again and again
+		return
+	}
 	if rest, ok := bytes.CutPrefix(whole, held); ok {
 		r.out.Delta(it.key, rest)
 	} else if rest, ok := bytes.CutPrefix(whole.Bytes(), held.Bytes()); ok { // the same text, escaped another way
