@@ -95,7 +95,7 @@ func TestQuirksLieInOrder(t *testing.T) {
 		"provider: groq, api_model: grok-4":            "0 [top_k presence_penalty frequency_penalty stop] [] false",
 		"provider: openrouter, api_model: x-ai/grok-4": "0 [] [object] false",
 		"provider: openrouter, dialect: messages, api_model: anthropic/claude-3-haiku": "4096 [root_union system_message billing_line] [disabled] false",
-		"provider: anthropic, api_model: claude-3-haiku, quirks: {server: mlx}":        "32000 [named_tool] [] true",
+		"provider: anthropic, api_model: claude-3-haiku, quirks: {server: mlx}":        "32000 [root_union system_message named_tool] [] true",
 		"provider: xai, quirks: {server: llama.cpp}":                                   "0 [top_k named_tool] [effort] false",
 		"provider: xai, quirks: {refuses: SEED, default_max_tokens: 7, server: mlx}":   "7 [seed] [] false",
 		"provider: anthropic, quirks: {counts_tokens: no, thinking: []}":               "32000 [] [] false",

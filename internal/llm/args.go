@@ -2,6 +2,8 @@ package llm
 
 import (
 	"bytes"
+	"slices"
+	"sync"
 
 	"proxyd/internal/rawjson"
 )
@@ -15,6 +17,34 @@ func WriteArgsString(w *rawjson.Writer, args []byte) *rawjson.Writer {
 		return w.Raw(args)
 	}
 	return w.Escape(args)
+}
+
+// LegalArgs returns Args as they are if they hold an object, and otherwise the object that WriteArgsObject makes of them.
+func LegalArgs(args []byte) (legal []byte, changed bool) {
+	if len(args) == 0 || args[0] == '{' || string(args) == `""` || string(args) == "null" || args[0] == '"' && holdsObject(args[1:len(args)-1]) {
+		return args, false
+	}
+	return WriteArgsObject(new(rawjson.Writer), args).Buf, true
+}
+
+type argsScratch struct {
+	text []byte
+	doc  rawjson.Doc
+}
+
+// argsScratches spares an allocation for each call of a history.
+var argsScratches = sync.Pool{New: func() any { return new(argsScratch) }}
+
+func holdsObject(text rawjson.Str) bool {
+	const kept = 1 << 20
+	s := argsScratches.Get().(*argsScratch)
+	s.text = text.AppendDecoded(slices.Grow(s.text[:0], len(text)))
+	root, err := s.doc.Parse(s.text)
+	isObject := err == nil && root.Kind() == rawjson.Object
+	if s.doc.Reset(); cap(s.text) <= kept {
+		argsScratches.Put(s)
+	}
+	return isObject
 }
 
 // WriteArgsObject writes a Function call's Args as an object. Arguments that are not one, such as

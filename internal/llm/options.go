@@ -2,6 +2,7 @@ package llm
 
 import (
 	"slices"
+	"strings"
 
 	"proxyd/internal/rawjson"
 )
@@ -65,6 +66,7 @@ type ReasoningRequest struct {
 	Effort  string // one of Efforts
 	Budget  int64  // tokens
 	Visible bool   // the client asked to see the reasoning or its summary
+	Imposed bool   // it stands in for what the client wrote, which Patch must replace
 }
 
 // Efforts lists the levels of effort, least first.
@@ -112,4 +114,24 @@ type Format struct {
 	Strict bool
 	Name   rawjson.Str // may be empty
 	Schema []byte      // JSON Schema
+}
+
+// SchemaInstructionNote names, among the changes, a schema that went as an Instruction.
+const SchemaInstructionNote = "json_schema(as an instruction)"
+
+// Instruction asks in words for an answer that fits the schema.
+func (f *Format) Instruction() rawjson.Str {
+	return rawjson.AppendEscaped([]byte("Answer with one JSON object that fits this JSON Schema, and nothing else: "), f.Schema)
+}
+
+// Resolve returns the part of a JSON Schema that a reference such as #/$defs/a names, or the absent Value.
+func Resolve(schema rawjson.Value, ref string) rawjson.Value {
+	path, local := strings.CutPrefix(ref, "#/")
+	if !local {
+		return rawjson.Value{}
+	}
+	for step := range strings.SplitSeq(path, "/") {
+		schema = schema.Lookup(strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~"))
+	}
+	return schema
 }

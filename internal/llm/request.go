@@ -1,7 +1,9 @@
 package llm
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"proxyd/internal/rawjson"
 )
@@ -15,6 +17,7 @@ import (
 //     No text is blank.
 //   - Every Call has one Result, with its Name filled in, at the start of the next message and in the same order.
 //   - All tools and calls are Functions without a namespace. Their names and ids are legal and unique.
+//     The one exception is a request that OnlySearches.
 //   - Parts are Text, Media that the seat takes, Call, Result (of Text and Media) and Reasoning.
 //     Reasoning is there only with this seat's own Proof, or as bare text for Quirks.ReasoningReplay.
 //   - Params, Stop and SerialCalls hold nothing that Quirks.Refuses lists, and Choice is unset without tools.
@@ -53,11 +56,21 @@ type Request struct {
 	// Background is set when the answer is to be fetched later, so the reply has no usage.
 	Background bool
 
-	parts []Part // backs the slices that NewParts hands out
+	parts   []Part // backs the slices that NewParts hands out
+	taken   int    // bytes, as Take counts them
+	crowded bool
 }
 
 // RefersToInput reports whether the seat will read input that the body does not hold, whose size is unknown.
 func (r *Request) RefersToInput() bool { return r.ByReference || r.Stateful != "" }
+
+// ServiceTier returns the tier or speed that the request asks to be served at, in lower case, or "".
+func (r *Request) ServiceTier() string {
+	if speed := r.Root.Lookup("speed"); speed.IsSet() && !speed.Is("standard") {
+		return strings.ToLower(speed.Text())
+	}
+	return strings.ToLower(cmp.Or(r.Root.Lookup("service_tier"), r.Root.Lookup("serviceTier")).Text())
+}
 
 // Attach returns the part for a file in the request.
 func (r *Request) Attach(file *File) Part {
@@ -66,9 +79,17 @@ func (r *Request) Attach(file *File) Part {
 }
 
 // NewParts returns an empty slice with room for n parts, cut from an array that the request reuses.
+// It has no room if the request has taken too much.
 func (r *Request) NewParts(n int) []Part {
+	const longestArray = 1 << 12
+	if !r.TakeParts(n) {
+		return nil
+	}
 	if cap(r.parts)-len(r.parts) < n {
-		r.parts = make([]Part, 0, max(n, 2*cap(r.parts), 8))
+		if n > longestArray/8 {
+			return make([]Part, 0, n)
+		}
+		r.parts = make([]Part, 0, max(n, min(2*cap(r.parts), longestArray), 8))
 	}
 	at := len(r.parts)
 	r.parts = r.parts[:at+n]
@@ -198,6 +219,7 @@ type Tool struct {
 	Description rawjson.Str
 	Schema      []byte // JSON Schema; never empty in the plain form
 	Grammar     rawjson.Str
+	Search      *WebSearch // set for a Vendor tool that searches the web
 }
 
 // Label is the tool's name or, failing that, its type.

@@ -1,6 +1,8 @@
 package translate
 
 import (
+	"bytes"
+
 	"proxyd/internal/llm"
 	"proxyd/internal/rawjson"
 )
@@ -10,18 +12,31 @@ import (
 func (j *Job) Forward(codec llm.Codec) ([][]byte, Terms) {
 	r := j.Request
 	edit := rawjson.NewSplice(r.Root)
+	if reasoning := j.reasoning(); reasoning.Imposed {
+		overruled := *r
+		overruled.Reasoning = reasoning
+		r = &overruled
+	}
 	codec.Patch(&edit, r, j.Fit)
+	if !j.Fit.Verbatim && j.Fit.Quirks.Refused(llm.RefusesCacheMarkers) {
+		for marker := range r.CacheMarkers() {
+			j.Fit.RemoveRefused(&edit, llm.RefusesCacheMarkers, marker)
+		}
+	}
 	if len(r.System) > 1 && j.Fit.Quirks.Refused(llm.RefusesBillingLine) && isBillingLine(&r.System[0]) {
 		edit.Remove(r.System[0].Src)
 		j.Fit.Dropped.Add(llm.RefusesBillingLine)
 	}
-	naming := j.Seat.Naming()
+	naming := j.naming()
 	for i := range r.Messages {
 		if j.Cut.Has(i) {
 			edit.Remove(r.Messages[i].Src)
 		} else {
 			j.repair(&edit, i, naming)
 		}
+	}
+	if j.Fit.ExtraBody != nil {
+		return j.withExtraBody(bytes.Join(edit.Pieces(), nil)), j.terms(r)
 	}
 	return edit.Pieces(), j.terms(r)
 }

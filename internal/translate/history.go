@@ -23,6 +23,7 @@ func (h *historian) copyHistory() {
 	if h.Cut != (Cut{}) {
 		history = h.Cut.apply(history)
 	}
+	h.out.Messages = slices.Grow(h.out.Messages, len(history))
 	history = h.copySystem(history)
 	for len(history) > 0 {
 		end := 1
@@ -64,6 +65,7 @@ func (h *historian) copySystem(history []llm.Message) []llm.Message {
 }
 
 func (h *historian) copyAssistant(run []llm.Message) {
+	h.makeRoom(run)
 	for _, message := range run {
 		for i := 0; i < len(message.Parts); i++ {
 			switch part := &message.Parts[i]; part.Kind {
@@ -85,6 +87,15 @@ func (h *historian) copyAssistant(run []llm.Message) {
 		h.turn = h.turn[:0] // reasoning that led to nothing is refused by its own issuer
 	}
 	h.endTurn(llm.Assistant)
+}
+
+// makeRoom grows the turn once for a run of messages, since a long one would otherwise be copied many times.
+func (h *historian) makeRoom(run []llm.Message) {
+	parts := len(h.calls.list)
+	for i := range run {
+		parts += len(run[i].Parts)
+	}
+	h.turn = slices.Grow(h.turn, parts)
 }
 
 // joinText joins the run of Text parts that starts at i, which are one passage, and returns the last one's index.
@@ -120,6 +131,7 @@ func (h *historian) addCall(part *llm.Part) {
 
 // copyAnswers takes all the messages between two of the assistant's turns. Results go first, in the order of their calls.
 func (h *historian) copyAnswers(run []llm.Message) {
+	h.makeRoom(run)
 	var strays []*llm.Part
 	for _, message := range run {
 		for i := range message.Parts {
@@ -131,6 +143,7 @@ func (h *historian) copyAnswers(run []llm.Message) {
 	for i := range h.calls.list {
 		h.addResult(&h.calls.list[i])
 	}
+	answered := len(h.calls.list) > 0
 	h.calls.reset()
 	for _, stray := range strays {
 		h.Fit.Dropped.Add("unpaired_result(as text)")
@@ -144,7 +157,24 @@ func (h *historian) copyAnswers(run []llm.Message) {
 			h.addContent(message.Parts)
 		}
 	}
+	if answered && h.Fit.Quirks.Refused(llm.RefusesUserAfterTool) {
+		h.acknowledgeResults()
+	}
 	h.endTurn(llm.User)
+}
+
+// acknowledgeResults puts a turn of the assistant's between the results that open this turn and whatever follows them.
+func (h *historian) acknowledgeResults() {
+	at := slices.IndexFunc(h.turn, func(p llm.Part) bool { return p.Kind != llm.Result })
+	if at <= 0 {
+		return
+	}
+	rest := h.take(at)
+	h.endTurn(llm.User)
+	h.addText(rawjson.Str(llm.Acknowledgement))
+	h.endTurn(llm.Assistant)
+	h.turn = append(h.turn, rest...)
+	h.Fit.Dropped.Add(llm.AcknowledgementNote)
 }
 
 func (h *historian) addResult(call *openCall) {
@@ -172,8 +202,8 @@ func (h *historian) addSystemMessage(parts []llm.Part) {
 	h.addContent(parts)
 	for i := range h.turn[start:] {
 		if part := &h.turn[start+i]; part.Kind == llm.Text {
-			part.Text = slices.Concat(rawjson.Str(`[System message]\n`), part.Text)
-			h.Fit.Dropped.Add("system_message(as user text)")
+			part.Text = slices.Concat(rawjson.Str(llm.SystemMark), part.Text)
+			h.Fit.Dropped.Add(llm.SystemMarkNote)
 		}
 	}
 }
@@ -206,8 +236,8 @@ func (h *historian) closeEnds() {
 		h.Fit.Dropped.Add("first_user_turn(added)")
 	}
 	if h.out.Messages[len(h.out.Messages)-1].Role == llm.Assistant && h.Fit.Quirks.Refused(llm.RefusesPrefill) {
-		h.addText(rawjson.Str("Continue from where you stopped."))
+		h.addText(rawjson.Str(llm.Continuation))
 		h.endTurn(llm.User)
-		h.Fit.Dropped.Add("prefill(as a request to continue)")
+		h.Fit.Dropped.Add(llm.ContinuationNote)
 	}
 }

@@ -108,7 +108,15 @@ func (n *namer) callID(id rawjson.Str) rawjson.Str {
 	return legal
 }
 
+const (
+	shortID       = 9
+	alphanumerics = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+)
+
 func isLegalID(id rawjson.Str, rules llm.Naming) bool {
+	if rules.NineCharIDs {
+		return len(id) == shortID && !slices.ContainsFunc(id, func(c byte) bool { return strings.IndexByte(alphanumerics, c) < 0 })
+	}
 	if rules.MaxCallID > 0 && len(id) > rules.MaxCallID {
 		return false
 	}
@@ -118,6 +126,14 @@ func isLegalID(id rawjson.Str, rules llm.Naming) bool {
 // legalID rewrites an id. The salt tells apart calls that share one.
 func legalID(id rawjson.Str, rules llm.Naming, salt int) rawjson.Str {
 	const longest = 40
+	identity := id.String() + "\x00" + strconv.Itoa(salt)
+	if rules.NineCharIDs {
+		digest := sha256.Sum256([]byte(identity))
+		for i, b := range digest[:shortID] {
+			digest[i] = alphanumerics[int(b)%len(alphanumerics)]
+		}
+		return slices.Clone(digest[:shortID])
+	}
 	stem := id.Bytes()
 	if len(stem) == 0 {
 		stem = []byte("call")
@@ -126,7 +142,7 @@ func legalID(id rawjson.Str, rules llm.Naming, salt int) rawjson.Str {
 	if rules.MaxCallID > 0 {
 		limit = min(limit, rules.MaxCallID)
 	}
-	return hashed(stem, id.String()+"\x00"+strconv.Itoa(salt), limit)
+	return hashed(stem, identity, limit)
 }
 
 // hashed keeps as much of the stem as is legal everywhere and fits, and ends it with a digest of the identity.

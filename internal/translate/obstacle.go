@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"proxyd/internal/llm"
-	"proxyd/internal/rawjson"
 )
 
 // NeedsRewrite reports whether a request must be rewritten even for a seat of its own dialect.
@@ -18,6 +17,7 @@ func NeedsRewrite(r *llm.Request, q *llm.Quirks) bool {
 // Obstacle names what the request holds that a rewrite for the seat would lose and an answer cannot
 // do without, or returns "".
 func Obstacle(r *llm.Request, s *Survey, q *llm.Quirks, hostTools bool) string {
+	searches := r.OnlySearches() && q.WebSearch
 	switch {
 	case r.Stateful != "":
 		return r.Stateful
@@ -25,7 +25,7 @@ func Obstacle(r *llm.Request, s *Survey, q *llm.Quirks, hostTools bool) string {
 		return r.Native[0]
 	case s.Opaque != "":
 		return s.Opaque
-	case r.Choice.Forced() && q.Refused(llm.RefusesForcedTool):
+	case r.Choice.Forced() && q.Refused(llm.RefusesForcedTool) && !searches:
 		return "tool_choice"
 	}
 	for _, kind := range s.Media {
@@ -33,7 +33,7 @@ func Obstacle(r *llm.Request, s *Survey, q *llm.Quirks, hostTools bool) string {
 			return string(kind)
 		}
 	}
-	if tool := essentialTool(r, hostTools); tool != nil {
+	if tool := essentialTool(r, hostTools); tool != nil && !searches {
 		return "tool " + tool.Label().String()
 	}
 	return ""
@@ -46,7 +46,7 @@ func essentialTool(r *llm.Request, hostTools bool) *llm.Tool {
 		return tool
 	}
 	var offered *llm.Tool
-	others := false
+	others, allowed := false, setOf(r.Choice.Allowed)
 	for i := range r.Tools {
 		tool := &r.Tools[i]
 		switch {
@@ -55,8 +55,7 @@ func essentialTool(r *llm.Request, hostTools bool) *llm.Tool {
 		case tool.Kind == llm.Vendor:
 			offered = tool
 		default:
-			others = others || len(r.Choice.Allowed) == 0 ||
-				slices.ContainsFunc(r.Choice.Allowed, func(name rawjson.Str) bool { return string(name) == string(tool.Label()) })
+			others = others || allowed == nil || allowed[fingerprintOf(tool.Label())]
 		}
 	}
 	if others {

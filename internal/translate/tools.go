@@ -17,14 +17,21 @@ const (
 // copyTools makes every tool that the seat is to see a plain function.
 func (j *Job) copyTools(plain *llm.Request, names *namer) {
 	r, choice := j.Request, j.Request.Choice
+	if r.OnlySearches() && j.Fit.Quirks.WebSearch {
+		if plain.SerialCalls = false; choice.Mode != llm.ChoiceNone {
+			plain.Tools = append(plain.Tools, r.Tools[0])
+		}
+		if choice.Forced() {
+			plain.Choice.Mode = llm.ChoiceRequired
+		}
+		return
+	}
 	if choice.Mode == llm.ChoiceNamed && j.Fit.Quirks.Refused(llm.RefusesNamedTool) {
 		choice = llm.Choice{Mode: llm.ChoiceRequired, Allowed: []rawjson.Str{choice.Name}}
 		j.Fit.Dropped.Add("tool_choice(named->required)")
 	}
-	allowed := make(map[fingerprint]bool, len(choice.Allowed))
-	for _, name := range choice.Allowed {
-		allowed[fingerprintOf(name)] = true
-	}
+	allowed := setOf(choice.Allowed)
+	plain.Tools = slices.Grow(plain.Tools, len(r.Tools))
 	places := make(map[fingerprint]int, len(r.Tools))
 	for i := range r.Tools {
 		tool := &r.Tools[i]
@@ -59,6 +66,17 @@ func (j *Job) copyTools(plain *llm.Request, names *namer) {
 	}
 }
 
+func setOf(names []rawjson.Str) map[fingerprint]bool {
+	if len(names) == 0 {
+		return nil
+	}
+	set := map[fingerprint]bool{}
+	for _, name := range names {
+		set[fingerprintOf(name)] = true
+	}
+	return set
+}
+
 func asFunction(tool *llm.Tool, name rawjson.Str) llm.Tool {
 	function := llm.Tool{Name: name, Description: tool.Description, Schema: tool.Schema, Strict: tool.Strict}
 	switch {
@@ -75,10 +93,12 @@ func asFunction(tool *llm.Tool, name rawjson.Str) llm.Tool {
 
 // chosen returns the tool that a named choice forces, or nil.
 func chosen(r *llm.Request) *llm.Tool {
+	if r.Choice.Mode != llm.ChoiceNamed {
+		return nil
+	}
+	namespace, name := r.Choice.Namespace.String(), r.Choice.Name.String()
 	for i := range r.Tools {
-		tool, choice := &r.Tools[i], &r.Choice
-		inNamespace := len(choice.Namespace) == 0 || tool.Namespace.Is(choice.Namespace.String())
-		if choice.Mode == llm.ChoiceNamed && inNamespace && fingerprintOf(tool.Label()) == fingerprintOf(choice.Name) {
+		if tool := &r.Tools[i]; (namespace == "" || tool.Namespace.Is(namespace)) && tool.Label().Is(name) {
 			return tool
 		}
 	}
@@ -90,12 +110,12 @@ func declaredNames(r *llm.Request) []fingerprint {
 	if r.Stateful != "" {
 		return nil
 	}
-	names := make([]fingerprint, 0, len(r.Tools))
+	names, forced := make([]fingerprint, 0, len(r.Tools)), r.Choice.Name.String()
 	for i := range r.Tools {
 		if r.Tools[i].Kind == llm.Typed {
 			return nil // a toolset's calls carry the names of its members
 		}
-		if label := r.Tools[i].Label(); r.Choice.Mode != llm.ChoiceNamed || label.Is(r.Choice.Name.String()) {
+		if label := r.Tools[i].Label(); r.Choice.Mode != llm.ChoiceNamed || label.Is(forced) {
 			names = append(names, fingerprintOf(label))
 		}
 	}

@@ -3,6 +3,7 @@
 package translate
 
 import (
+	"bytes"
 	"sync"
 
 	"proxyd/internal/llm"
@@ -30,18 +31,25 @@ func (j *Job) Rewrite(w *rawjson.Writer) Terms {
 		plainRequests.Put(plain)
 	}()
 	for _, extra := range r.Extras {
-		j.Fit.Dropped.Add(extra)
+		if extra != llm.RefusesCacheMarkers || !j.Fit.Quirks.Caches() { // the seat's own way of asking stands in
+			j.Fit.Dropped.Add(extra)
+		}
 	}
 	plain.Model, plain.Stream, plain.MaxTokens = r.Model, r.Stream, r.MaxTokens
-	plain.Reasoning, plain.Format = r.Reasoning, r.Format
+	plain.Reasoning, plain.Format = j.reasoning(), r.Format
 	j.copySampling(plain)
 
-	names := newNamer(j.Seat.Naming(), r)
+	names := newNamer(j.naming(), r)
 	j.copyTools(plain, names)
 	(&historian{Job: j, out: plain, names: names}).copyHistory()
+	j.instruct(plain)
 	j.Seat.WriteRequest(w, plain, j.Fit)
+	if j.Fit.ExtraBody != nil {
+		w.Buf = bytes.Join(j.withExtraBody(w.Buf), nil)
+	}
 	terms := j.terms(plain)
 	terms.Rewritten, terms.renamed, terms.usedIDs = true, names.renamed, names.usedIDs
+	terms.ForcesCall = terms.ForcesCall && !plain.OnlySearches() // not every seat shows its search as a call
 	return terms
 }
 

@@ -62,10 +62,8 @@ models:
       unsigned_thinking: false
       counts_tokens: true
       session_field: none
-      refused_betas: []
-      renamed_betas: []
       web_search: false
-  - {name: env, provider: local, api_base: "localhost:1", api_key_env: SEAT_KEY, quirks: {max_output: 9}}
+  - {name: env, provider: local, api_base: "localhost:1", api_key_env: SEAT_KEY, quirks: {max_output: 9, refused_betas: [a], renamed_betas: [b=c]}}
   - {name: file, provider: local, api_base: "localhost:1", api_key_file: seat.key}
   - {name: cmd, provider: local, api_base: "localhost:1", api_key_cmd: pass show seat}
 pools:

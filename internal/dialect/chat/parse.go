@@ -34,7 +34,7 @@ func (Dialect) ParseRequest(r *llm.Request) error {
 		"tool_choice", "function_call", "parallel_tool_calls", "max_tokens", "max_completion_tokens", "stop",
 		"temperature", "top_p", "top_k", "seed", "presence_penalty", "frequency_penalty", "response_format",
 		"reasoning_effort", "reasoning", "thinking", "n", "logprobs", "top_logprobs", "modalities", "audio")
-	return nil
+	return r.Crowded()
 }
 
 func parseModel(r *llm.Request) error {
@@ -53,13 +53,8 @@ func parseSampling(r *llm.Request) {
 		}
 	}
 	stop := r.Root.Get("stop")
-	if len(stop.Str()) > 0 {
+	if r.Stop = r.Strings(stop); len(stop.Str()) > 0 {
 		r.Stop = append(r.Stop, stop.Str())
-	}
-	for item := range stop.Items() {
-		if len(item.Str()) > 0 {
-			r.Stop = append(r.Stop, item.Str())
-		}
 	}
 }
 

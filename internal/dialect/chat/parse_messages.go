@@ -12,7 +12,7 @@ func parseMessages(r *llm.Request) error {
 	if messages.Kind() != rawjson.Array {
 		return llm.Invalid("messages is required, and must be an array")
 	}
-	for m := range messages.Items() {
+	for m := range r.Each(messages) {
 		if m.Kind() != rawjson.Object {
 			return llm.Invalid("messages[%d] must be an object", len(r.Messages))
 		}
@@ -52,6 +52,9 @@ func parseMessage(r *llm.Request, m rawjson.Value) llm.Message {
 func assistantParts(r *llm.Request, m, content rawjson.Value) []llm.Part {
 	calls, details := m.Get("tool_calls"), m.Get("reasoning_details")
 	parts := r.NewParts(max(details.Len(), 1) + max(content.Len(), 1) + calls.Len())
+	if !r.TakeParts(details.Len()) { // they wait for their places in a copy
+		return nil
+	}
 	parts, later := appendReasoning(parts, reasoningText(m), details, calls)
 	parts = appendContent(r, parts, content)
 	if refusal := m.Get("refusal"); len(refusal.Str()) > 0 {
@@ -63,7 +66,7 @@ func assistantParts(r *llm.Request, m, content rawjson.Value) []llm.Part {
 	if calls.IsSet() && calls.Kind() != rawjson.Array {
 		parts = append(parts, opaque("tool_calls", calls))
 	}
-	for call := range calls.Items() {
+	for call := range r.Each(calls) {
 		part := callPart(call)
 		parts = append(append(parts, later.take(part.ID)...), part)
 	}
@@ -98,10 +101,10 @@ func appendContent(r *llm.Request, parts []llm.Part, content rawjson.Value) []ll
 	case content.Kind() != rawjson.Array:
 		return append(parts, opaque("content", content))
 	}
-	for item := range content.Items() {
+	for item := range r.Each(content) {
 		parts = append(parts, contentPart(r, item))
 	}
-	if content.Len() == 1 {
+	if content.Len() == 1 && len(parts) > 0 {
 		parts[len(parts)-1].Src = content // servers refuse an empty array
 	}
 	return parts

@@ -16,11 +16,11 @@ func parseTools(r *llm.Request) error {
 		return llm.Invalid("functions must be an array")
 	}
 	r.SoleCall = len(r.Tools) == 0 && functions.First().IsSet()
-	for function := range functions.Items() {
-		r.Tools = append(r.Tools, functionTool(function))
+	for function := range r.Each(functions) {
+		r.AddTool(functionTool(function))
 	}
 	if r.Root.Get("web_search_options").IsSet() {
-		r.Tools = append(r.Tools, llm.Tool{Kind: llm.Vendor, Type: rawjson.Str("web_search")})
+		r.AddTool(llm.Tool{Kind: llm.Vendor, Type: rawjson.Str("web_search"), Search: new(llm.WebSearch)})
 	}
 	return nil
 }
@@ -29,7 +29,7 @@ func addTools(r *llm.Request, tools rawjson.Value) error {
 	if tools.IsSet() && tools.Kind() != rawjson.Array {
 		return llm.Invalid("tools must be an array")
 	}
-	for entry := range tools.Items() {
+	for entry := range r.Each(tools) {
 		addTool(r, entry)
 	}
 	return nil
@@ -39,10 +39,10 @@ func addTools(r *llm.Request, tools rawjson.Value) error {
 func addTool(r *llm.Request, entry rawjson.Value) {
 	first := len(r.Tools)
 	if function := entry.Get("function"); function.IsSet() {
-		r.Tools = append(r.Tools, functionTool(function))
+		r.AddTool(functionTool(function))
 	}
 	if custom := entry.Get("custom"); custom.IsSet() {
-		r.Tools = append(r.Tools, customTool(custom))
+		r.AddTool(customTool(custom))
 	}
 	kind, name := entry.Get("type").Str(), entry.Get("name").Str()
 	if len(r.Tools) > first {
@@ -52,7 +52,7 @@ func addTool(r *llm.Request, entry rawjson.Value) {
 			return
 		}
 	}
-	r.Tools = append(r.Tools, llm.Tool{Kind: llm.Typed, Type: kind, Name: name})
+	r.AddTool(llm.Tool{Kind: llm.Typed, Type: kind, Name: name})
 }
 
 func functionTool(v rawjson.Value) llm.Tool {
@@ -90,7 +90,7 @@ func parseChoice(r *llm.Request) {
 	case choice.Get("type").Is("allowed_tools"):
 		allowed := choice.Get("allowed_tools")
 		r.Choice.Mode = choiceMode(allowed.Get("mode"))
-		for tool := range allowed.Get("tools").Items() {
+		for tool := range r.Each(allowed.Get("tools")) {
 			r.Choice.Allowed = append(r.Choice.Allowed, toolName(tool))
 		}
 		if len(r.Choice.Allowed) == 0 {

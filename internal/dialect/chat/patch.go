@@ -14,16 +14,16 @@ func (Dialect) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 	patchModel(edit, r, t)
 	patchLimit(edit, r, t)
 	patchUsage(edit, r, t)
+	if !t.Verbatim || r.Reasoning.Imposed {
+		patchEffort(edit, r, t)
+	}
 	if !t.Verbatim {
 		removeRefused(edit, r, t)
 		patchChoice(edit, r, t)
-		patchEffort(edit, r, t)
+		patchFormat(edit, r, t)
+		llm.AddCacheHints(edit, r, t)
 	}
-	for i := range r.Messages {
-		if m := &r.Messages[i]; m.Role == llm.Assistant {
-			patchAssistant(edit, m, t)
-		}
-	}
+	patchHistory(edit, r, t)
 }
 
 func patchModel(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
@@ -68,15 +68,7 @@ func patchUsage(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 }
 
 func removeRefused(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
-	remove := func(field string) { // each is refused under its name on the wire
-		if !t.Quirks.Refused(field) {
-			return
-		}
-		v := r.Root.Get(field)
-		if edit.Remove(v); v.IsSet() {
-			t.Dropped.Add(field)
-		}
-	}
+	remove := func(field string) { t.RemoveRefused(edit, field, r.Root.Lookup(field)) } // each is refused under its name on the wire
 	for p := range llm.NumParams {
 		remove(p.String())
 	}
@@ -107,12 +99,24 @@ func patchChoice(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 	t.Dropped.Add("tool_choice(named->required)")
 }
 
+// patchFormat gives a seat that lacks schemas its JSON mode, and the schema in words.
+func patchFormat(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
+	if r.Format.Kind != llm.FormatSchema || !t.Quirks.Refused(llm.RefusesAnswerSchema) {
+		return
+	}
+	var w rawjson.Writer
+	edit.Prepend(r.Root.Get("messages"), w.Lit(`{"role":"system","content":`).Str(r.Format.Instruction()).Lit(`}`).Buf)
+	edit.Replace(r.Root.Get("response_format"), []byte(`{"type":"json_object"}`))
+	t.Dropped.Add(llm.SchemaInstructionNote)
+}
+
 // patchEffort leaves a request for reasoning in the client's words if the seat takes them, and otherwise rewrites it.
 func patchEffort(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 	q := t.Quirks
 	effort, object, toggle := r.Root.Get("reasoning_effort"), r.Root.Get("reasoning"), r.Root.Get("thinking")
 	takes := func(v rawjson.Value, way string) bool { return !v.IsSet() || q.Thinks(way) }
-	rewrite := !takes(effort, llm.ThinkingEffort) || !takes(object, llm.ThinkingObject) || !takes(toggle, llm.ThinkingToggle) ||
+	rewrite := r.Reasoning.Imposed || object.Get("enabled").False() && !mayStop(q) ||
+		!takes(effort, llm.ThinkingEffort) || !takes(object, llm.ThinkingObject) || !takes(toggle, llm.ThinkingToggle) ||
 		effort.Is("none") && q.Thinks(llm.ThinkingToggle) || toolsForbidEffort(r, q) && !effort.Is("none")
 	if !rewrite {
 		patchLevel(edit, effort, t)
@@ -136,38 +140,5 @@ func patchLevel(edit *rawjson.Splice, effort rawjson.Value, t *llm.Fit) {
 		edit.Remove(effort)
 	default:
 		edit.Replace(effort, rawjson.Quoted(level))
-	}
-}
-
-// patchAssistant removes reasoning that the seat did not issue, and adds the field that it must get back.
-func patchAssistant(edit *rawjson.Splice, m *llm.Message, t *llm.Fit) {
-	reasoning, disowned := 0, 0
-	for i := range m.Parts {
-		if p := &m.Parts[i]; p.Kind == llm.Reasoning {
-			if reasoning++; t.Disowns(p) {
-				disowned++
-				edit.Remove(p.Src)
-			}
-		}
-	}
-	replay := t.Quirks.ReasoningReplay
-	if disowned == 0 {
-		if replay != "" && m.Src.Get(replay).Kind() != rawjson.String {
-			edit.Set(m.Src, replay, new(rawjson.Writer).Str(reasoningText(m.Src).Str()).Buf)
-		}
-		return
-	}
-	t.Dropped.Add("reasoning")
-	if disowned == len(m.Parts) {
-		edit.Remove(m.Src)
-		return
-	}
-	if disowned == reasoning {
-		edit.Remove(m.Src.Get("reasoning_details"))
-	}
-	edit.Remove(m.Src.Get("reasoning_content"))
-	edit.Remove(m.Src.Get("reasoning"))
-	if replay != "" {
-		edit.Append(m.Src, new(rawjson.Writer).Key(replay).Lit(`""`).Buf)
 	}
 }

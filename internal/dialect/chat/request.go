@@ -25,6 +25,7 @@ func (Dialect) WriteRequest(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 	writeStop(w, r.Stop, t)
 	writeReasoning(w, r, t)
 	writeFormat(w, &r.Format)
+	llm.WriteCacheHints(w, r, t)
 	if r.Stream {
 		w.Lit(`"stream":true`)
 		if !t.Quirks.Refused(llm.RefusesUsageRequest) {
@@ -38,6 +39,13 @@ func limitField(q *llm.Quirks) string { return cmp.Or(q.MaxTokensField, "max_tok
 
 func writeTools(w *rawjson.Writer, r *llm.Request) {
 	if len(r.Tools) == 0 {
+		return
+	}
+	if r.OnlySearches() { // OpenRouter's, which searches for every request that names it
+		search := r.Tools[0].Search
+		llm.WriteList(w.Lit(`"plugins":[{"id":"web"`), "include_domains", search.Allowed)
+		llm.WriteList(w, "exclude_domains", search.Blocked)
+		w.Lit(`}]`)
 		return
 	}
 	w.Lit(`"tools":[`)
@@ -70,18 +78,11 @@ func writeTools(w *rawjson.Writer, r *llm.Request) {
 }
 
 func writeStop(w *rawjson.Writer, stops []rawjson.Str, t *llm.Fit) {
-	if len(stops) == 0 {
-		return
-	}
 	if len(stops) > maxStops {
 		stops = stops[:maxStops]
 		t.Dropped.Add("stop(over 4)")
 	}
-	w.Lit(`"stop":[`)
-	for _, stop := range stops {
-		w.Str(stop)
-	}
-	w.Lit(`]`)
+	llm.WriteList(w, "stop", stops)
 }
 
 func writeFormat(w *rawjson.Writer, f *llm.Format) {

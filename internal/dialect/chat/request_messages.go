@@ -5,6 +5,13 @@ import (
 	"proxyd/internal/rawjson"
 )
 
+const (
+	acknowledgement     = `{"role":"assistant","content":"` + llm.Acknowledgement + `"}`
+	brokenArgumentsNote = "broken_arguments(wrapped)"
+	// What Google documents for a turn's first call when its own signature is not at hand.
+	placeholderSignature = `"extra_content":{"google":{"thought_signature":"skip_thought_signature_validator"}}`
+)
+
 func writeMessages(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 	w.Lit(`"messages":[`)
 	// Only a user message can hold files, so the others' wait for the next one.
@@ -14,14 +21,14 @@ func writeMessages(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 		case llm.System:
 			waiting = writeSystem(w, m.Parts, waiting)
 		case llm.Assistant:
-			writeAssistant(w, m.Parts, t.Quirks)
+			writeAssistant(w, m.Parts, t)
 			waiting = appendFiles(waiting, m.Parts, rawjson.Str("the assistant"))
 		case llm.User:
-			writeUser(w, m.Parts, waiting)
+			writeUser(w, m.Parts, waiting, t)
 			waiting = nil
 		}
 	}
-	writeUser(w, nil, waiting)
+	writeUser(w, nil, waiting, t)
 	w.Lit(`]`)
 }
 
@@ -48,11 +55,16 @@ func writeSystem(w *rawjson.Writer, parts, waiting []llm.Part) []llm.Part {
 }
 
 // writeUser writes a turn's tool messages, and then one user message with the waiting files, theirs, and the rest of the turn.
-func writeUser(w *rawjson.Writer, parts, files []llm.Part) {
+func writeUser(w *rawjson.Writer, parts, files []llm.Part, t *llm.Fit) {
+	answered := llm.Has(parts, llm.Result)
 	for ; len(parts) > 0 && parts[0].Kind == llm.Result; parts = parts[1:] {
 		result := &parts[0]
 		writeResult(w, result)
 		files = appendFiles(files, result.Content, rawjson.Str("tool call "), result.ID, rawjson.Str(" ("), result.Name, rawjson.Str(")"))
+	}
+	if answered && len(files) > 0 && t.Quirks.Refused(llm.RefusesUserAfterTool) {
+		w.Lit(acknowledgement)
+		t.Dropped.Add(llm.AcknowledgementNote)
 	}
 	switch {
 	case len(files) > 0 || llm.Has(parts, llm.Media):
@@ -126,8 +138,8 @@ func audioFormat(mime rawjson.Str) rawjson.Str {
 	return format
 }
 
-func writeAssistant(w *rawjson.Writer, parts []llm.Part, q *llm.Quirks) {
-	hasCalls := llm.Has(parts, llm.Call)
+func writeAssistant(w *rawjson.Writer, parts []llm.Part, t *llm.Fit) {
+	q, hasCalls := t.Quirks, llm.Has(parts, llm.Call)
 	w.Lit(`{"role":"assistant","content":`)
 	if hasCalls && !llm.Has(parts, llm.Text) {
 		w.Lit(`null`)
@@ -147,10 +159,19 @@ func writeAssistant(w *rawjson.Writer, parts []llm.Part, q *llm.Quirks) {
 	}
 	if hasCalls {
 		w.Lit(`"tool_calls":[`)
+		unsigned := q.Refused(llm.RefusesUnsignedCall)
 		for i := range parts {
 			if p := &parts[i]; p.Kind == llm.Call {
 				w.Lit(`{"id":`).Str(p.ID).Lit(`"type":"function","function":{"name":`).Str(p.Name)
-				llm.WriteArgsString(w.Lit(`"arguments":`), p.Args).Lit(`}}`)
+				args, changed := llm.LegalArgs(p.Args)
+				if llm.WriteArgsString(w.Lit(`"arguments":`), args).Lit(`}`); changed {
+					t.Dropped.Add(brokenArgumentsNote)
+				}
+				if unsigned {
+					w.Lit(placeholderSignature)
+					unsigned = false
+				}
+				w.Lit(`}`)
 			}
 		}
 		w.Lit(`]`)

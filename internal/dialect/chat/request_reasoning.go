@@ -33,6 +33,9 @@ func toolsForbidEffort(r *llm.Request, q *llm.Quirks) bool {
 	return len(r.Tools) > 0 && q.Refused(llm.RefusesToolEffort)
 }
 
+// mayStop is false for a model that must reason, which is asked for its least effort instead.
+func mayStop(q *llm.Quirks) bool { return len(q.Efforts) == 0 || slices.Contains(q.Efforts, "none") }
+
 func prefersObject(q *llm.Quirks) bool {
 	return len(q.Thinking) > 0 && q.Thinking[0] == llm.ThinkingObject
 }
@@ -66,6 +69,9 @@ func writeEffort(w *rawjson.Writer, want llm.ReasoningRequest, t *llm.Fit) {
 func writeReasoningObject(w *rawjson.Writer, want llm.ReasoningRequest, t *llm.Fit) {
 	w.Lit(`"reasoning":{`)
 	if want.Level() == "none" {
+		want = llm.ReasoningRequest{Effort: "none"}
+	}
+	if want.Effort == "none" && mayStop(t.Quirks) {
 		w.Lit(`"enabled":false`)
 	} else if effort := t.Effort(want.Effort); effort != "" {
 		w.Lit(`"effort":`).String(effort)

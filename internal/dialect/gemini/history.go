@@ -1,8 +1,10 @@
 package gemini
 
 import (
+	"path"
 	"slices"
 	"strconv"
+	"strings"
 
 	"proxyd/internal/llm"
 	"proxyd/internal/rawjson"
@@ -120,6 +122,10 @@ func (h *history) userParts(parts []llm.Part) {
 	for ; results < len(parts) && parts[results].Kind == llm.Result; results++ {
 		h.result(&parts[results])
 	}
+	goesOn := results < len(parts) || slices.ContainsFunc(parts, func(p llm.Part) bool { return llm.Has(p.Content, llm.Media) })
+	if results > 0 && goesOn && h.t.Quirks.Refused(llm.RefusesTextAfterResult) {
+		h.w.Lit(`]},{"role":"user","parts":[`)
+	}
 	for i := range parts[:results] {
 		result := &parts[i]
 		if results > 1 && llm.Has(result.Content, llm.Media) {
@@ -157,15 +163,27 @@ func writeContentPart(w *rawjson.Writer, part *llm.Part, signature rawjson.Str) 
 	case len(file.URL) == 0:
 		w.Lit(`{"inlineData":{"mimeType":`).Str(file.MIME).Lit(`"data":`).Str(file.Data).Lit(`}`)
 	default:
-		w.Lit(`{"fileData":{`)
-		if len(file.MIME) > 0 {
-			w.Lit(`"mimeType":`).Str(file.MIME)
-		} else if file.Kind == llm.DocumentURL {
-			w.Lit(`"mimeType":"application/pdf"`)
-		}
-		w.Lit(`"fileUri":`).Str(file.URL).Lit(`}`)
+		w.Lit(`{"fileData":{"mimeType":`).Str(linkedType(file)).Lit(`"fileUri":`).Str(file.URL).Lit(`}`)
 	}
 	endPart(w, signature)
+}
+
+// linkedType returns the MIME type that Vertex requires beside a URL, which is a guess unless the client gave one.
+func linkedType(file *llm.File) rawjson.Str {
+	switch {
+	case len(file.MIME) > 0:
+		return file.MIME
+	case file.Kind == llm.Video:
+		return rawjson.Str("video/mp4")
+	case !file.Kind.IsImage():
+		return rawjson.Str("application/pdf")
+	}
+	address, _, _ := strings.Cut(file.URL.String(), "?")
+	switch format := strings.TrimPrefix(strings.ToLower(path.Ext(address)), "."); format {
+	case "png", "gif", "webp", "heic", "heif":
+		return rawjson.Str("image/" + format)
+	}
+	return rawjson.Str("image/jpeg")
 }
 
 func endPart(w *rawjson.Writer, signature rawjson.Str) {

@@ -2,6 +2,7 @@ package gemini
 
 import (
 	"bytes"
+	"iter"
 
 	"proxyd/internal/llm"
 	"proxyd/internal/rawjson"
@@ -43,7 +44,7 @@ func (p *parser) request(body rawjson.Value) error {
 	if contents.Kind() < rawjson.Array {
 		return llm.Invalid("contents must be a list of turns")
 	}
-	for content := range list(contents) {
+	for content := range p.list(contents) {
 		p.content(content)
 	}
 	if system := p.field(body, "systemInstruction", "system_instruction"); system.Kind() == rawjson.String {
@@ -65,7 +66,18 @@ func (p *parser) request(body rawjson.Value) error {
 	if p.err != nil {
 		return p.err
 	}
-	return nil
+	return p.r.Crowded()
+}
+
+// list is list for items that the request keeps something of.
+func (p *parser) list(v rawjson.Value) iter.Seq[rawjson.Value] {
+	return func(yield func(rawjson.Value) bool) {
+		if v.IsSet() && v.Kind() != rawjson.Array {
+			yield(v)
+			return
+		}
+		p.r.Each(v)(yield)
+	}
 }
 
 func (p *parser) refuse(format string, args ...any) {
@@ -124,15 +136,15 @@ func (p *parser) content(content rawjson.Value) {
 }
 
 func (p *parser) parts(items rawjson.Value) []llm.Part {
-	parts := p.r.NewParts(count(items) + 1) // a turn seldom has more than one signature
-	for item := range list(items) {
+	parts := p.r.NewParts(count(items) + signatures(items))
+	for item := range p.list(items) {
 		if item.Kind() != rawjson.Object {
 			p.refuse("parts must be a list of objects")
 			break
 		}
 		part := p.part(item)
 		if signature := p.field(item, "thoughtSignature", "thought_signature"); isSigned(signature.Str()) {
-			parts = appendSigned(parts, signature)
+			parts = appendSigned(p.r, parts, signature)
 		} else {
 			part.Src = item
 		}
@@ -144,6 +156,16 @@ func (p *parser) parts(items rawjson.Value) []llm.Part {
 		}
 	}
 	return parts
+}
+
+// signatures counts the items that have one, which is a part of its own.
+func signatures(items rawjson.Value) (n int) {
+	for item := range list(items) {
+		if field(item, "thoughtSignature", "thought_signature").IsSet() {
+			n++
+		}
+	}
+	return n
 }
 
 func (p *parser) part(item rawjson.Value) llm.Part {
@@ -230,8 +252,9 @@ func (p *parser) result(v rawjson.Value) llm.Part {
 		part.Content = append(part.Content, llm.Part{Kind: llm.Text, Text: only.Str()})
 	} else if raw := response.Raw(); response.IsSet() {
 		part.Content = append(part.Content, llm.Part{Kind: llm.Text, Text: rawjson.AppendEscaped(make([]byte, 0, len(raw)+len(raw)/4), raw)})
+		p.r.Take(cap(part.Content[0].Text))
 	}
-	for item := range list(media) {
+	for item := range p.list(media) {
 		inner := p.part(item)
 		if inner.Kind != llm.Media && inner.Kind != llm.Text {
 			inner = llm.Part{Kind: llm.Opaque, Name: dataKey(item)}

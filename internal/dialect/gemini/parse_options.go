@@ -12,19 +12,26 @@ func (p *parser) tools(groups rawjson.Value) {
 	if groups.IsSet() && groups.Kind() < rawjson.Array {
 		p.refuse("tools must be a list")
 	}
-	for group := range list(groups) {
+	for group := range p.list(groups) {
 		if group.Kind() != rawjson.Object {
-			p.r.Tools = append(p.r.Tools, llm.Tool{Kind: llm.Typed})
+			p.r.AddTool(llm.Tool{Kind: llm.Typed})
 		}
-		for declaration := range list(p.field(group, "functionDeclarations", "function_declarations")) {
-			p.r.Tools = append(p.r.Tools, p.declaration(declaration))
+		for declaration := range p.list(p.field(group, "functionDeclarations", "function_declarations")) {
+			p.r.AddTool(p.declaration(declaration))
 		}
 		for key, value := range group.Members() {
-			if kind := toolKind(key); kind != llm.Function && value.IsSet() {
-				p.r.Tools = append(p.r.Tools, llm.Tool{Kind: kind, Type: key})
+			if kind := toolKind(key); kind != llm.Function && value.IsSet() && p.r.Crowded() == nil {
+				p.r.AddTool(llm.Tool{Kind: kind, Type: key, Search: p.search(key, value)})
 			}
 		}
 	}
+}
+
+func (p *parser) search(key rawjson.Str, tool rawjson.Value) *llm.WebSearch {
+	if !key.Is("googleSearch") && !key.Is("google_search") {
+		return nil
+	}
+	return p.r.NewSearch(rawjson.Value{}, p.field(tool, "excludeDomains", "exclude_domains"))
 }
 
 func toolKind(key rawjson.Str) llm.ToolKind {
@@ -67,7 +74,7 @@ func (p *parser) schema(full, subset rawjson.Value) []byte {
 func (p *parser) toolConfig(config rawjson.Value) {
 	calling := p.object(p.field(config, "functionCallingConfig", "function_calling_config"), "functionCallingConfig")
 	choice := &p.r.Choice
-	for name := range list(p.field(calling, "allowedFunctionNames", "allowed_function_names")) {
+	for name := range p.list(p.field(calling, "allowedFunctionNames", "allowed_function_names")) {
 		choice.Allowed = append(choice.Allowed, name.Str())
 	}
 	switch mode := calling.Get("mode"); enum(mode, "MODE_UNSPECIFIED", "AUTO", "ANY", "NONE", "VALIDATED") {
@@ -103,7 +110,7 @@ func (p *parser) generationConfig(config rawjson.Value) {
 	}
 	// SDKs hold topK as a float, and other vendors want an integer.
 	r.Params[llm.TopK] = bytes.TrimSuffix(r.Params[llm.TopK], []byte(".0"))
-	for stop := range list(p.field(config, "stopSequences", "stop_sequences")) {
+	for stop := range p.list(p.field(config, "stopSequences", "stop_sequences")) {
 		if len(stop.Str()) > 0 {
 			r.Stop = append(r.Stop, stop.Str())
 		}
@@ -132,7 +139,7 @@ func (p *parser) native(config rawjson.Value) {
 	if p.r.Answers = p.number(config, "candidateCount", "candidate_count").Int(); p.r.Answers > 1 {
 		p.r.Native.Add("candidateCount")
 	}
-	for modality := range list(p.field(config, "responseModalities", "response_modalities")) {
+	for modality := range p.list(p.field(config, "responseModalities", "response_modalities")) {
 		if enum(modality, "MODALITY_UNSPECIFIED", "TEXT") == "" {
 			p.r.Native.Add("responseModalities")
 		}

@@ -1,6 +1,7 @@
 package gemini
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -18,41 +19,73 @@ func (Dialect) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 		edit.Replace(model, new(rawjson.Writer).String("models/"+t.Model).Buf)
 	}
 	config := field(body, "generationConfig", "generation_config")
-	patchLimit(edit, body, config, r, t)
+	var added rawjson.Writer // members for generationConfig, which may not be there
+	if limit := field(config, "maxOutputTokens", "max_output_tokens"); t.MaxTokens > 0 && t.MaxTokens != r.MaxTokens {
+		if edit.ReplaceInt(limit, t.MaxTokens); limit.Kind() == rawjson.Absent {
+			added.Key("maxOutputTokens").Int(t.MaxTokens)
+		}
+	}
+	if thinking := field(config, "thinkingConfig", "thinking_config"); r.Reasoning.Imposed {
+		edit.Remove(thinking)
+		if text := thinkingConfig(r.Reasoning, t); text != nil {
+			added.Key("thinkingConfig").Raw(text)
+		}
+	} else if !t.Verbatim {
+		patchThinking(edit, thinking, r.Reasoning, t)
+	}
+	addToConfig(edit, body, config, added.Buf)
 	patchHistory(edit, r.Messages, t)
+	if t.Quirks.Refused(llm.RefusesTextAfterResult) {
+		putResultsLast(edit, r.Messages)
+	}
 	if t.Verbatim {
 		return
 	}
 	patchSampling(edit, config, t)
-	patchThinking(edit, field(config, "thinkingConfig", "thinking_config"), r.Reasoning, t)
 	if wantsSubset(t) {
-		patchSchemas(edit, body, config, t)
+		patchSchemas(edit, body, config, newNarrower(&t.Dropped))
+	}
+	if contents := body.Get("contents"); contents.Kind() == rawjson.Array && t.Quirks.Refused(llm.RefusesPrefill) && llm.EndsInPrefill(r.Messages) {
+		edit.Append(contents, []byte(`{"role":"user","parts":[{"text":"`+llm.Continuation+`"}]}`))
+		t.Dropped.Add(llm.ContinuationNote)
 	}
 }
 
-func patchLimit(edit *rawjson.Splice, body, config rawjson.Value, r *llm.Request, t *llm.Fit) {
-	if t.MaxTokens == 0 || t.MaxTokens == r.MaxTokens {
-		return
-	}
-	var w rawjson.Writer
-	switch limit := field(config, "maxOutputTokens", "max_output_tokens"); {
-	case limit.Kind() != rawjson.Absent:
-		edit.ReplaceInt(limit, t.MaxTokens)
+func addToConfig(edit *rawjson.Splice, body, config rawjson.Value, members []byte) {
+	switch {
+	case len(members) == 0:
 	case config.IsSet():
-		edit.Append(config, w.Key("maxOutputTokens").Int(t.MaxTokens).Buf)
+		edit.Append(config, members)
 	default:
 		edit.Remove(config)
-		edit.Append(body, w.Lit(`"generationConfig":{"maxOutputTokens":`).Int(t.MaxTokens).Lit(`}`).Buf)
+		edit.Append(body, new(rawjson.Writer).Lit(`"generationConfig":{`).Raw(members).Lit(`}`).Buf)
+	}
+}
+
+// putResultsLast moves whatever follows a turn's first result, and is no result, to the front of the turn.
+func putResultsLast(edit *rawjson.Splice, messages []llm.Message) {
+	for i := range messages {
+		if !llm.Has(messages[i].Parts, llm.Result) {
+			continue
+		}
+		var first rawjson.Value
+		var moved rawjson.Writer
+		for part := range messages[i].Src.Get("parts").Items() {
+			if field(part, "functionResponse", "function_response").IsSet() {
+				first = cmp.Or(first, part)
+			} else if first.IsSet() {
+				edit.Remove(part)
+				moved.Raw(part.Raw())
+			}
+		}
+		if len(moved.Buf) > 0 {
+			llm.InsertBefore(edit, first, string(moved.Buf))
+		}
 	}
 }
 
 func patchSampling(edit *rawjson.Splice, config rawjson.Value, t *llm.Fit) {
-	drop := func(name, camel, snake string) {
-		if v := field(config, camel, snake); v.IsSet() && t.Quirks.Refused(name) {
-			edit.Remove(v)
-			t.Dropped.Add(name)
-		}
-	}
+	drop := func(name, camel, snake string) { t.RemoveRefused(edit, name, field(config, camel, snake)) }
 	for param := range llm.NumParams {
 		camel, snake := paramKeys(param)
 		drop(param.String(), camel, snake)
@@ -67,7 +100,7 @@ func patchThinking(edit *rawjson.Splice, config rawjson.Value, want llm.Reasonin
 	badBudget := field(config, "thinkingBudget", "thinking_budget").IsSet() &&
 		(!q.Thinks(llm.ThinkingBudget) || want.Mode == llm.ReasoningOff && !takes("none"))
 	badLevel := want.Effort != "" && (!q.Thinks(llm.ThinkingLevel) || !takes(want.Effort))
-	if !badBudget && !badLevel {
+	if !badBudget && !badLevel && (len(q.Thinking) > 0 || !config.IsSet()) {
 		return
 	}
 	if badLevel && !q.Thinks(llm.ThinkingLevel) && q.Thinks(llm.ThinkingBudget) {
@@ -80,12 +113,12 @@ func patchThinking(edit *rawjson.Splice, config rawjson.Value, want llm.Reasonin
 	}
 }
 
-func patchSchemas(edit *rawjson.Splice, body, config rawjson.Value, t *llm.Fit) {
+func patchSchemas(edit *rawjson.Splice, body, config rawjson.Value, n *narrower) {
 	for group := range list(body.Get("tools")) {
 		for tool := range list(field(group, "functionDeclarations", "function_declarations")) {
 			if schema := field(tool, "parametersJsonSchema", "parameters_json_schema"); schema.IsSet() {
 				var w rawjson.Writer
-				writeParameters(&w, schema, t)
+				writeParameters(&w, schema, n)
 				edit.Remove(schema)
 				edit.Remove(tool.Get("parameters"))
 				edit.Append(tool, w.Buf)
@@ -94,7 +127,7 @@ func patchSchemas(edit *rawjson.Splice, body, config rawjson.Value, t *llm.Fit) 
 	}
 	if schema := field(config, "responseJsonSchema", "response_json_schema"); schema.IsSet() {
 		var w rawjson.Writer
-		narrow(w.Key("responseSchema"), schema, &t.Dropped)
+		n.narrow(w.Key("responseSchema"), schema)
 		edit.Remove(schema)
 		edit.Remove(field(config, "responseSchema", "response_schema"))
 		edit.Append(config, w.Buf)

@@ -63,5 +63,5 @@ func TestPatchQuirks(t *testing.T) {
 	target.Verbatim = false
 	same(t, patched(parse(t, body), target), `{"contents":[], "novel":1,"tools":[{"functionDeclarations":[{"name":"f","parameters":{"properties":{"a":{}}}}]}],`+
 		`"generationConfig":{"topP":1,"thinkingConfig":{"thinkingLevel":"MEDIUM","includeThoughts":true}}}`)
-	same(t, target.Dropped, "[presence_penalty budget(8192->medium) schema(const)]")
+	same(t, target.Dropped, "[budget(8192->medium) presence_penalty schema(const)]")
 }

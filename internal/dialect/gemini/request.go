@@ -24,13 +24,18 @@ func (Dialect) WriteRequest(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 		h.message(&r.Messages[i])
 	}
 	w.Lit(`]`)
-	writeTools(w, r, t)
-	writeGenerationConfig(w, r, t)
+	n := newNarrower(&t.Dropped)
+	writeTools(w, r, t, n)
+	writeGenerationConfig(w, r, t, n)
 	w.Lit(`}`)
 }
 
-func writeTools(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
+func writeTools(w *rawjson.Writer, r *llm.Request, t *llm.Fit, n *narrower) {
 	if len(r.Tools) == 0 {
+		return
+	}
+	if r.OnlySearches() {
+		w.Lit(`"tools":[{"googleSearch":{}}]`)
 		return
 	}
 	var doc rawjson.Doc
@@ -43,7 +48,7 @@ func writeTools(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 		}
 		if wantsSubset(t) {
 			schema, _ := doc.Parse(tool.Schema) // it was parsed once already
-			writeParameters(w, schema, t)
+			writeParameters(w, schema, n)
 		} else {
 			w.Lit(`"parametersJsonSchema":`).Raw(tool.Schema)
 		}
@@ -70,11 +75,11 @@ func writeTools(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 func wantsSubset(t *llm.Fit) bool { return t.Quirks.SchemaField == "parameters" }
 
 // writeParameters writes nothing for a tool without arguments, since Google refuses an object with no properties.
-func writeParameters(w *rawjson.Writer, schema rawjson.Value, t *llm.Fit) {
+func writeParameters(w *rawjson.Writer, schema rawjson.Value, n *narrower) {
 	start := len(w.Buf)
 	w.Lit(`"parameters":`)
 	value := len(w.Buf)
-	narrow(w, schema, &t.Dropped)
+	n.narrow(w, schema)
 	switch string(w.Buf[value:]) {
 	case `{}`, `{"type":"OBJECT"}`, `{"type":"OBJECT","properties":{}}`, `{"properties":{},"type":"OBJECT"}`,
 		`{"type":"OBJECT","properties":{},"required":[]}`:
@@ -82,7 +87,7 @@ func writeParameters(w *rawjson.Writer, schema rawjson.Value, t *llm.Fit) {
 	}
 }
 
-func writeGenerationConfig(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
+func writeGenerationConfig(w *rawjson.Writer, r *llm.Request, t *llm.Fit, n *narrower) {
 	w.Lit(`"generationConfig":{`)
 	if limit := cmp.Or(t.MaxTokens, r.MaxTokens, t.Quirks.DefaultMaxTokens); limit > 0 {
 		w.Lit(`"maxOutputTokens":`).Int(limit)
@@ -99,7 +104,7 @@ func writeGenerationConfig(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 	if schema := r.Format.Schema; r.Format.Kind == llm.FormatSchema && len(schema) > 0 {
 		if wantsSubset(t) {
 			root, _ := new(rawjson.Doc).Parse(schema) // it was parsed once already
-			narrow(w.Key("responseSchema"), root, &t.Dropped)
+			n.narrow(w.Key("responseSchema"), root)
 		} else {
 			w.Key("responseJsonSchema").Raw(schema)
 		}
@@ -124,16 +129,9 @@ func fits(param llm.Param, value []byte, t *llm.Fit) bool {
 
 func writeStops(w *rawjson.Writer, stops []rawjson.Str, t *llm.Fit) {
 	const most = 5
-	if len(stops) == 0 {
-		return
-	}
 	if len(stops) > most {
 		t.Dropped.Add("stop(" + strconv.Itoa(len(stops)) + "->5)")
 		stops = stops[:most]
 	}
-	w.Lit(`"stopSequences":[`)
-	for _, stop := range stops {
-		w.Str(stop)
-	}
-	w.Lit(`]`)
+	llm.WriteList(w, "stopSequences", stops)
 }

@@ -3,7 +3,6 @@ package gemini
 import (
 	"bytes"
 	"slices"
-	"strings"
 
 	"proxyd/internal/llm"
 	"proxyd/internal/rawjson"
@@ -11,9 +10,10 @@ import (
 
 // Bounds on inlining, which a few references could otherwise make exponential.
 const (
-	maxSchemaDepth = 48
-	maxRefs        = 256 // distinct ones
-	maxGrowth      = 8   // inlined bytes for each byte of the schema
+	maxSchemaDepth  = 48
+	maxRefs         = 256 // distinct ones
+	maxGrowth       = 2   // inlined bytes for each byte of a schema
+	growthAllowance = 1 << 20
 )
 
 // narrower writes a JSON Schema in Google's subset of OpenAPI, and notes each keyword that is lost.
@@ -26,9 +26,14 @@ type narrower struct {
 	budget  int
 }
 
-func narrow(w *rawjson.Writer, schema rawjson.Value, dropped *llm.Notes) {
-	const allowance = 16 << 10
-	n := narrower{w: w, dropped: dropped, root: schema, budget: allowance + maxGrowth*len(schema.Raw())}
+// newNarrower starts on one request, whose schemas share what they may grow by.
+func newNarrower(dropped *llm.Notes) *narrower {
+	return &narrower{dropped: dropped, budget: growthAllowance}
+}
+
+func (n *narrower) narrow(w *rawjson.Writer, schema rawjson.Value) {
+	n.w, n.root, n.refs = w, schema, nil
+	n.budget += maxGrowth * len(schema.Raw())
 	n.schema(schema, 0)
 }
 
@@ -87,13 +92,10 @@ func (n *narrower) include(v rawjson.Value) {
 
 func (n *narrower) resolve(ref string) rawjson.Value {
 	target, known := n.refs[ref]
-	if known || len(n.refs) == maxRefs || !strings.HasPrefix(ref, "#/") {
+	if known || len(n.refs) == maxRefs {
 		return target
 	}
-	target = n.root
-	for step := range strings.SplitSeq(ref[len("#/"):], "/") {
-		target = target.Lookup(strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~"))
-	}
+	target = llm.Resolve(n.root, ref)
 	if n.refs == nil {
 		n.refs = map[string]rawjson.Value{}
 	}
@@ -144,9 +146,10 @@ func (n *narrower) keyword(name string, value rawjson.Value, layers []rawjson.Va
 
 // types writes one type, or several as alternatives unless the schema has its own.
 func (n *narrower) types(given rawjson.Value, hasOptions bool) {
+	const mostTypes = 6 // JSON Schema has no more
 	var names [][]byte
 	for name := range list(given) {
-		if !name.Is("null") {
+		if !name.Is("null") && len(names) < mostTypes {
 			names = append(names, bytes.ToUpper(name.Word()))
 		}
 	}

@@ -31,7 +31,7 @@ func narrowed(t *testing.T, schema string) (string, llm.Notes) {
 	}
 	var w rawjson.Writer
 	var notes llm.Notes
-	narrow(&w, root, &notes)
+	newNarrower(&notes).narrow(&w, root)
 	return string(w.Buf), notes
 }
 

@@ -53,7 +53,7 @@ func (s seals) write(w *rawjson.Writer) {
 }
 
 // unbundle returns the seals in a bundle, or nil for any other signature.
-func unbundle(signature rawjson.Str) []rawjson.Str {
+func unbundle(r *llm.Request, signature rawjson.Str) []rawjson.Str {
 	encoded, ok := signature.CutPrefix(encodedBundlePrefix)
 	if !ok {
 		return nil
@@ -64,6 +64,9 @@ func unbundle(signature rawjson.Str) []rawjson.Str {
 	}
 	var all []rawjson.Str
 	for seal := range bytes.FieldsFuncSeq(joined, func(r rune) bool { return r == ',' }) {
+		if !r.TakeParts(2) { // the parts had no room for it, and grow
+			return nil
+		}
 		all = append(all, rawjson.AppendEscaped(nil, seal))
 	}
 	return all
@@ -71,8 +74,8 @@ func unbundle(signature rawjson.Str) []rawjson.Str {
 
 // appendSigned appends the reasoning that a part's signature stands for. A seal rides on the part
 // after its thoughts, so the first takes those in: they then reach only the seat that thought them.
-func appendSigned(parts []llm.Part, signature rawjson.Value) []llm.Part {
-	bundle := unbundle(signature.Str())
+func appendSigned(r *llm.Request, parts []llm.Part, signature rawjson.Value) []llm.Part {
+	bundle := unbundle(r, signature.Str())
 	if bundle == nil {
 		bundle = []rawjson.Str{signature.Str()}
 	}

@@ -27,7 +27,7 @@ func (Dialect) ParseRequest(r *llm.Request) error {
 	parseOptions(r)
 	r.NoteExtras(root, "model", "stream", "system", "messages", "tools", "tool_choice", "max_tokens", "temperature",
 		"top_p", "top_k", "stop_sequences", "thinking", "output_config", "output_format")
-	return nil
+	return r.Crowded()
 }
 
 func parseHistory(r *llm.Request) error {
@@ -39,7 +39,7 @@ func parseHistory(r *llm.Request) error {
 		return llm.Invalid("messages: an array is required")
 	}
 	r.System = parseContent(r, system)
-	for item := range history.Items() {
+	for item := range r.Each(history) {
 		message := llm.Message{Src: item}
 		switch string(item.Get("role").Word()) {
 		case "user":
@@ -83,9 +83,7 @@ func parseOptions(r *llm.Request) {
 	if stop.IsSet() && stop.Kind() != rawjson.Array {
 		r.Extras.Add("stop_sequences")
 	}
-	for sequence := range stop.Items() {
-		r.Stop = append(r.Stop, sequence.Str())
-	}
+	r.Stop = r.Strings(stop)
 	parseReasoning(r)
 	parseFormat(r)
 	for _, key := range []string{"thread", "resumption"} {

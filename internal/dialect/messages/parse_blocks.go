@@ -9,11 +9,29 @@ import (
 
 // parseContent reads a string or an array of blocks.
 func parseContent(r *llm.Request, content rawjson.Value) []llm.Part {
-	if content.Kind() == rawjson.String {
-		return append(r.NewParts(1), llm.Part{Text: content.Str(), Src: content})
+	return appendContent(r, r.NewParts(countOf(content)), content)
+}
+
+// appendInner appends the content of a block to the parts that hold the block.
+func appendInner(r *llm.Request, parts []llm.Part, content rawjson.Value) []llm.Part {
+	if !r.TakeParts(2 * countOf(content)) { // the parts had no room for these, and grow
+		return parts
 	}
-	parts := r.NewParts(content.Len())
-	for block := range content.Items() {
+	return appendContent(r, parts, content)
+}
+
+func countOf(content rawjson.Value) int {
+	if content.Kind() == rawjson.String {
+		return 1
+	}
+	return content.Len()
+}
+
+func appendContent(r *llm.Request, parts []llm.Part, content rawjson.Value) []llm.Part {
+	if content.Kind() == rawjson.String {
+		return append(parts, llm.Part{Text: content.Str(), Src: content})
+	}
+	for block := range r.Each(content) {
 		parts = appendBlock(r, parts, block)
 	}
 	return parts
@@ -44,13 +62,13 @@ func appendBlock(r *llm.Request, parts []llm.Part, block rawjson.Value) []llm.Pa
 	case "document":
 		return appendDocument(r, parts, block)
 	case "search_result":
-		return append(appendLabels(parts, block, "title", "source"), parseContent(r, block.Get("content"))...)
+		return appendInner(r, appendLabels(r, parts, block, "title", "source"), block.Get("content"))
 	case "tool_reference":
 		part = available(block.Get("tool_name").Str())
 	case "tool_addition", "tool_removal":
 		part = parseToolChange(r, block)
 	case "compaction":
-		for change := range block.Get("tool_changes").Items() {
+		for change := range r.Each(block.Get("tool_changes")) {
 			parseToolChange(r, change)
 		}
 	case "server_tool_use", "mcp_tool_use", "mcp_tool_listing", "fallback":
@@ -103,17 +121,17 @@ func appendDocument(r *llm.Request, parts []llm.Part, block rawjson.Value) []llm
 	}
 	switch source := block.Get("source"); string(source.Get("type").Word()) {
 	case "text":
-		return append(appendLabels(parts, block, "title", "context"), llm.Part{Text: source.Get("data").Str()})
+		return append(appendLabels(r, parts, block, "title", "context"), llm.Part{Text: source.Get("data").Str()})
 	case "content":
-		return append(appendLabels(parts, block, "title", "context"), parseContent(r, source.Get("content"))...)
+		return appendInner(r, appendLabels(r, parts, block, "title", "context"), source.Get("content"))
 	}
-	return append(appendLabels(parts, block, "context"), parseSource(r, block, llm.DocumentURL))
+	return append(appendLabels(r, parts, block, "context"), parseSource(r, block, llm.DocumentURL))
 }
 
 // appendLabels turns the fields that describe a block into text, for seats that have no such block.
-func appendLabels(parts []llm.Part, block rawjson.Value, keys ...string) []llm.Part {
+func appendLabels(r *llm.Request, parts []llm.Part, block rawjson.Value, keys ...string) []llm.Part {
 	for _, key := range keys {
-		if value := block.Get(key).Str(); len(value) > 0 {
+		if value := block.Get(key).Str(); len(value) > 0 && r.TakeParts(2) {
 			parts = append(parts, llm.Part{Text: append(rawjson.Str(key+": "), value...)})
 		}
 	}

@@ -10,7 +10,7 @@ func parseTools(r *llm.Request) error {
 	if tools.IsSet() && tools.Kind() != rawjson.Array {
 		return llm.Invalid("tools: must be an array")
 	}
-	for tool := range tools.Items() {
+	for tool := range r.Each(tools) {
 		addTool(r, tool)
 	}
 	return parseChoice(r)
@@ -28,10 +28,13 @@ func addTool(r *llm.Request, v rawjson.Value) {
 		r.NoteExtras(v, "type", "name", "description", "input_schema", "strict", "defer_loading")
 	case runByVendor(kind.Str()):
 		tool.Kind, tool.Type = llm.Vendor, kind.Str()
+		if _, searches := tool.Type.CutPrefix("web_search_"); searches {
+			tool.Search = r.NewSearch(v.Get("allowed_domains"), v.Get("blocked_domains"))
+		}
 	default:
 		tool.Kind, tool.Type = llm.Typed, kind.Str()
 	}
-	r.Tools = append(r.Tools, tool)
+	r.AddTool(tool)
 }
 
 func runByVendor(toolType rawjson.Str) bool {

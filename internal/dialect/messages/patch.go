@@ -13,7 +13,7 @@ func (Dialect) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 	switch {
 	case t.Quirks.BodyVersion != "":
 		edit.Remove(root.Get("model"))
-		edit.Set(root, "anthropic_version", rawjson.Quoted(t.Quirks.BodyVersion))
+		edit.Set(root, "anthropic_version", rawjson.Quoted(bodyVersion(t)))
 	case t.Model != r.Model:
 		edit.Replace(root.Get("model"), rawjson.Quoted(t.Model))
 	}
@@ -21,22 +21,38 @@ func (Dialect) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 	if lowered {
 		edit.ReplaceInt(root.Get("max_tokens"), t.MaxTokens)
 	}
-	way := root.Get("thinking").Get("type").Text()
-	if lowered && r.Reasoning.Budget >= t.MaxTokens || !t.Verbatim && way != "" && !t.Quirks.Thinks(way) {
-		patchThinking(edit, r, t)
+	way, thinks := root.Get("thinking").Get("type").Text(), r.Reasoning.Mode == llm.ReasoningOn
+	rethought := r.Reasoning.Imposed || lowered && r.Reasoning.Budget >= t.MaxTokens || !t.Verbatim && way != "" && !t.Quirks.Thinks(way)
+	if rethought {
+		thinks = patchThinking(edit, r, t)
+	}
+	if !t.Verbatim || r.Reasoning.Imposed {
+		patchEffort(edit, r, t)
+		patchSampling(edit, r, t, thinks && r.Reasoning.Imposed)
 	}
 	if !t.Verbatim {
 		patchRefused(edit, r, t)
 	}
+	if management := root.Get("context_management"); management.IsSet() && t.Quirks.LacksBeta("context-management") {
+		edit.Remove(management)
+		t.Dropped.Add("context_management")
+	}
+	patchSystemMessages(edit, r, t)
 	removeDisowned(edit, r, t)
 }
 
-func patchThinking(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
+// patchThinking asks for thinking in a way that the target takes, and reports whether it is on.
+func patchThinking(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) bool {
+	old := r.Root.Get("thinking")
+	if r.Reasoning.Imposed && r.Reasoning.Mode == llm.ReasoningOn && old.Get("type").Is(llm.ThinkingAdaptive) && t.Quirks.Thinks(llm.ThinkingAdaptive) {
+		return true // the level is in output_config
+	}
 	thinking, on := thinkingFor(r, t, cmp.Or(t.MaxTokens, r.MaxTokens))
-	if thinking == nil {
-		edit.Remove(r.Root.Get("thinking"))
-	} else {
-		edit.Replace(r.Root.Get("thinking"), thinking)
+	switch {
+	case thinking == nil:
+		edit.Remove(old)
+	case string(thinking) != string(old.Raw()):
+		edit.Set(r.Root, "thinking", thinking)
 		t.Dropped.Add("thinking(changed)")
 	}
 	// The edit that clears old thinking is refused when there is none.
@@ -45,24 +61,55 @@ func patchThinking(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 			edit.Remove(item)
 		}
 	}
+	return on
 }
 
-func patchRefused(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
+func patchEffort(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
+	config := r.Root.Get("output_config")
+	old, effort := config.Get("effort"), ""
+	if r.Reasoning.Imposed || r.Reasoning.Mode == llm.ReasoningOff && alwaysThinks(t.Quirks) {
+		effort = effortFor(r, t)
+	} else if effort = t.Effort(r.Reasoning.Effort); r.Reasoning.Effort == "" && len(t.Quirks.Efforts) > 0 {
+		return // none was asked for, or a level newer than proxyd
+	}
+	switch {
+	case effort == old.Text():
+	case effort == "" && config.Len() == 1:
+		edit.Remove(config)
+	case effort == "":
+		edit.Remove(old)
+	case config.Kind() == rawjson.Object:
+		edit.Set(config, "effort", rawjson.Quoted(effort))
+	default:
+		edit.Set(r.Root, "output_config", new(rawjson.Writer).Lit(`{"effort":`).String(effort).Lit(`}`).Buf)
+	}
+}
+
+// patchSampling removes what the target refuses, and all sampling if it is fixed by thinking that the client did not ask for.
+func patchSampling(edit *rawjson.Splice, r *llm.Request, t *llm.Fit, fixed bool) {
+	both := r.Params[llm.Temperature] != nil && t.Quirks.Refused(llm.RefusesBothSamplers)
 	for _, param := range sampling() {
-		if r.Params[param] != nil && t.Quirks.Refused(param.String()) {
+		refused := !t.Verbatim && (t.Quirks.Refused(param.String()) || param == llm.TopP && both)
+		if r.Params[param] != nil && (fixed || refused) {
 			edit.Remove(r.Root.Get(param.String()))
 			t.Dropped.Add(param.String())
 		}
 	}
-	if len(r.Stop) > 0 && t.Quirks.Refused(llm.RefusesStop) {
-		edit.Remove(r.Root.Get("stop_sequences"))
-		t.Dropped.Add(llm.RefusesStop)
+}
+
+func patchRefused(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
+	t.RemoveRefused(edit, llm.RefusesStop, r.Root.Get("stop_sequences"))
+	t.RemoveRefused(edit, llm.RefusesSerialCalls, r.Root.Get("tool_choice").Get("disable_parallel_tool_use"))
+	if t.Quirks.Refused(llm.RefusesRootUnion) {
+		for tool := range r.Root.Get("tools").Items() {
+			if schema := tool.Get("input_schema"); hasUnion(schema) {
+				edit.Replace(schema, flatSchema(schema, &t.Dropped))
+			}
+		}
 	}
-	member := r.Root.Get("output_config").Get("effort")
-	if effort := t.Effort(r.Reasoning.Effort); effort == "" && r.Reasoning.Effort != "" {
-		edit.Remove(member)
-	} else if effort != r.Reasoning.Effort {
-		edit.Replace(member, rawjson.Quoted(effort))
+	if t.Quirks.Refused(llm.RefusesPrefill) && llm.EndsInPrefill(r.Messages) {
+		edit.Append(r.Root.Get("messages"), []byte(`{"role":"user","content":"`+llm.Continuation+`"}`))
+		t.Dropped.Add(llm.ContinuationNote)
 	}
 }
 

@@ -3,6 +3,7 @@ package messages
 import (
 	"cmp"
 	"strconv"
+	"time"
 
 	"proxyd/internal/llm"
 	"proxyd/internal/rawjson"
@@ -15,7 +16,7 @@ func (Dialect) WriteRequest(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 	const lastResortLimit = 8192 // the API requires one
 	limit := cmp.Or(t.MaxTokens, r.MaxTokens, t.Quirks.DefaultMaxTokens, lastResortLimit)
 	if t.Quirks.BodyVersion != "" {
-		w.Lit(`{"anthropic_version":`).String(t.Quirks.BodyVersion)
+		w.Lit(`{"anthropic_version":`).String(bodyVersion(t))
 	} else {
 		w.Lit(`{"model":`).String(t.Model)
 	}
@@ -39,6 +40,10 @@ func writeTools(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 	if len(r.Tools) == 0 {
 		return
 	}
+	if r.OnlySearches() {
+		writeSearch(w, r.Tools[0].Search)
+		return
+	}
 	var doc rawjson.Doc
 	w.Lit(`"tools":[`)
 	for i := range r.Tools {
@@ -47,17 +52,34 @@ func writeTools(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 		if len(tool.Description) > 0 {
 			w.Lit(`"description":`).Str(tool.Description)
 		}
-		w.Lit(`"input_schema":`).Raw(typedSchema(&doc, tool.Schema))
+		w.Lit(`"input_schema":`).Raw(toolSchema(&doc, tool.Schema, &t.Dropped))
 		if tool.Strict {
 			t.Dropped.Add("strict") // Anthropic's strict mode takes fewer keywords and tools than other vendors'
 		}
-		if t.Quirks.CacheMarkers && i == len(r.Tools)-1 {
+		if t.Quirks.Caches() && i == len(r.Tools)-1 {
 			w.Lit(cacheMarker)
 		}
 		w.Lit(`}`)
 	}
 	w.Lit(`]`)
 	writeChoice(w, r)
+}
+
+// writeSearch forces no call, which the newest models refuse.
+func writeSearch(w *rawjson.Writer, search *llm.WebSearch) {
+	w.Lit(`"tools":[{"type":"web_search_20250305","name":"web_search"`)
+	if llm.WriteList(w, "allowed_domains", search.Allowed); len(search.Allowed) == 0 { // it takes only one of the lists
+		llm.WriteList(w, "blocked_domains", search.Blocked)
+	}
+	w.Lit(`}]`)
+}
+
+// bodyVersion is the cloud's own name for the first version of the API, or a later one that the caller asked for.
+func bodyVersion(t *llm.Fit) string {
+	if _, err := time.Parse(time.DateOnly, t.Version); err == nil && t.Version > "2023-06-01" {
+		return t.Version
+	}
+	return t.Quirks.BodyVersion
 }
 
 func writeChoice(w *rawjson.Writer, r *llm.Request) {
@@ -88,7 +110,7 @@ func writeSystem(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 		system = append(system[:len(system):len(system)], llm.Part{Text: rawjson.Str("Answer with one JSON object and nothing else.")})
 	}
 	if len(system) > 0 {
-		writeBlocks(w.Lit(`"system":`), system, t.Quirks.CacheMarkers)
+		writeBlocks(w.Lit(`"system":`), system, t.Quirks.Caches())
 	}
 }
 
@@ -96,7 +118,7 @@ func writeSystem(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 // the one before is where the previous request wrote. With the tools and the system prompt that makes four, the most allowed.
 func writeHistory(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 	markFrom := len(r.Messages)
-	for i, marks := len(r.Messages)-1, 0; i >= 0 && marks < 2 && t.Quirks.CacheMarkers; i-- {
+	for i, marks := len(r.Messages)-1, 0; i >= 0 && marks < 2 && t.Quirks.Caches(); i-- {
 		if r.Messages[i].Role == llm.User {
 			markFrom, marks = i, marks+1
 		}

@@ -71,7 +71,7 @@ func TestPatch(t *testing.T) {
 	}{
 		"addressed as it is": {budget + `, "temperature":1`, llm.Fit{Quirks: picky, Verbatim: true}, budget + `, "temperature":1`},
 		"refused fields": {`"temperature":1,"top_p":1,"stop_sequences":["a"],"output_config":{"effort":"max"}`, llm.Fit{Quirks: picky},
-			`"top_p":1,"output_config":{"effort":"low"} [temperature stop effort(max->low)]`},
+			`"top_p":1,"output_config":{"effort":"low"} [effort(max->low) temperature stop]`},
 		"another way of thinking": {budget, llm.Fit{Quirks: picky},
 			`"max_tokens":9000,"thinking":{"type":"adaptive","display":"summarized"} [thinking(changed)]`},
 		"a limit under the budget": {budget, llm.Fit{Quirks: quirks("enabled", ""), MaxTokens: 4000, Verbatim: true},

@@ -56,10 +56,15 @@ func inUnsignedLoop(r *llm.Request, t *llm.Fit) bool {
 // effortFor returns the level of effort to send, if any. A model that thinks only on a budget has none.
 func effortFor(r *llm.Request, t *llm.Fit) string {
 	level := r.Reasoning.Level()
-	if level == "none" || len(t.Quirks.Efforts) == 0 && t.Quirks.Thinks(llm.ThinkingEnabled) {
+	if level == "none" && !alwaysThinks(t.Quirks) || len(t.Quirks.Efforts) == 0 && t.Quirks.Thinks(llm.ThinkingEnabled) {
 		return ""
 	}
 	return t.Effort(level)
+}
+
+// alwaysThinks is true of a model whose nearest to no thinking is its least effort.
+func alwaysThinks(q *llm.Quirks) bool {
+	return len(q.Efforts) > 0 && q.Thinks(llm.ThinkingAdaptive) && !q.Thinks(llm.ThinkingDisabled) && !q.Thinks(llm.ThinkingBetweenTools)
 }
 
 // proofOf keeps the text beside the signature, since the signature covers it and other dialects' clients alter it.

@@ -23,3 +23,5 @@ const (
 
 // searchTool is the type of the tool that finds further tools, which has no name of its own.
 const searchTool = "tool_search"
+
+const webSearchTool = "web_search"

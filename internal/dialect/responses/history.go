@@ -17,14 +17,14 @@ func parseInput(r *llm.Request, input rawjson.Value) error {
 		return llm.Invalid("input is required, and must be a string or an array of items")
 	}
 	declared, index := len(r.Tools), 0
-	for item := range input.Items() {
+	for item := range r.Each(input) {
 		if tools := item.Get("tools"); tools.IsSet() && tools.Kind() != rawjson.Array {
 			return llm.Invalid("input[%d].tools must be an array", index)
 		}
 		parseItem(r, item)
 		index++
 	}
-	if len(r.Tools) > declared {
+	if len(r.Tools) > declared && r.Crowded() == nil {
 		mergeTools(r)
 	}
 	return nil
@@ -35,7 +35,7 @@ func parseItem(r *llm.Request, item rawjson.Value) {
 	found := len(r.Tools)
 	// Whatever item lists tools may offer them to the model, but for a hosted server's list of its own.
 	if !kind.Is("mcp_list_tools") {
-		declareTools(r, item.Get("tools"), nil)
+		declareTools(r, item.Get("tools"))
 	}
 	message := llm.Message{Src: item}
 	switch role, spoken := parseRole(item.Get("role")); {
@@ -136,7 +136,7 @@ func parseContent(r *llm.Request, content rawjson.Value) []llm.Part {
 		return append(r.NewParts(1), llm.Part{Kind: llm.Text, Text: content.Str()})
 	case rawjson.Array:
 		parts := r.NewParts(content.Len())
-		for v := range content.Items() {
+		for v := range r.Each(content) {
 			parts = append(parts, parsePart(r, v))
 		}
 		return parts

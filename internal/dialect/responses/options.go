@@ -15,6 +15,10 @@ func writeTools(w *rawjson.Writer, r *llm.Request) {
 	w.Lit(`"tools":[`)
 	for i := range r.Tools {
 		tool := &r.Tools[i]
+		if tool.Search != nil {
+			writeSearch(w, tool.Search)
+			continue
+		}
 		w.Lit(`{"type":"function","name":`).Str(tool.Name)
 		if len(tool.Description) > 0 {
 			w.Lit(`"description":`).Str(tool.Description)
@@ -36,6 +40,14 @@ func writeTools(w *rawjson.Writer, r *llm.Request) {
 	if r.SerialCalls {
 		w.Lit(`"parallel_tool_calls":false`)
 	}
+}
+
+func writeSearch(w *rawjson.Writer, search *llm.WebSearch) {
+	if w.Lit(`{"type":`).String(webSearchTool); len(search.Allowed) > 0 {
+		llm.WriteList(w.Lit(`"filters":{`), "allowed_domains", search.Allowed)
+		w.Lit(`}`)
+	}
+	w.Lit(`}`)
 }
 
 func writeSampling(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {

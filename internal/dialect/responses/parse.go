@@ -31,11 +31,14 @@ func (Dialect) ParseRequest(r *llm.Request) error {
 	if tools.IsSet() && tools.Kind() != rawjson.Array {
 		return llm.Invalid("tools must be an array")
 	}
-	declareTools(r, tools, nil)
+	declareTools(r, tools)
 	parseChoice(r, root.Get("tool_choice"))
 	parseOptions(r)
 	noteRest(r)
-	return parseInput(r, root.Get("input"))
+	if err := parseInput(r, root.Get("input")); err != nil {
+		return err
+	}
+	return r.Crowded()
 }
 
 func parseOptions(r *llm.Request) {

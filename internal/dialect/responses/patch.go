@@ -15,41 +15,72 @@ func (Dialect) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 	if t.MaxTokens > 0 && t.MaxTokens != r.MaxTokens {
 		edit.Set(r.Root, "max_output_tokens", new(rawjson.Writer).Int(legalLimit(t.MaxTokens, t)).Buf)
 	}
+	if !t.Verbatim || r.Reasoning.Imposed {
+		patchEffort(edit, r, t)
+	}
 	if !t.Verbatim {
 		patchRefused(edit, r.Root, t)
-		patchEffort(edit, r.Root.Get("reasoning").Get("effort"), t)
+		llm.AddCacheHints(edit, r, t)
 	}
 	patchHistory(edit, r, t)
 }
 
 func patchRefused(edit *rawjson.Splice, root rawjson.Value, t *llm.Fit) {
-	for _, field := range []string{llm.Temperature.String(), llm.TopP.String(), llm.RefusesSerialCalls} {
-		if v := root.Get(field); v.IsSet() && t.Quirks.Refused(field) {
-			edit.Remove(v)
-			t.Dropped.Add(field)
+	for p := range llm.NumParams {
+		t.RemoveRefused(edit, p.String(), root.Lookup(p.String()))
+	}
+	for _, field := range [...]string{llm.RefusesStop, llm.RefusesSerialCalls, llm.RefusesUsageRequest} {
+		t.RemoveRefused(edit, field, root.Lookup(field))
+	}
+}
+
+// patchEffort fits the request's reasoning to the seat, and that of each item that updates it.
+func patchEffort(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
+	patchReasoning(edit, r.Root, r.Reasoning, t)
+	for item := range r.Root.Get("input").Items() {
+		if item.Get("type").Is("configuration_update") && item.Get("reasoning").IsSet() {
+			patchReasoning(edit, item, r.Reasoning, t)
 		}
 	}
 }
 
-func patchEffort(edit *rawjson.Splice, effort rawjson.Value, t *llm.Fit) {
-	want := effort.Text()
-	switch level := t.Effort(want); level {
-	case want:
-	case "":
+func patchReasoning(edit *rawjson.Splice, holder rawjson.Value, want llm.ReasoningRequest, t *llm.Fit) {
+	reasoning := holder.Get("reasoning")
+	if !t.Quirks.Thinks(llm.ThinkingEffort) {
+		if reasoning.IsSet() || want.Imposed && want.Mode == llm.ReasoningOn {
+			edit.Remove(reasoning)
+			t.Dropped.Add("effort")
+		}
+		return
+	}
+	effort := reasoning.Get("effort")
+	asked := effort.Text()
+	level := asked
+	if want.Imposed {
+		level = want.Level()
+	}
+	switch level = t.Effort(level); {
+	case level == asked:
+	case level == "":
 		edit.Remove(effort)
+	case reasoning.Kind() == rawjson.Object:
+		edit.Set(reasoning, "effort", rawjson.Quoted(level))
 	default:
-		edit.Replace(effort, rawjson.Quoted(level))
+		edit.Set(holder, "reasoning", new(rawjson.Writer).Lit(`{"effort":`).String(level).Lit(`}`).Buf)
 	}
 }
 
 // patchHistory removes disowned reasoning, and the item ids that the seat would refuse: those that
 // it never issued, and those that it ties to reasoning which is now gone.
 func patchHistory(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
-	orphaned := false
+	orphaned, needsTurn := false, t.Quirks.Refused(llm.RefusesUserAfterTool)
 	for i := range r.Messages {
 		m := &r.Messages[i]
 		if m.Role != llm.Assistant {
-			orphaned = false
+			if orphaned = false; needsTurn && llm.FollowsResult(r.Messages, i) {
+				llm.InsertBefore(edit, m.Src, `{"type":"message","role":"assistant","content":"`+llm.Acknowledgement+`"}`)
+				t.Dropped.Add(llm.AcknowledgementNote)
+			}
 			continue
 		}
 		id, p := m.Src.Get("id"), &llm.Part{Kind: llm.Text}

@@ -2,6 +2,7 @@ package responses
 
 import (
 	"cmp"
+	"slices"
 
 	"proxyd/internal/llm"
 	"proxyd/internal/rawjson"
@@ -20,8 +21,14 @@ func (Dialect) WriteRequest(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 	w.Lit(`]`)
 	writeTools(w, r)
 	writeSampling(w, r, t)
-	writeEffort(w, r.Reasoning, t)
+	want := r.Reasoning
+	if level := want.Level(); r.OnlySearches() && (level == "none" || level == "minimal") && slices.Contains(t.Quirks.Efforts, "minimal") {
+		want = llm.ReasoningRequest{Mode: llm.ReasoningOn, Effort: "low"} // OpenAI does not search at minimal effort
+		t.Dropped.Add("effort(" + level + "->low)")
+	}
+	writeEffort(w, want, t)
 	writeFormat(w, &r.Format)
+	llm.WriteCacheHints(w, r, t)
 	w.Lit(`"store":false,"stream":`).Bool(r.Stream).Lit(`}`)
 }
 

@@ -94,7 +94,7 @@ func TestPatch(t *testing.T) {
 	}{
 		{"nothing to do", llm.Fit{}, ` "input" : [` + own + call + `], "new":1e999`, ` "input" : [` + own + call + `], "new":1e999`, ""},
 		{"limit", llm.Fit{MaxTokens: 99}, `"input":""`, `"input":"","max_output_tokens":99`, ""},
-		{"quirks", llm.Fit{}, options, `"input":"","reasoning":{"effort":"high"}`, "temperature effort(max->high)"},
+		{"quirks", llm.Fit{}, options, `"input":"","reasoning":{"effort":"high"}`, "effort(max->high) temperature"},
 		{"verbatim", llm.Fit{Verbatim: true}, options, options, ""},
 		{"another's reasoning", llm.Fit{}, `"input":[` + sealed + call + `,` + own + call + `]`, `"input":[` + bareCall + `,` + own + call + `]`, "reasoning"},
 		{"refused reasoning", llm.Fit{NoReasoning: true}, `"input":[` + own + call + later, `"input":[` + bareCall + later, "reasoning"},

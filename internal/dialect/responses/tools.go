@@ -8,16 +8,22 @@ import (
 )
 
 // declareTools adds every entry of a list of tools to the request, and the members of its namespaces.
-func declareTools(r *llm.Request, list rawjson.Value, namespace rawjson.Str) {
-	for entry := range list.Items() {
+func declareTools(r *llm.Request, list rawjson.Value) { declareEntries(r, list, nil, false) }
+
+func declareEntries(r *llm.Request, list rawjson.Value, namespace rawjson.Str, nested bool) {
+	for entry := range r.Each(list) {
 		kind := entry.Get("type")
 		if kind.Is("namespace") && entry.Get("tools").Kind() == rawjson.Array {
-			declareNamespace(r, entry)
+			declareNamespace(r, entry, nested)
 			continue
 		}
 		tool := parseTool(entry, kind)
 		tool.Namespace = namespace
-		r.Tools = append(r.Tools, tool)
+		if _, searches := tool.Type.CutPrefix(webSearchTool); searches && tool.Kind == llm.Vendor {
+			filters := entry.Get("filters")
+			tool.Search = r.NewSearch(filters.Get("allowed_domains"), filters.Get("blocked_domains"))
+		}
+		r.AddTool(tool)
 		if tool.Kind <= llm.Custom {
 			noteToolExtras(r, entry)
 		}
@@ -25,10 +31,17 @@ func declareTools(r *llm.Request, list rawjson.Value, namespace rawjson.Str) {
 }
 
 // declareNamespace puts the namespace's description on its first tool, as other dialects have no other place for it.
-func declareNamespace(r *llm.Request, entry rawjson.Value) {
+func declareNamespace(r *llm.Request, entry rawjson.Value, nested bool) {
+	const longestName = 256 // far more than OpenAI takes
 	first, name := len(r.Tools), entry.Get("name").Str()
-	declareTools(r, entry.Get("tools"), name)
-	if about := entry.Get("description").Str(); len(r.Tools) > first && !about.IsBlank() {
+	if len(name) > longestName { // everything that handles a tool handles this name again
+		r.Native.Add("namespace")
+		name = rawjson.Str("namespace")
+	}
+	declareEntries(r, entry.Get("tools"), name, true)
+	if about := entry.Get("description").Str(); nested && !about.IsBlank() {
+		r.Extras.Add("namespace.description") // each level would copy all those within it
+	} else if len(r.Tools) > first && !about.IsBlank() {
 		tool := &r.Tools[first]
 		tool.Description = slices.Concat(tool.Description, rawjson.Str(`\n\nAbout the `), name, rawjson.Str(" tools: "), about).TrimLeft()
 	}
@@ -64,7 +77,7 @@ func isHosted(kind rawjson.Str) bool {
 	case searchTool, "file_search", "code_interpreter", "image_generation", "mcp", "programmatic_tool_calling", "x_search":
 		return true
 	}
-	_, webSearch := kind.CutPrefix("web_search") // with its previews and dated versions
+	_, webSearch := kind.CutPrefix(webSearchTool) // with its previews and dated versions
 	return webSearch
 }
 
@@ -109,7 +122,7 @@ func parseChoice(r *llm.Request, choice rawjson.Value) {
 		r.Choice.Mode = choiceMode(choice)
 	case choice.Get("type").Is("allowed_tools"):
 		r.Choice.Mode = max(choiceMode(choice.Get("mode")), llm.ChoiceAuto)
-		for entry := range choice.Get("tools").Items() {
+		for entry := range r.Each(choice.Get("tools")) {
 			r.Choice.Allowed = append(r.Choice.Allowed, label(entry))
 		}
 		if len(r.Choice.Allowed) == 0 {
