@@ -105,7 +105,7 @@ func sharedCases() []optionCase {
 		{`"max_completion_tokens":9`, llm.Quirks{MaxTokensField: "max_tokens"}, `"max_tokens":9`, ""},
 		{`"reasoning_effort":"max"`, thinks("effort"), `"reasoning_effort":"high"`, "effort(max->high)"},
 		{`"reasoning_effort":"low"`, thinks("object"), `"reasoning":{"effort":"low"}`, ""},
-		{`"reasoning_effort":"none"`, thinks("object"), `"reasoning":{"enabled":false}`, ""},
+		{`"reasoning_effort":"none"`, thinks("object"), `"reasoning":{"effort":"low"}`, "effort(none->low)"},
 		{`"reasoning":{"max_tokens":2000}`, thinks("object"), `"reasoning":{"max_tokens":2000}`, ""},
 		{`"reasoning":{"max_tokens":2000}`, thinks("effort"), `"reasoning_effort":"low"`, "thinking_budget"},
 		{`"reasoning_effort":"none"`, thinks("effort", "toggle"), `"thinking":{"type":"disabled"}`, ""},

@@ -59,7 +59,7 @@ func TestInliningIsBounded(t *testing.T) {
 		schema += fmt.Sprintf(`"d%d":{"properties":{"a":{"$ref":"#/$defs/d%d"},"b":{"$ref":"#/$defs/d%[2]d"}}},`, i, i+1)
 	}
 	got, notes := narrowed(t, schema+`"d40":{}}}`)
-	if len(got) > 64<<10 || !json.Valid([]byte(got)) {
+	if len(got) > growthAllowance || !json.Valid([]byte(got)) {
 		t.Errorf("%d bytes, valid: %v", len(got), json.Valid([]byte(got)))
 	}
 	same(t, notes, "[schema($ref)]")
