@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"net/http"
 	"strings"
+	"time"
 
 	"proxyd/internal/config"
 	"proxyd/internal/llm"
@@ -12,8 +13,8 @@ import (
 	"proxyd/internal/seat"
 )
 
-// maxAgentName bounds a name that a caller gives itself, in bytes.
-const maxAgentName = 64
+// MaxAgentName bounds a name that the config does not list, in bytes.
+const MaxAgentName = 64
 
 // Grant is a caller that has been let in.
 type Grant struct {
@@ -29,19 +30,18 @@ func Identify(cfg *config.Config, r *http.Request) (Grant, *llm.Error) {
 	if refusal := guard(cfg, r, !cfg.AllowAnonymous); refusal != nil {
 		return Grant{}, refusal
 	}
-	login, owner := takeKeys(cfg, r)
+	login, holder := takeKeys(cfg, r)
 	var name string
 	switch {
 	case r.TLS != nil && len(r.TLS.VerifiedChains) > 0:
 		name = r.TLS.VerifiedChains[0][0].Subject.CommonName
-		if owner == nil && isForeignOrigin(r) { // a browser presents its certificate for any page that asks
+		if holder.name == "" && isForeignOrigin(r) { // a browser presents its certificate for any page that asks
 			return Grant{}, errForeignOrigin()
 		}
-	case owner != nil:
-		name = owner.Name
+	case holder.name != "":
+		name = holder.name
 	case authenticates(cfg):
-		return Grant{}, &llm.Error{Status: http.StatusUnauthorized,
-			Message: "proxyd needs one of its own agent keys, as x-sanctum-key, x-api-key, x-goog-api-key or a bearer token"}
+		return Grant{}, holder.refusal()
 	default:
 		name = cmp.Or(strings.TrimSpace(r.Header.Get("X-Sanctum-Agent")), ClientName(r.UserAgent()))
 	}
@@ -54,7 +54,7 @@ func Identify(cfg *config.Config, r *http.Request) (Grant, *llm.Error) {
 func CallerOf(cfg *config.Config, name string, h http.Header) route.Caller {
 	agent := cfg.Agent(name)
 	if agent.Name != name {
-		name = route.Clip(strings.ToValidUTF8(cmp.Or(name, "unknown"), "?"), maxAgentName)
+		name = route.Clip(strings.ToValidUTF8(cmp.Or(name, "unknown"), "?"), MaxAgentName)
 	}
 	return route.Caller{
 		Name:       name,
@@ -66,17 +66,43 @@ func CallerOf(cfg *config.Config, name string, h http.Header) route.Caller {
 	}
 }
 
-// takeKeys finds the owner of the first proxyd key among the credentials, and returns the rest as the caller's own login.
-func takeKeys(cfg *config.Config, r *http.Request) (login seat.Login, owner *config.Agent) {
+// keyHolder is what the proxyd keys of a request say of its caller.
+type keyHolder struct {
+	name   string // the owner of the first good one
+	lapsed string // the state of an issued one that is no longer good
+}
+
+// take reports whether text is a proxyd key, good or not.
+func (h *keyHolder) take(cfg *config.Config, text string) bool {
+	if cfg.HasKeys() {
+		if agent := cfg.AgentByKey(text); agent != nil {
+			h.name = cmp.Or(h.name, agent.Name)
+			return true
+		}
+		if key, issued := cfg.IssuedKey(text); issued {
+			if state := key.State(time.Now()); state == config.KeyActive {
+				h.name = cmp.Or(h.name, key.Agent)
+			} else {
+				h.lapsed = state
+			}
+		}
+	}
+	return strings.HasPrefix(text, KeyPrefix)
+}
+
+func (h *keyHolder) refusal() *llm.Error {
+	message := "proxyd needs one of its own agent keys, as x-sanctum-key, x-api-key, x-goog-api-key or a bearer token"
+	if h.lapsed != "" {
+		message = "this proxyd key is " + h.lapsed + ": ask whoever runs proxyd for a new one"
+	}
+	return &llm.Error{Status: http.StatusUnauthorized, Message: message}
+}
+
+// takeKeys takes the proxyd keys from among the credentials, and returns the rest as the caller's own login.
+func takeKeys(cfg *config.Config, r *http.Request) (login seat.Login, holder keyHolder) {
 	rest := func(value string) config.Secret {
-		if value == "" || !cfg.HasKeys() {
-			return config.Secret(value)
-		}
-		agent := cfg.AgentByKey(value)
-		if _, token, schemed := strings.Cut(value, " "); agent == nil && schemed {
-			agent = cfg.AgentByKey(strings.TrimSpace(token))
-		}
-		if owner = cmp.Or(owner, agent); agent != nil {
+		_, token, schemed := strings.Cut(value, " ")
+		if value == "" || holder.take(cfg, value) || schemed && holder.take(cfg, strings.TrimSpace(token)) {
 			return ""
 		}
 		return config.Secret(value)
@@ -87,5 +113,5 @@ func takeKeys(cfg *config.Config, r *http.Request) (login seat.Login, owner *con
 	}
 	rest(r.Header.Get("X-Sanctum-Key"))
 	login.APIKey, login.GoogleKey, login.Authorization = rest(r.Header.Get("X-Api-Key")), rest(googleKey), rest(r.Header.Get("Authorization"))
-	return login, owner
+	return login, holder
 }

@@ -66,6 +66,7 @@ func newRootCommand() *cobra.Command {
 		newExplainCommand(g),
 		newProbeCommand(g),
 		newInitCommand(g),
+		newKeysCommand(g),
 		newRunCommand(g),
 		newServeCommand(g),
 		newServiceCommand(g),

@@ -51,7 +51,8 @@ func newServeCommand(g *globals) *cobra.Command {
 		Long: `Run the proxy, logging to standard error.
 
 Edits of the config, key files and certificates apply within two seconds, or at once on SIGHUP.
-SIGTERM or Ctrl-C lets open replies finish; a second one ends them with an error.`,
+SIGTERM or Ctrl-C lets open replies finish; a second one ends them with an error.
+Meanwhile a new proxyd with the same state_dir may start, and takes over the port.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			level, err := flags.check()
@@ -79,7 +80,10 @@ func serve(ctx context.Context, options daemon.Options, drainTimeout time.Durati
 
 	limitMemory()
 
+	starting, started := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	options.Starting = starting
 	d, err := daemon.Start(options)
+	started()
 	if err != nil {
 		return err
 	}
@@ -104,7 +108,7 @@ func serve(ctx context.Context, options daemon.Options, drainTimeout time.Durati
 // The limit is soft, and above what the bodies in memory may add up to.
 func limitMemory() {
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(1536 << 20)
+		debug.SetMemoryLimit(1024 << 20)
 	}
 }
 

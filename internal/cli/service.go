@@ -47,6 +47,7 @@ func (s *serviceCommand) command() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			s.fitDrain(cmd, manager)
 			said, err := run(manager)
 			_, writeErr := io.WriteString(cmd.OutOrStdout(), said)
 			return errors.Join(err, writeErr)
@@ -56,6 +57,10 @@ func (s *serviceCommand) command() *cobra.Command {
 	show := sub("print", "Print the definition that install would write", s.print)
 	s.flags.add(install)
 	s.flags.add(show)
+	for _, cmd := range []*cobra.Command{install, show} {
+		drain := cmd.Flags().Lookup("drain-timeout")
+		drain.DefValue, drain.Usage = "0", drain.Usage+" (default: as long as the service manager allows)"
+	}
 	show.Flags().StringVar(&s.manager, "for", service.Native(runtime.GOOS), "launchd or systemd")
 
 	cmd := &cobra.Command{
@@ -66,6 +71,21 @@ func (s *serviceCommand) command() *cobra.Command {
 	}
 	cmd.AddCommand(install, show, sub("uninstall", "Stop the service and remove it, keeping config and state", s.uninstall))
 	return cmd
+}
+
+// fitDrain ends the drain before the manager kills the daemon, so that open replies get an error and spend is stored.
+func (s *serviceCommand) fitDrain(cmd *cobra.Command, manager *service.Manager) {
+	longest, asked := manager.StopLimit-stopMargin, s.flags.drainTimeout
+	switch {
+	case !cmd.Flags().Changed("drain-timeout"):
+		s.flags.drainTimeout = longest
+	case asked <= longest:
+	case manager.AlwaysLimits:
+		s.flags.drainTimeout = longest
+		cmd.PrintErrf("%s kills a service %s after asking it to stop, so the drain is %s rather than %s.\n", s.manager, manager.StopLimit, longest, asked)
+	default:
+		cmd.PrintErrf("When the machine shuts down, %s waits only %s, and may cut a drain of %s short.\n", s.manager, manager.StopLimit, asked)
+	}
 }
 
 func (s *serviceCommand) job() (service.Job, error) {

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"proxyd/internal/access"
 	"proxyd/internal/config"
 	"proxyd/internal/console"
 	"proxyd/internal/fleet"
@@ -21,12 +22,15 @@ import (
 	"proxyd/internal/ratelimit"
 	"proxyd/internal/route"
 	"proxyd/internal/seat"
+	"proxyd/internal/store"
 )
 
 // Options say what to serve.
 type Options struct {
 	ConfigPath string       // the value of --config; empty for the environment's, or the default
 	Log        *slog.Logger // nil discards
+	// Starting, if set, ends the wait for a predecessor's port. It has no hold on a daemon that has started.
+	Starting context.Context
 }
 
 // Daemon is a running proxyd.
@@ -36,18 +40,20 @@ type Daemon struct {
 	url                    string
 	exposed                bool // the listener is not on loopback
 
-	fleet   *fleet.Fleet // nil on one machine
-	ledger  *ledger.Ledger
-	journal *journal.Journal
-	seats   *seat.Roster
-	proxy   *proxy.Proxy
-	console *console.Console
-	server  *http.Server
+	fleet    *fleet.Fleet // nil on one machine
+	keys     *access.Keyring
+	ledger   *ledger.Ledger
+	journal  *journal.Journal
+	seats    *seat.Roster
+	proxy    *proxy.Proxy
+	console  *console.Console
+	server   *http.Server
+	listener net.Listener
 
 	state     atomic.Pointer[state]
 	reloading sync.Mutex // held to replace state
 
-	door         door
+	inFlight     inFlight
 	workers      sync.WaitGroup
 	stopWatching context.CancelFunc
 	failed       chan error
@@ -56,9 +62,9 @@ type Daemon struct {
 }
 
 // Start returns once the daemon is listening. The caller must Shutdown.
-func Start(o Options) (*Daemon, error) { return start(o, defaultLimits(), defaultPace()) }
+func Start(o Options) (*Daemon, error) { return start(o, defaultLimits(), defaultWatchTimes()) }
 
-func start(o Options, lim limits, p pace) (*Daemon, error) {
+func start(o Options, lim limits, times watchTimes) (*Daemon, error) {
 	d := &Daemon{configFlag: o.ConfigPath, log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)), failed: make(chan error, 1)}
 	d.configPath, _ = config.Locate(o.ConfigPath)
 	if err := d.loadFirst(); err != nil {
@@ -66,12 +72,12 @@ func start(o Options, lim limits, p pace) (*Daemon, error) {
 	}
 	cfg := d.Config()
 	// The port comes before the stores, so that a second daemon on the same config leaves them alone.
-	addr, listener, err := listen(cfg)
+	listener, err := d.takePort(cmp.Or(o.Starting, context.Background()), cfg)
 	if err != nil {
 		return nil, err
 	}
-	d.url, d.exposed = localURL(cfg, addr), !addr.IP.IsLoopback()
-	node, err := nodeName(cfg.StateDir, addr.Port)
+	d.listener, d.url, d.exposed = listener, localURL(cfg, portOf(listener)), !listener.Addr().(*net.TCPAddr).IP.IsLoopback()
+	node, err := nodeName(cfg.StateDir, portOf(listener))
 	if err == nil {
 		err = d.openParts(cfg, node)
 	}
@@ -88,7 +94,8 @@ func start(o Options, lim limits, p pace) (*Daemon, error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	d.stopWatching = cancel
 	d.workers.Go(func() { d.serve(listener) })
-	d.workers.Go(func() { d.watch(ctx, p) })
+	d.workers.Go(func() { d.watch(ctx, times) })
+	d.workers.Go(func() { d.followKeys(ctx, times.keys) })
 	return d, nil
 }
 
@@ -118,11 +125,16 @@ func (d *Daemon) openParts(cfg *config.Config, node string) (err error) {
 	var spend ledger.Shared
 	var cooldowns seat.SharedCooldowns
 	var rates ratelimit.Shared
+	var keys access.KeyStore
 	if url := cfg.Store.Reveal(); url != "" {
 		if d.fleet, err = fleet.Join(fleet.Options{URL: url, StateDir: cfg.StateDir, Log: d.log.With("node", node)}); err != nil {
 			return err
 		}
-		spend, cooldowns, rates = d.fleet.Spend(), d.fleet, d.fleet
+		spend, cooldowns, rates, keys = d.fleet.Spend(), d.fleet, d.fleet, d.fleet.Keys()
+	}
+	d.keys = access.NewKeyring(cfg.StateDir, keys, d.log)
+	if newer, ok := errors.AsType[*store.NewerError](d.syncKeys()); ok {
+		return newer
 	}
 	d.ledger, err = ledger.Open(ledger.Options{StateDir: cfg.StateDir, Shared: spend, Node: node, Log: d.log})
 	if err != nil {
@@ -140,7 +152,7 @@ func (d *Daemon) openParts(cfg *config.Config, node string) (err error) {
 		Config:        d.Config,
 		ConfigError:   func() error { return d.state.Load().refusal },
 		RestartNeeded: func() []string { return d.state.Load().restart },
-		Draining:      d.door.draining,
+		Draining:      d.inFlight.draining,
 		Proxy:         d.proxy,
 		Seats:         d.seats,
 		Ledger:        d.ledger,
@@ -162,6 +174,9 @@ func (d *Daemon) closeParts() (err error) {
 	if d.ledger != nil {
 		err = errors.Join(err, d.ledger.Close())
 	}
+	if d.keys != nil {
+		d.keys.Close()
+	}
 	if d.fleet != nil {
 		d.fleet.Close()
 	}
@@ -181,7 +196,7 @@ func (d *Daemon) serve(listener net.Listener) {
 			GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) { return d.state.Load().identity.config, nil },
 		})
 	}
-	if err := d.server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+	if err := d.server.Serve(listener); !errors.Is(err, http.ErrServerClosed) && !d.inFlight.draining() {
 		d.failed <- err
 	}
 }

@@ -68,21 +68,21 @@ type site struct {
 	dir, path  string
 	flag       string
 	limits     limits
-	pace       pace
+	times      watchTimes
 	logged     syncBuffer
 	httpClient *http.Client
 }
 
 // newSite's daemon reloads only when told to, unless the test calls watching.
 func newSite(t *testing.T) *site {
-	s := &site{t: t, dir: t.TempDir(), limits: defaultLimits(), pace: pace{poll: time.Hour}}
+	s := &site{t: t, dir: t.TempDir(), limits: defaultLimits(), times: watchTimes{poll: time.Hour, keys: 5 * time.Millisecond}}
 	s.path = filepath.Join(s.dir, "config.yaml")
 	s.flag, s.httpClient = s.path, newHTTPClient(t, nil)
 	return s
 }
 
 func (s *site) watching() *site {
-	s.pace = pace{poll: 5 * time.Millisecond, settle: 5 * time.Millisecond}
+	s.times = watchTimes{poll: 5 * time.Millisecond, settle: 5 * time.Millisecond, keys: 5 * time.Millisecond}
 	return s
 }
 
@@ -102,7 +102,7 @@ func (s *site) serve(config string) *site {
 func (s *site) start() *site {
 	s.t.Helper()
 	var err error
-	if s.Daemon, err = start(Options{ConfigPath: s.flag, Log: slog.New(&textHandler{out: &s.logged})}, s.limits, s.pace); err != nil {
+	if s.Daemon, err = start(Options{ConfigPath: s.flag, Log: slog.New(&textHandler{out: &s.logged})}, s.limits, s.times); err != nil {
 		s.t.Fatal(err)
 	}
 	s.t.Cleanup(func() {

@@ -39,28 +39,32 @@ func defaultLimits() limits {
 // windowsAddrInUse is WSAEADDRINUSE, which syscall.EADDRINUSE does not match.
 const windowsAddrInUse = syscall.Errno(10048)
 
-func listen(cfg *config.Config) (*net.TCPAddr, net.Listener, error) {
+var errPortInUse = errors.New("is already in use")
+
+func listen(cfg *config.Config) (net.Listener, error) {
 	address := net.JoinHostPort(cfg.Host, strconv.Itoa(cfg.Port))
 	listener, err := net.Listen("tcp", address)
 	if errors.Is(err, syscall.EADDRINUSE) || errors.Is(err, windowsAddrInUse) {
-		return nil, nil, fmt.Errorf("%s is already in use, perhaps by another proxyd (try `proxyd status`): stop that program, or set another `port` in the config", address)
+		return nil, fmt.Errorf("%s %w, perhaps by another proxyd (try `proxyd status`): stop that program, or set another `port` in the config", address, errPortInUse)
 	}
 	if err != nil {
-		return nil, nil, fmt.Errorf("cannot listen on %s (see `host` and `port` in the config): %w", address, err)
+		return nil, fmt.Errorf("cannot listen on %s (see `host` and `port` in the config): %w", address, err)
 	}
-	return listener.Addr().(*net.TCPAddr), socket.Listener(listener), nil
+	return socket.Listener(listener), nil
 }
 
+func portOf(listener net.Listener) int { return listener.Addr().(*net.TCPAddr).Port }
+
 // localURL is where a client on this machine finds the listener.
-func localURL(cfg *config.Config, addr *net.TCPAddr) string {
+func localURL(cfg *config.Config, port int) string {
 	scheme, host := "http://", cfg.Host
 	if cfg.TLSCert != "" {
 		scheme = "https://"
 	}
-	if addr.IP.IsUnspecified() {
+	if net.ParseIP(host).IsUnspecified() {
 		host = "127.0.0.1"
 	}
-	return scheme + net.JoinHostPort(host, strconv.Itoa(addr.Port))
+	return scheme + net.JoinHostPort(host, strconv.Itoa(port))
 }
 
 func newServer(handler http.Handler, lim limits, logger *slog.Logger) *http.Server {
@@ -73,8 +77,12 @@ func newServer(handler http.Handler, lim limits, logger *slog.Logger) *http.Serv
 		WriteTimeout:      lim.reply,
 		IdleTimeout:       lim.idle,
 		MaxHeaderBytes:    lim.headerBytes,
-		HTTP2:             &http.HTTP2Config{SendPingTimeout: time.Minute, WriteByteTimeout: lim.idle},
-		ErrorLog:          complaints,
+		HTTP2: &http.HTTP2Config{
+			SendPingTimeout: time.Minute, WriteByteTimeout: lim.idle,
+			// Small, since no request's share of memory covers these buffers.
+			MaxReceiveBufferPerConnection: 256 << 10, MaxReceiveBufferPerStream: 256 << 10, MaxReadFrameSize: 16 << 10,
+		},
+		ErrorLog: complaints,
 		ConnState: func(conn net.Conn, state http.ConnState) {
 			switch state {
 			case http.StateNew:

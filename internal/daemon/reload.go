@@ -13,10 +13,11 @@ import (
 // state is what a reload replaces, all at once. It never changes after it is stored.
 type state struct {
 	config   *config.Config
-	identity *identity   // nil without TLS
-	files    fingerprint // as they were before the last load, whether or not that was refused
-	refusal  error       // why the files on disk are not the ones in use
-	restart  []string    // the settings whose change waits for a restart
+	keys     config.IssuedKeys // those that config knows
+	identity *identity         // nil without TLS
+	files    fingerprint       // as they were before the last load, whether or not that was refused
+	refusal  error             // why the files on disk are not the ones in use
+	restart  []string          // the settings whose change waits for a restart
 }
 
 // Reload applies the config, key files and certificates as they are now. Open requests keep the config
@@ -24,7 +25,7 @@ type state struct {
 func (d *Daemon) Reload() error {
 	d.reloading.Lock()
 	defer d.reloading.Unlock()
-	if d.door.draining() {
+	if d.inFlight.draining() {
 		return errors.New("proxyd is shutting down")
 	}
 	err := d.reload(d.state.Load().files.again())
@@ -68,7 +69,8 @@ func (d *Daemon) prepare(running *state, files fingerprint) (*state, error) {
 		// Editors remove a file on the way to saving it, and the built-in config has no keys and no private seats.
 		return nil, fmt.Errorf("%s is gone: restore it, or restart proxyd to use the built-in config", running.config.Path)
 	}
-	next := &state{files: files.of(append([]string{d.configPath}, loaded.Files()...))}
+	loaded = loaded.WithIssuedKeys(running.keys)
+	next := &state{keys: running.keys, files: files.of(append([]string{d.configPath}, loaded.Files()...))}
 	// Certificates that wait for a restart are loaded too, so that the restart holds no surprise.
 	if next.identity, err = loadIdentity(loaded); err != nil {
 		return nil, err

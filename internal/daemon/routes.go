@@ -17,11 +17,11 @@ func (d *Daemon) routes() http.Handler {
 	mux := http.NewServeMux()
 	d.console.Register(mux)
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		if !d.door.enter() {
+		if !d.inFlight.enter() {
 			d.refuseAndClose(w, r, "proxyd is shutting down: try again in a moment")
 			return
 		}
-		defer d.door.leave()
+		defer d.inFlight.leave()
 		// A model may take any time to answer, so the proxy bounds each write instead.
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Time{})
 		models.ServeHTTP(w, r)

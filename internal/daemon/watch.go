@@ -10,13 +10,26 @@ import (
 	"time"
 )
 
-// pace says how files are watched. Its two times add up to under the 2 s in which an edit takes effect.
-type pace struct {
-	poll   time.Duration
+// watchTimes says how often the daemon looks for changes, each of which must take effect within 2 s.
+type watchTimes struct {
+	keys   time.Duration // for issued keys; twice this if one goes from a file through the shared store
+	poll   time.Duration // for files
 	settle time.Duration // how long changed files must stay as they are to count as saved
 }
 
-func defaultPace() pace { return pace{poll: time.Second, settle: 600 * time.Millisecond} }
+func defaultWatchTimes() watchTimes {
+	return watchTimes{keys: 400 * time.Millisecond, poll: time.Second, settle: 600 * time.Millisecond}
+}
+
+// pause waits, and reports whether ctx is still live.
+func pause(ctx context.Context, length time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(length):
+		return true
+	}
+}
 
 // maxHashed bounds the read of a path that names something huge by mistake.
 const maxHashed = 16 << 20
@@ -59,8 +72,8 @@ func hashFile(path string) (sum [sha256.Size]byte) {
 }
 
 // watch follows the files until ctx ends.
-func (d *Daemon) watch(ctx context.Context, p pace) {
-	poll, daily := time.NewTicker(p.poll), time.NewTicker(24*time.Hour)
+func (d *Daemon) watch(ctx context.Context, times watchTimes) {
+	poll, daily := time.NewTicker(times.poll), time.NewTicker(24*time.Hour)
 	defer poll.Stop()
 	defer daily.Stop()
 	for {
@@ -70,7 +83,7 @@ func (d *Daemon) watch(ctx context.Context, p pace) {
 		case <-daily.C:
 			d.warnOfExpiry()
 		case <-poll.C:
-			d.follow(ctx, p.settle)
+			d.follow(ctx, times.settle)
 		}
 	}
 }
@@ -83,14 +96,12 @@ func (d *Daemon) follow(ctx context.Context, settle time.Duration) {
 	if before.refusal == nil && maps.Equal(files, before.files) {
 		return
 	}
-	select {
-	case <-ctx.Done():
+	if !pause(ctx, settle) {
 		return
-	case <-time.After(settle):
 	}
 	d.reloading.Lock()
 	defer d.reloading.Unlock()
-	if d.state.Load() != before || !maps.Equal(files, files.again()) {
+	if !maps.Equal(d.state.Load().files, before.files) || !maps.Equal(files, files.again()) {
 		return
 	}
 	if err := d.reload(files); isUnlogged(err, before, files) {

@@ -22,7 +22,7 @@ func TestASaveInProgressIsNotAppliedAndAFinishedOneIsWithinTwoSeconds(t *testing
 			d := &Daemon{configFlag: s.path, configPath: s.path, log: log, seats: seat.NewRoster(seat.Options{Log: log})}
 			defer d.seats.Close()
 			check(d.loadFirst())
-			go d.watch(t.Context(), defaultPace())
+			go d.watch(t.Context(), defaultWatchTimes())
 
 			time.Sleep(offset + time.Millisecond)
 			check(os.WriteFile(s.path, []byte(firstHalf), 0o600))

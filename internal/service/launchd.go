@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 )
 
 const launchdLabel = "sanctum.proxyd"
@@ -16,13 +17,15 @@ func launchd(user User) *Manager {
 	domain := "gui/" + strconv.Itoa(user.UID)
 	target := domain + "/" + launchdLabel
 	return &Manager{
-		File:    file,
-		Logs:    "tail -f ~/Library/Logs/proxyd.log",
-		render:  func(job Job) string { return plist(job, log) },
-		folders: []string{filepath.Dir(file), filepath.Dir(log)},
-		loaded:  []string{"launchctl", "print", target},
-		stop:    []string{"launchctl", "bootout", target},
-		start:   [][]string{{"launchctl", "enable", target}, {"launchctl", "bootstrap", domain, file}},
+		File:         file,
+		Logs:         "tail -f ~/Library/Logs/proxyd.log",
+		StopLimit:    time.Minute,
+		AlwaysLimits: true,
+		render:       func(job Job) string { return plist(job, log) },
+		folders:      []string{filepath.Dir(file), filepath.Dir(log)},
+		loaded:       []string{"launchctl", "print", target},
+		stop:         []string{"launchctl", "bootout", target},
+		start:        [][]string{{"launchctl", "enable", target}, {"launchctl", "bootstrap", domain, file}},
 	}
 }
 

@@ -34,6 +34,10 @@ type Runner func(command []string) error
 type Manager struct {
 	File string // the job's definition
 	Logs string // the command that shows the log
+	// StopLimit is how long the manager lets a job take to stop when the machine shuts down, whatever the job asks for.
+	StopLimit time.Duration
+	// AlwaysLimits is set if that holds for every other stop too.
+	AlwaysLimits bool
 
 	render  func(Job) string
 	folders []string   // to exist before the job starts

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 const systemdUnit = "proxyd.service"
@@ -13,13 +14,14 @@ func systemd(user User) *Manager {
 	folder := filepath.Join(cmp.Or(user.ConfigHome, filepath.Join(user.Home, ".config")), "systemd", "user")
 	systemctl := func(args ...string) []string { return append([]string{"systemctl", "--user"}, args...) }
 	return &Manager{
-		File:    filepath.Join(folder, systemdUnit),
-		Logs:    "journalctl --user -u proxyd -f",
-		render:  unit,
-		folders: []string{folder},
-		stop:    systemctl("disable", "--now", systemdUnit),
-		start:   [][]string{systemctl("daemon-reload"), systemctl("enable", systemdUnit), systemctl("restart", systemdUnit)},
-		forget:  [][]string{systemctl("daemon-reload")},
+		File:      filepath.Join(folder, systemdUnit),
+		Logs:      "journalctl --user -u proxyd -f",
+		StopLimit: 2 * time.Minute, // what user@.service itself is given
+		render:    unit,
+		folders:   []string{folder},
+		stop:      systemctl("disable", "--now", systemdUnit),
+		start:     [][]string{systemctl("daemon-reload"), systemctl("enable", systemdUnit), systemctl("restart", systemdUnit)},
+		forget:    [][]string{systemctl("daemon-reload")},
 	}
 }
 
