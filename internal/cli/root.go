@@ -60,6 +60,7 @@ func newRootCommand() *cobra.Command {
 	root.PersistentFlags().StringVar(&g.configPath, "config", "",
 		"config file (default $SANCTUM_PROXY_CONFIG, else ~/.sanctum/sanctum-proxy/config.yaml)")
 	root.AddCommand(
+		newAlertsCommand(g),
 		newCertsCommand(g),
 		newCheckCommand(g),
 		newDemoCommand(),

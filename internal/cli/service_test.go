@@ -93,3 +93,18 @@ func TestServiceRefusesWhatWouldNotStart(t *testing.T) {
 		}
 	}
 }
+
+func TestAServicesDrainEndsBeforeItsManagerKillsIt(t *testing.T) {
+	c := newTeamConfig(t, "")
+	for _, want := range []struct{ flags, drain, stop, note string }{
+		{"--for launchd", ">45s<", "<integer>60<", ""},
+		{"--for launchd --drain-timeout 2m", ">45s<", "<integer>60<", "rather than 2m"},
+		{"--for systemd", `"1m45s"`, "TimeoutStopSec=120", ""},
+		{"--for systemd --drain-timeout 10m", `"10m0s"`, "TimeoutStopSec=615", "waits only 2m"},
+	} {
+		out, note := c.run(t, 0, strings.Fields("service print "+want.flags)...)
+		if !strings.Contains(out, want.drain) || !strings.Contains(out, want.stop) || !strings.Contains(note, want.note) || (note == "") != (want.note == "") {
+			t.Errorf("want %+v, got %s%s", want, out, note)
+		}
+	}
+}

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"proxyd/internal/access"
+	"proxyd/internal/alert"
 	"proxyd/internal/config"
 	"proxyd/internal/console"
 	"proxyd/internal/fleet"
@@ -20,7 +21,6 @@ import (
 	"proxyd/internal/ledger"
 	"proxyd/internal/proxy"
 	"proxyd/internal/ratelimit"
-	"proxyd/internal/route"
 	"proxyd/internal/seat"
 	"proxyd/internal/store"
 )
@@ -37,6 +37,7 @@ type Options struct {
 type Daemon struct {
 	configFlag, configPath string
 	log                    *slog.Logger
+	node                   string
 	url                    string
 	exposed                bool // the listener is not on loopback
 
@@ -46,6 +47,8 @@ type Daemon struct {
 	journal  *journal.Journal
 	seats    *seat.Roster
 	proxy    *proxy.Proxy
+	alerts   *alert.Watcher
+	tracing  tracing
 	console  *console.Console
 	server   *http.Server
 	listener net.Listener
@@ -77,9 +80,9 @@ func start(o Options, lim limits, times watchTimes) (*Daemon, error) {
 		return nil, err
 	}
 	d.listener, d.url, d.exposed = listener, localURL(cfg, portOf(listener)), !listener.Addr().(*net.TCPAddr).IP.IsLoopback()
-	node, err := nodeName(cfg.StateDir, portOf(listener))
+	d.node, err = nodeName(cfg.StateDir, portOf(listener))
 	if err == nil {
-		err = d.openParts(cfg, node)
+		err = d.openParts(cfg)
 	}
 	if err != nil {
 		return nil, errors.Join(err, d.closeParts(), listener.Close())
@@ -87,7 +90,7 @@ func start(o Options, lim limits, times watchTimes) (*Daemon, error) {
 
 	build := Build()
 	d.log.Info("listening on "+d.url, "host", cfg.Host, "config", cmp.Or(cfg.Path, "built-in"), "seats", len(cfg.Seats),
-		"node", node, "version", build.Version, "git_sha", build.GitSHA)
+		"node", d.node, "version", build.Version, "git_sha", build.GitSHA)
 	d.logWarnings()
 
 	d.server = newServer(d.routes(), lim, d.log)
@@ -96,6 +99,7 @@ func start(o Options, lim limits, times watchTimes) (*Daemon, error) {
 	d.workers.Go(func() { d.serve(listener) })
 	d.workers.Go(func() { d.watch(ctx, times) })
 	d.workers.Go(func() { d.followKeys(ctx, times.keys) })
+	d.workers.Go(func() { d.watchForAlerts(ctx, times.alerts) })
 	return d, nil
 }
 
@@ -104,6 +108,8 @@ func (d *Daemon) URL() string { return d.url }
 
 // Config is the config that new requests get.
 func (d *Daemon) Config() *config.Config { return d.state.Load().config }
+
+func (d *Daemon) refusal() error { return d.state.Load().refusal }
 
 // Failed yields the error of a listener that has broken. The daemon still needs its Shutdown.
 func (d *Daemon) Failed() <-chan error { return d.failed }
@@ -121,22 +127,24 @@ func (d *Daemon) loadFirst() error {
 	return err
 }
 
-func (d *Daemon) openParts(cfg *config.Config, node string) (err error) {
+func (d *Daemon) openParts(cfg *config.Config) (err error) {
 	var spend ledger.Shared
 	var cooldowns seat.SharedCooldowns
 	var rates ratelimit.Shared
 	var keys access.KeyStore
+	var announced alert.Shared
 	if url := cfg.Store.Reveal(); url != "" {
-		if d.fleet, err = fleet.Join(fleet.Options{URL: url, StateDir: cfg.StateDir, Log: d.log.With("node", node)}); err != nil {
+		if d.fleet, err = fleet.Join(fleet.Options{URL: url, StateDir: cfg.StateDir, Log: d.log.With("node", d.node)}); err != nil {
 			return err
 		}
-		spend, cooldowns, rates, keys = d.fleet.Spend(), d.fleet, d.fleet, d.fleet.Keys()
+		spend, cooldowns, rates = d.fleet.Spend(), d.fleet, d.fleet
+		keys, announced = d.fleet.Keys(), d.fleet
 	}
 	d.keys = access.NewKeyring(cfg.StateDir, keys, d.log)
 	if newer, ok := errors.AsType[*store.NewerError](d.syncKeys()); ok {
 		return newer
 	}
-	d.ledger, err = ledger.Open(ledger.Options{StateDir: cfg.StateDir, Shared: spend, Node: node, Log: d.log})
+	d.ledger, err = ledger.Open(ledger.Options{StateDir: cfg.StateDir, Shared: spend, Node: d.node, Log: d.log})
 	if err != nil {
 		return err
 	}
@@ -147,10 +155,14 @@ func (d *Daemon) openParts(cfg *config.Config, node string) (err error) {
 	if err := d.seats.Apply(cfg); err != nil {
 		return err
 	}
-	d.proxy = proxy.New(proxy.Options{Config: d.Config, Seats: d.seats, Ledger: d.ledger, SharedRates: rates, Node: node, Log: d.log, Observe: d.observe})
+	d.proxy = proxy.New(proxy.Options{Config: d.Config, Seats: d.seats, Ledger: d.ledger, SharedRates: rates, Node: d.node, Log: d.log, Observe: d.observe})
+	d.alerts = alert.New(alert.Options{
+		Config: d.Config, ConfigError: d.refusal, Health: d.seats.Health, Standings: d.ledger.Standings,
+		Shared: announced, Node: d.node, Log: d.log,
+	})
 	d.console = console.New(console.Options{
 		Config:        d.Config,
-		ConfigError:   func() error { return d.state.Load().refusal },
+		ConfigError:   d.refusal,
 		RestartNeeded: func() []string { return d.state.Load().restart },
 		Draining:      d.inFlight.draining,
 		Proxy:         d.proxy,
@@ -158,7 +170,7 @@ func (d *Daemon) openParts(cfg *config.Config, node string) (err error) {
 		Ledger:        d.ledger,
 		Journal:       d.journal,
 		Build:         Build(),
-		Node:          node,
+		Node:          d.node,
 	})
 	return nil
 }
@@ -180,13 +192,12 @@ func (d *Daemon) closeParts() (err error) {
 	if d.fleet != nil {
 		d.fleet.Close()
 	}
+	// These wait for other people's servers, so they come after all that is stored.
+	if d.alerts != nil {
+		d.alerts.Close()
+	}
+	d.tracing.close()
 	return err
-}
-
-func (d *Daemon) observe(rec *route.Record) {
-	logRequest(d.log.Handler(), rec)
-	d.console.Observe(rec)
-	d.journal.Add(rec)
 }
 
 func (d *Daemon) serve(listener net.Listener) {

@@ -75,14 +75,14 @@ type site struct {
 
 // newSite's daemon reloads only when told to, unless the test calls watching.
 func newSite(t *testing.T) *site {
-	s := &site{t: t, dir: t.TempDir(), limits: defaultLimits(), times: watchTimes{poll: time.Hour, keys: 5 * time.Millisecond}}
+	s := &site{t: t, dir: t.TempDir(), limits: defaultLimits(), times: watchTimes{poll: time.Hour, keys: 5 * time.Millisecond, alerts: 5 * time.Millisecond}}
 	s.path = filepath.Join(s.dir, "config.yaml")
 	s.flag, s.httpClient = s.path, newHTTPClient(t, nil)
 	return s
 }
 
 func (s *site) watching() *site {
-	s.times = watchTimes{poll: 5 * time.Millisecond, settle: 5 * time.Millisecond, keys: 5 * time.Millisecond}
+	s.times = watchTimes{poll: 5 * time.Millisecond, settle: 5 * time.Millisecond, keys: 5 * time.Millisecond, alerts: 5 * time.Millisecond}
 	return s
 }
 

@@ -115,7 +115,8 @@ func TestARefusedFileLeavesTheOldConfigServing(t *testing.T) {
 func TestARefusalIsLoggedOnceAndCuredByTheFileItNames(t *testing.T) {
 	url := startSeat(t, say("hello")).URL
 	s := newSite(t).serve(oneSeat(url))
-	s.save("config.yaml", oneSeat(url, "agents: {boss: {key_file: boss.key}}"))
+	s.save("boss.key", "same-key")
+	s.save("config.yaml", oneSeat(url, "agents: {boss: {key_file: boss.key}, other: {key: same-key}}"))
 	for range 3 {
 		s.follow(t.Context(), 0)
 	}
@@ -170,7 +171,7 @@ func TestADefaultFileThatAppearsIsUsedAndNeverGivesWayToTheBuiltIn(t *testing.T)
 	d := &Daemon{log: slog.New(slog.DiscardHandler)}
 	d.configPath, _ = config.Locate("")
 	check(d.loadFirst())
-	check(d.openParts(d.Config(), "test"))
+	check(d.openParts(d.Config()))
 	defer func() { check(d.closeParts()) }()
 
 	check(os.MkdirAll(filepath.Dir(d.configPath), 0o700))

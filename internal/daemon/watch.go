@@ -12,13 +12,14 @@ import (
 
 // watchTimes says how often the daemon looks for changes, each of which must take effect within 2 s.
 type watchTimes struct {
+	alerts time.Duration // for what to announce
 	keys   time.Duration // for issued keys; twice this if one goes from a file through the shared store
 	poll   time.Duration // for files
 	settle time.Duration // how long changed files must stay as they are to count as saved
 }
 
 func defaultWatchTimes() watchTimes {
-	return watchTimes{keys: 400 * time.Millisecond, poll: time.Second, settle: 600 * time.Millisecond}
+	return watchTimes{alerts: 500 * time.Millisecond, keys: 400 * time.Millisecond, poll: time.Second, settle: 600 * time.Millisecond}
 }
 
 // pause waits, and reports whether ctx is still live.
