@@ -66,6 +66,7 @@ func newRootCommand() *cobra.Command {
 		newDemoCommand(),
 		newExplainCommand(g),
 		newProbeCommand(g),
+		newImportCommand(g),
 		newInitCommand(g),
 		newKeysCommand(g),
 		newRunCommand(g),

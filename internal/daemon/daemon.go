@@ -93,10 +93,11 @@ func start(o Options, lim limits, times watchTimes) (*Daemon, error) {
 		"node", d.node, "version", build.Version, "git_sha", build.GitSHA)
 	d.logWarnings()
 
-	d.server = newServer(d.routes(), lim, d.log)
+	var waiting *lobby
+	d.server, waiting = newServer(d.routes(), lim, d.log)
 	ctx, cancel := context.WithCancel(context.Background())
 	d.stopWatching = cancel
-	d.workers.Go(func() { d.serve(listener) })
+	d.workers.Go(func() { d.serve(waiting.listen(listener)) })
 	d.workers.Go(func() { d.watch(ctx, times) })
 	d.workers.Go(func() { d.followKeys(ctx, times.keys) })
 	d.workers.Go(func() { d.watchForAlerts(ctx, times.alerts) })

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -67,9 +66,9 @@ func localURL(cfg *config.Config, port int) string {
 	return scheme + net.JoinHostPort(host, strconv.Itoa(port))
 }
 
-func newServer(handler http.Handler, lim limits, logger *slog.Logger) *http.Server {
+func newServer(handler http.Handler, lim limits, logger *slog.Logger) (*http.Server, *lobby) {
 	complaints := log.New(&connectionLog{log: logger, limiter: rate.NewLimiter(rate.Every(6*time.Second), 10)}, "", 0)
-	var open atomic.Int64
+	waiting := &lobby{connections: lim.connections, complaints: complaints}
 	return &http.Server{
 		Handler:           handler,
 		ReadHeaderTimeout: lim.header,
@@ -82,19 +81,9 @@ func newServer(handler http.Handler, lim limits, logger *slog.Logger) *http.Serv
 			// Small, since no request's share of memory covers these buffers.
 			MaxReceiveBufferPerConnection: 256 << 10, MaxReceiveBufferPerStream: 256 << 10, MaxReadFrameSize: 16 << 10,
 		},
-		ErrorLog: complaints,
-		ConnState: func(conn net.Conn, state http.ConnState) {
-			switch state {
-			case http.StateNew:
-				if open.Add(1) > lim.connections {
-					complaints.Printf("refused a connection from %s: %d are open", conn.RemoteAddr(), lim.connections)
-					_ = conn.Close()
-				}
-			case http.StateClosed, http.StateHijacked:
-				open.Add(-1)
-			}
-		},
-	}
+		ErrorLog:  complaints,
+		ConnState: waiting.note,
+	}, waiting
 }
 
 // connectionLog passes on net/http's complaints, such as failed handshakes. Strangers can cause

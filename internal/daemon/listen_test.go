@@ -69,16 +69,15 @@ func TestTheListenersTimeLimitsDoNotCutALongReply(t *testing.T) {
 	})
 }
 
-func TestConnectionsPastTheLimitAreClosedUntilOthersLeave(t *testing.T) {
+func TestAtTheLimitAnIdleConnectionMakesRoom(t *testing.T) {
 	s := newSite(t)
 	s.limits.connections = 1
 	s.serve(oneSeat(startSeat(t, say("hello")).URL))
-	first := s.dial("")
-	if said := untilClosed(t, s.dial(healthRequest+"\r\n")); said != "" || !strings.Contains(s.logged.String(), "refused a connection") {
+	idle := s.dial("")
+	wantAnswer(t, s.client(), "a", "hello")
+	if said := untilClosed(t, idle); said != "" {
 		t.Errorf("got %q", said)
 	}
-	check(first.Close())
-	eventually(t, "there is room again", func() bool { return ask(s.client(), "a") == "hello" })
 }
 
 func TestAFailedStartSaysWhyAndHoldsNothing(t *testing.T) {
