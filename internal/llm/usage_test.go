@@ -14,8 +14,16 @@ func TestABillIsRoundedUp(t *testing.T) {
 		`{"cost":-1}`: none, `{"cost":"1"}`: none, `{"cost":1e999}`: none, `{}`: none,
 	} {
 		root, _ := new(rawjson.Doc).Parse([]byte(usage))
-		got := Usage{Billed: none}
+		got := Usage{Input: 1, Billed: none}
 		got.ReadBill(root)
-		same(t, got, Usage{Billed: want, HasBill: want != none})
+		same(t, got, Usage{Input: 1, Billed: want, HasBill: want != none})
+	}
+}
+
+func TestABillBesideAnHTTPErrorIsRead(t *testing.T) {
+	for body, want := range map[string]Micros{`{"error":{},"usage":{"cost":0.25}}`: 250_000, `{"usage":{"cost":0}}`: 0, `<html>`: 0} {
+		got, ok := BillOf([]byte(body))
+		same(t, got, want)
+		same(t, ok, want > 0)
 	}
 }

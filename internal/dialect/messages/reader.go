@@ -161,6 +161,11 @@ func (r *reader) start(i int, block rawjson.Value) {
 			state.input = rawjson.AppendEscaped(nil, input.Raw())
 		}
 	default:
+		for page := range block.Get("content").Items() {
+			if page.Get("type").Is("web_search_result") {
+				r.out.Cite(page.Get("url").Str(), page.Get("title").Str())
+			}
+		}
 		r.out.Open(i, llm.Opaque)
 		state.kind = llm.Opaque
 	}

@@ -123,7 +123,7 @@ func TestReadStream(t *testing.T) {
 		{"cut call in a completed response", `<call a f|{}!bad_reply/unavailable`, []string{done(0, cutCall), completed()}},
 		{"forgotten call", `<call a f|{!bad_reply/unavailable`, []string{added(0, function("a", "")), completed()}},
 		{"filtered", `refusal`, []string{incomplete("content_filter")}},
-		{"unknown reason", `!bad_reply/unavailable`, []string{incomplete("steered")}},
+		{"unknown reason", `length`, []string{incomplete("steered")}},
 		{"cut stream", `<text|a!stream_error/unavailable`, []string{delta("output_text", 0, "a"), "[DONE]"}},
 		{"not JSON", `!bad_reply/unavailable`, []string{`{"type":`}},
 		{"failed", `!stream_error/too_long`, []string{event("failed", `"response":{"error":{"code":"context_length_exceeded"}}`)}},
