@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"proxyd/internal/catalogue"
+	"proxyd/internal/config"
+)
+
+func newModelsUpdateCommand(g *globals) *cobra.Command {
+	var address string
+	cmd := &cobra.Command{
+		Use:   "update",
+		Short: "Fetch a newer catalogue of prices and sizes",
+		Long: `Fetch a newer catalogue into state_dir, to be laid over the built-in one. A running daemon follows it.
+
+Only prices, sizes and vision are taken from it. Nothing else in proxyd ever fetches one.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			path, err := config.LocateUpdatedCatalogue(g.configPath)
+			if err != nil {
+				return err
+			}
+			models, err := updateCatalogue(cmd.Context(), address, path)
+			if err != nil {
+				return fmt.Errorf("the catalogue is unchanged: %w", err)
+			}
+			newTerminal(cmd.OutOrStdout()).line(phrase{text: fmt.Sprintf("Saved %s to %s.", howMany(models, "model"), path)})
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&address, "url", "https://models.dev/api.json", "where to fetch it")
+	return cmd
+}
+
+func updateCatalogue(ctx context.Context, address, path string) (models int, err error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return 0, errors.New("--url is not a URL")
+	}
+	response, err := http.DefaultClient.Do(request)
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return 0, fmt.Errorf("the download failed: %w", failed.Err) // without the URL, which may hold a token
+	}
+	defer func() { _ = response.Body.Close() }()
+	if response.StatusCode != http.StatusOK {
+		return 0, fmt.Errorf("%s answered with status %d", request.URL.Host, response.StatusCode)
+	}
+	var text []byte
+	sheet, err := catalogue.ReadSheet(response.Body)
+	if err == nil {
+		text, models, err = sheet.Trim(time.Now().UTC().Format(time.DateOnly))
+	}
+	if err != nil {
+		return 0, fmt.Errorf("the download is no catalogue: %w", err)
+	}
+	return models, replaceWhole(path, text)
+}
+
+// replaceWhole leaves a reader of the file with all of the old text or all of the new.
+func replaceWhole(path string, text []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	draft := fmt.Sprintf("%s.%d", path, os.Getpid())
+	defer func() { _ = os.Remove(draft) }()
+	if err := os.WriteFile(draft, text, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(draft, path)
+}
