@@ -124,7 +124,11 @@ func (s Sheet) listing(id string) (Listing, error) {
 // Of returns what the sheet lists for one of proxyd's providers, under that name or under models.dev's.
 func (s Sheet) Of(provider string) (Listing, error) {
 	all := Listing{Models: map[string]Entry{}}
-	for _, id := range append(idsOf(provider), provider) {
+	ids := []string{provider}
+	if i := slices.Index(BuiltIn().ProviderNames(), provider); i >= 0 {
+		ids = slices.Compact(slices.Concat(BuiltIn().Providers[i].ListingIDs(), ids))
+	}
+	for _, id := range ids {
 		l, err := s.listing(id)
 		if err != nil {
 			return Listing{}, err
@@ -133,14 +137,6 @@ func (s Sheet) Of(provider string) (Listing, error) {
 		maps.Copy(all.Models, l.Models)
 	}
 	return all, nil
-}
-
-// idsOf is models.dev's ids for a provider, where they are not its name.
-func idsOf(provider string) []string {
-	return map[string][]string{
-		"bedrock": {"amazon-bedrock"}, "fireworks": {"fireworks-ai"}, "gemini": {"google"}, "moonshot": {"moonshotai"},
-		"together": {"togetherai"}, "vertex": {"google-vertex", "google-vertex-anthropic"}, "zhipu": {"zhipuai"},
-	}[provider]
 }
 
 // Trim returns the part of the sheet that proxyd uses, dated, as JSON, and how many models that is.
@@ -161,15 +157,4 @@ func (s Sheet) Trim(date string) (text []byte, models int, err error) {
 	}
 	text, err = json.Marshal(kept)
 	return text, models, err
-}
-
-// Priced reports whether the built-in sheet has a price for the model, or for any model that a glob matches.
-func Priced(provider, model string) bool {
-	l, _ := Snapshot().Of(provider)
-	for id, e := range l.Models {
-		if Glob(model).Match(id) && e.Cost != nil && e.Cost.Input > 0 {
-			return true
-		}
-	}
-	return false
 }

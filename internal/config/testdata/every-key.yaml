@@ -32,7 +32,7 @@ models:
     max_concurrency: 3
     ttfb_timeout_secs: 1.5
     read_timeout_secs: 20
-    price: {input: 1, output: 4.5, cache_read: 0.1, cache_write: 1.25}
+    price: {input: 1, output: 4.5, cache_read: 0.1, cache_write: 1.25, cache_write_long: 2, tiers: [{over: 200000, input: 2, output: 9}], service_tiers: {priority: 2}, search: 0.01}
     daily_cap_usd: 20
     monthly_cap_usd: 200
     quota_ceiling_pct: 95
