@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -76,6 +77,40 @@ func sendsHalf(ctx context.Context, c *call) error {
 	defer response.Body.Close()
 	r := c.client.Dialect.Read(response)
 	return unless(r.Status == http.StatusBadRequest && len(r.Violations) == 0, "a 400", r)
+}
+
+// post sends a body that declares a length, whatever it then gives.
+func (c *call) post(ctx context.Context, path string, length int, body io.Reader) (*standin.Reply, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.client.URL+path, body)
+	if err != nil {
+		return nil, err
+	}
+	request.Header, request.ContentLength = c.client.Header, int64(length)
+	response, err := c.client.HTTP.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	return c.client.Dialect.Read(response), nil
+}
+
+func sendsSlowly(ctx context.Context, c *call) error {
+	path, body := c.client.Dialect.Encode(c.prompt)
+	reply, err := c.post(ctx, path, len(body), &dawdler{from: bytes.NewReader(body), pauses: 10})
+	if err != nil {
+		return err
+	}
+	return c.isAnswer(reply)
+}
+
+// declaresMuch promises the largest body allowed, and gives up after a little of it.
+func declaresMuch(ctx context.Context, c *call) error {
+	path, body := c.client.Dialect.Encode(c.prompt)
+	reply, err := c.post(ctx, path, 64<<20, io.MultiReader(strings.NewReader(padding(64<<10)), &dawdler{from: bytes.NewReader(body), pauses: 10}))
+	if err != nil {
+		return nil //nolint:nilerr // the client itself breaks the request off, and the tally checks what the daemon made of that
+	}
+	return unless(false, "no reply", reply)
 }
 
 func readsSlowly(ctx context.Context, c *call) error {

@@ -25,7 +25,7 @@ const deckSize = 1000
 
 func kinds() []*kind {
 	return []*kind{
-		{name: "text", share: 404, role: lone, seat: answer, client: getsAnswer, outcome: route.Answered},
+		{name: "text", share: 388, role: lone, seat: answer, client: getsAnswer, outcome: route.Answered},
 		{name: "tool call", share: 150, role: lone, seat: callTool, client: getsCall, outcome: route.Answered},
 		{name: "400 KB prompt", share: 10, role: lone, seat: answer, client: sendsMuch, outcome: route.Answered},
 		{name: "queued for a slot", share: 50, role: narrow, seat: answer, client: getsAnswer, outcome: route.Answered},
@@ -33,6 +33,9 @@ func kinds() []*kind {
 		{name: "flaky seat", share: 150, role: flaky, seat: failOrAnswer, client: getsAnswer, outcome: route.Answered},
 		{name: "silent seat", share: 5, role: hasty, seat: staySilent, client: getsAnswer, outcome: route.Answered},
 		{name: "slow reader", share: 20, role: lone, seat: answerAtLength, client: readsSlowly, outcome: route.Answered},
+		{name: "slow upload", share: 10, role: lone, seat: answer, client: sendsSlowly, outcome: route.Answered},
+		{name: "upload left unfinished", share: 5, role: lone, seat: invent, client: declaresMuch, outcome: route.Refused},
+		{name: "endless reply", share: 1, role: endless, seat: invent, client: getsAnswer, outcome: route.Answered},
 		{name: "no seat answers", share: 30, role: lone, seat: fail, client: getsError, outcome: route.Failed},
 		{name: "cut after commit", share: 40, role: lone, streams: true, seat: breakOff, client: getsHalf, outcome: route.Cut},
 		{name: "hang-up in the answer", share: 40, role: narrow, streams: true, seat: neverFinish, client: leavesMidway, outcome: route.Cancelled},

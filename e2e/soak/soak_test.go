@@ -54,6 +54,9 @@ func TestGrowthIsNoticed(t *testing.T) {
 	if err := checkHeap([]level{start, {heap: 5 << 20}, {heap: 5 << 20}}); err != nil {
 		t.Errorf("a heap that levels off: %v", err)
 	}
+	if checkHeap([]level{start, {peak: memoryCap + 1}}) == nil {
+		t.Error("a peak over the cap passed")
+	}
 	if checkHeap([]level{start, {heap: 2 << 20}, {heap: 3 << 20}}) == nil {
 		t.Error("a heap that keeps growing passed")
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -30,10 +31,23 @@ func newStandins() *standins {
 		s.servers[d] = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			s.open.Add(1)
 			defer s.open.Add(-1)
+			if strings.HasPrefix(r.URL.Path, "/"+endless) {
+				neverStop(w, r)
+				return
+			}
 			seat.ServeHTTP(w, r)
 		}))
 	}
 	return s
+}
+
+// neverStop sends an event that has no end.
+func neverStop(w http.ResponseWriter, r *http.Request) {
+	_, err := io.Copy(io.Discard, r.Body)
+	w.Header().Set("Content-Type", "text/event-stream")
+	for text := "data: " + padding(64<<10); err == nil; {
+		_, err = io.WriteString(w, text)
+	}
 }
 
 func (s *standins) script(r *standin.Request) standin.Script {
@@ -54,7 +68,11 @@ func (s *standins) script(r *standin.Request) standin.Script {
 func (s *standins) config(version int) string {
 	var models, fallbacks strings.Builder
 	seat := func(name string, d standin.Dialect, more string) {
-		fmt.Fprintf(&models, "  - {name: %q, provider: local, dialect: %s, api_base: %q, price: {input: 1, output: 4}, %s}\n", name, d, s.servers[d].URL, more)
+		url := s.servers[d].URL
+		if strings.HasPrefix(name, endless) {
+			url += "/" + endless
+		}
+		fmt.Fprintf(&models, "  - {name: %q, provider: local, dialect: %s, api_base: %q, price: {input: 1, output: 4}, %s}\n", name, d, url, more)
 	}
 	for _, d := range standin.Dialects() {
 		for _, role := range []struct {
@@ -64,6 +82,7 @@ func (s *standins) config(version int) string {
 			{lone, "", false},
 			{narrow, "max_concurrency: 2", false},
 			{flaky, "", true},
+			{endless, "", true},
 			{hasty, "ttfb_timeout_secs: 1", true},
 			{bridge, "host_tools: true", true},
 		} {
@@ -81,11 +100,12 @@ func (s *standins) config(version int) string {
 
 // The roles of seats. There is a seat of each role in each dialect.
 const (
-	lone   = "lone"
-	narrow = "narrow"
-	flaky  = "flaky"
-	hasty  = "hasty"
-	bridge = "bridge"
+	lone    = "lone"
+	narrow  = "narrow"
+	flaky   = "flaky"
+	hasty   = "hasty"
+	bridge  = "bridge"
+	endless = "endless"
 )
 
 func (s *standins) idle() error {

@@ -73,8 +73,8 @@ func bomb(start string) []byte {
 }
 
 func TestACompressedBombFromAClient(t *testing.T) {
-	c := startCapped(t, 64*mib, neverDialled(t))
-	c.wantRefusal(c.post("Content-Encoding: gzip\r\n", bomb(promptStart+`"`)), 415, "compressed")
+	c := startCapped(t, 256*mib, neverDialled(t))
+	c.wantRefusal(c.post("Content-Encoding: gzip\r\n", bomb(promptStart+`"`)), 413, "64 MiB")
 }
 
 const chunkStart = `data: {"choices":[{"index":0,"delta":{"content":"`
@@ -136,26 +136,69 @@ func TestAnEndlessLineAfterCommit(t *testing.T) {
 	}
 }
 
+// processCap holds whatever callers and seats send.
+const processCap = 1536 * mib
+
+func TestManyEndlessRepliesAtOnce(t *testing.T) {
+	c := startCapped(t, processCap, endless(200, "application/json", `{"id":"`, "a"))
+	var callers sync.WaitGroup
+	for range 40 {
+		callers.Go(func() {
+			if reply := c.askOdd(false); reply.Text() != soundAnswer {
+				c.wantRefusal(reply, 503, "too many large requests")
+			}
+		})
+	}
+	callers.Wait()
+}
+
+func TestOneRequestTakesMemoryInProportion(t *testing.T) {
+	const times, constant = 20, 128 * mib
+	for name, body := range map[string]string{
+		"one text":      promptStart + `"` + strings.Repeat("a", 60*mib) + `"}]}`,
+		"empty parts":   promptStart + "[" + strings.Repeat("{},", 2*mib) + "{}]}]}",
+		"tiny parts":    promptStart + "[" + strings.Repeat(`{"type":"text","text":"a"},`, 80_000) + "{}]}]}",
+		"tiny messages": promptStart + `"a"},` + strings.Repeat(turns, 45_000) + `{"role":"user","content":"a"}]}`,
+		"tiny tools":    promptStart + `"a"}],"tools":[` + strings.Repeat(`{"name":"t"},`, 50_000) + `{"name":"t"}]}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := startCapped(t, min(times*len(body)+constant, processCap), func(w http.ResponseWriter, r *http.Request) {
+				_, _ = io.Copy(io.Discard, r.Body)
+				sayReadIt(w)
+			})
+			reply := c.post("", []byte(body))
+			if t.Logf("%d KiB got %d", len(body)>>10, reply.Status); reply.Text() != "Read it." && (name == "one text" || reply.Status/100 != 4) {
+				t.Errorf("got %d %.300s", reply.Status, reply.Error)
+			}
+		})
+	}
+}
+
+func sayReadIt(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = w.Write(standin.Say(standin.Text("Read it.")).Bytes(standin.Chat, standin.Conversation{}))
+}
+
+const turns = `{"role":"assistant","content":"a"},{"role":"user","content":"a"},`
+
 func TestManyLargeBodiesAtOnce(t *testing.T) {
-	flood(t, 2048*mib, prompt("odd", strings.Repeat("a", 60_000_000)))
+	flood(t, prompt("odd", strings.Repeat("a", 60_000_000)))
 }
 
 // Each value of a body takes more memory to index and translate than it took to send.
 func TestManyBodiesOfTinyMessagesAtOnce(t *testing.T) {
-	const turns = `{"role":"assistant","content":"a"},{"role":"user","content":"a"},`
-	flood(t, 3072*mib, []byte(promptStart+`"a"},`+strings.Repeat(turns, 400_000)+`{"role":"user","content":"a"}]}`))
+	flood(t, []byte(promptStart+`"a"},`+strings.Repeat(turns, 30_000)+`{"role":"user","content":"a"}]}`))
 }
 
 // flood has the seat hold its answers until each request has either reached it or been refused.
-func flood(t *testing.T, memoryCap int, body []byte) {
+func flood(t *testing.T, body []byte) {
 	const requests = 40
 	placed, release := make(chan struct{}, 2*requests), make(chan struct{})
-	c := startCapped(t, memoryCap, func(w http.ResponseWriter, r *http.Request) {
+	c := startCapped(t, processCap, func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		placed <- struct{}{}
 		<-release
-		w.Header().Set("Content-Type", "application/json")
-		_, _ = w.Write(standin.Say(standin.Text("Read it.")).Bytes(standin.Chat, standin.Conversation{}))
+		sayReadIt(w)
 	})
 	replies := make(chan *standin.Reply, requests)
 	for range requests {

@@ -44,20 +44,21 @@ func (a *answer) Read(p []byte) (int, error) {
 
 // needs is what the reply holds once it has read some more, and for a large event or body, what parsing that will take.
 func (a *answer) needs(read []byte) int64 {
-	const large, mostGrowth = 32 << 10, 20
-	held := a.held()
-	if a.unparsed.size += len(read); a.unparsed.size <= large {
+	const large, objectValues = 32 << 10, 8 // an object may become a block, with all its events
+	held := a.reply.Held()
+	switch a.unparsed.size += len(read); {
+	case a.status != http.StatusOK:
+		return 2 * int64(a.unparsed.size) // an error's body, in a buffer that grows
+	case a.unparsed.size <= large:
 		return held
 	}
-	a.unparsed.values += bytes.Count(read, []byte("{")) + bytes.Count(read, []byte("[")) + bytes.Count(read, []byte(`"`))/2
-	return held + min(workspace(a.unparsed.size, a.unparsed.values), mostGrowth*held)
+	a.unparsed.values += objectValues*bytes.Count(read, []byte("{")) + bytes.Count(read, []byte("[")) + bytes.Count(read, []byte(`"`))/2
+	return held + workspace(min(a.unparsed.size, int(held)), a.unparsed.values)
 }
-
-func (a *answer) held() int64 { return int64(a.unparsed.size) }
 
 // opened charges a reply that is ready to commit. One that is sent whole may be written out once more.
 func (a *answer) opened(stream bool) {
-	held := a.held()
+	held := a.reply.Held()
 	if !stream {
 		held *= 2
 	}
@@ -72,5 +73,7 @@ func (a *answer) hangUp() {
 	}
 	a.body = nil
 	a.reply.Close()
-	a.charge.Set(0)
+	if a.status == http.StatusOK { // an error's body is kept, since the client may get it
+		a.charge.Set(0)
+	}
 }

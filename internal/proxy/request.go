@@ -4,6 +4,7 @@ import (
 	"proxyd/internal/llm"
 	"proxyd/internal/memory"
 	"proxyd/internal/rawjson"
+	"proxyd/internal/seat"
 )
 
 // request is all the memory that a request's body takes. It is let go at commit, and reused.
@@ -13,6 +14,8 @@ type request struct {
 	doc       rawjson.Doc
 	rewritten rawjson.Writer
 	charge    memory.Charge
+	// The bytes of the neutral request, and of what the seat's body has beside body and rewritten.
+	parsed, edits int64
 }
 
 // pooledBytes is the most memory worth keeping for another request.
@@ -23,13 +26,14 @@ func (p *Proxy) release(r *request) {
 	r.charge = memory.Charge{}
 	r.Reset()
 	r.doc.Reset()
+	r.parsed, r.edits = 0, 0
 	if r.held() <= pooledBytes {
 		p.room.requests.Put(r)
 	}
 }
 
 func (r *request) held() int64 {
-	return int64(cap(r.body)+cap(r.rewritten.Buf)) + r.doc.Held() + 0
+	return int64(cap(r.body)+cap(r.rewritten.Buf)) + r.doc.Held() + r.parsed + r.edits
 }
 
 // reserve charges what the request holds, and so much more. If it or recount returns false, the exchange's context has ended.
@@ -49,13 +53,31 @@ func (r *request) enlarge(buf *[]byte, size int) bool {
 	return r.recount()
 }
 
-// beginEncoding finds room to write a seat's body. Call recount once that is written.
+// beginEncoding finds room to write a seat's body. It must be followed by lend.
 func (r *request) beginEncoding(rewrite bool) bool {
 	size := 0
 	if r.rewritten.Reset(); rewrite {
 		size = len(r.body) + len(r.body)/8
 	}
-	return r.enlarge(&r.rewritten.Buf, size) && r.reserve(workspace(size, r.doc.Values()))
+	return r.enlarge(&r.rewritten.Buf, size) && r.reserve(int64(len(r.body))+3*r.parsed) // for copies of either
+}
+
+// lend makes a seat's body of its pieces, and charges the request for what it now holds.
+func (r *request) lend(pieces [][]byte) *seat.Body {
+	const pieceBytes = 24
+	r.edits = int64(cap(pieces)) * pieceBytes
+	for _, piece := range pieces {
+		if !sharesMemory(piece, r.body) && !sharesMemory(piece, r.rewritten.Buf) {
+			r.edits += int64(len(piece))
+		}
+	}
+	r.recount() // a refusal ends the context
+	return seat.Lend(pieces)
+}
+
+// sharesMemory reports whether two slices run to the end of one array.
+func sharesMemory(a, b []byte) bool {
+	return cap(a) > 0 && cap(b) > 0 && &a[:cap(a)][cap(a)-1] == &b[:cap(b)][cap(b)-1]
 }
 
 // errInterrupted stands for the end of the exchange's context, whose cause has the real error.
@@ -84,6 +106,7 @@ func (r *request) parse(e *endpoint, _ ...func(*request) *llm.Error) *llm.Error 
 	} else {
 		err = e.codec().ParseRequest(&r.Request)
 	}
+	r.parsed = r.Held()
 	if misspelt := r.doc.Err(); misspelt != nil {
 		return llm.Invalid("the request's body cannot be read: %v", misspelt)
 	}

@@ -26,8 +26,8 @@ func (p *Proxy) Overloaded() error { return p.room.account.Err() }
 
 // workspace is set aside while JSON is turned into something else, since the result can be measured only once it exists.
 func workspace(size, values int) int64 {
-	const valueBytes = 192
-	return int64(size) + int64(values)*valueBytes
+	const valueBytes, allowance, perByte = 256, 64 << 20, 10 // past the last two, parsers and readers give up
+	return int64(size) + min(int64(values)*valueBytes, allowance+perByte*int64(size))
 }
 
 // openHold starts to charge the exchange to its caller. Whenever it lacks room, its context ends, so no seat is blamed.
