@@ -156,7 +156,7 @@ func TestFreeAndUncappedRequestsNeedNoRoundTrip(t *testing.T) {
 
 	before := s.statistic("total_reads_processed")
 	for range 1000 {
-		n.Count(lt.Capped("a", 100), "local", lt.Usage())
+		n.Count(lt.Capped("a", 100), "local", "", lt.Usage())
 		n.Hold(lt.Capped("a", llm.NoCap), 5).Release()
 	}
 	if trips := s.statistic("total_reads_processed") - before; trips > 200 {

@@ -38,7 +38,7 @@ func TestSpendDuringALossIsSettledOnReturn(t *testing.T) {
 	for range 1200 { // more than one merged batch holds
 		n.Spend(lt.Capped("uncapped", llm.NoCap), 3)
 	}
-	n.Count(lt.Capped("a", 1000), "local", lt.Usage())
+	n.Count(lt.Capped("a", 1000), "local", "", lt.Usage())
 	limiter := ratelimit.New(n.Fleet)
 	_, first := limiter.Allow("a", 1, n.Now())
 	_, second := limiter.Allow("a", 1, n.Now())

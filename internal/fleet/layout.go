@@ -22,23 +22,29 @@ const (
 	lapsedKey   = prefix + "lapsed"   // sorted set: hold, by when it lapsed
 	reservedKey = prefix + "reserved" // hash: cap, and cap + agent, to amount
 
+	// epochKey is a random name for the store's contents. If it goes, so has the spend.
+	epochKey = prefix + "epoch"
+
 	keptDays = 400
 )
 
 // rowsKey is a hash of cap + agent + seat to a tally.
 func rowsKey(day string) string { return prefix + "rows:" + day }
 
+// modelsKey is the same, with a model in place of the cap.
+func modelsKey(day string) string { return prefix + "models:" + day }
+
 // spentKeyOf is a hash of day or month + cap to amount.
 func spentKeyOf(day string) string { return prefix + "spent:" + ledger.MonthOf(day) }
 
 // chargeKeys declares what a script may touch in charging the given holds and lines.
 func chargeKeys(holds []ledger.StoredHold, charges ledger.Lines) []string {
-	keys := []string{versionKey, holdsKey, capHoldsKey, lapsedKey, reservedKey}
+	keys := []string{versionKey, epochKey, holdsKey, capHoldsKey, lapsedKey, reservedKey}
 	var days []string
 	declare := func(day string) {
 		if !slices.Contains(days, day) {
 			days = append(days, day)
-			keys = append(keys, rowsKey(day), spentKeyOf(day))
+			keys = append(keys, rowsKey(day), modelsKey(day), spentKeyOf(day))
 		}
 	}
 	for _, h := range holds {

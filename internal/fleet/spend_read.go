@@ -20,8 +20,10 @@ func (c *conn) Lines(ctx context.Context, from, to string) (ledger.Lines, error)
 	now := c.now().UTC()
 	for back := -1; back <= keptDays; back++ { // from tomorrow, which another node may be in already
 		if day := ledger.DayOf(now.AddDate(0, 0, -back)); from <= day && day <= to {
-			days = append(days, day)
-			commands = append(commands, c.client.B().Hgetall().Key(rowsKey(day)).Build())
+			for _, key := range []string{rowsKey(day), modelsKey(day)} {
+				days = append(days, day)
+				commands = append(commands, c.client.B().Hgetall().Key(key).Build())
+			}
 		}
 	}
 	ctx, done := c.begin(ctx, slowTimeout)
@@ -46,7 +48,7 @@ func decodeRows(day string, result valkey.ValkeyResult, into ledger.Lines) error
 		_, err := fmt.Sscanf(value, "[%d,%d,%d,%d,%d,%d,%d]",
 			&t.Input, &t.CacheRead, &t.CacheWrite, &t.Output, &t.Cost, &t.Requests, &t.Estimated)
 		if err != nil || len(name) != 3 {
-			return fmt.Errorf("malformed row %q in %s", field, rowsKey(day))
+			return fmt.Errorf("malformed row %q of %s", field, day)
 		}
 		into[lineOf(day, name[0], name[1], name[2])] = t
 	}

@@ -48,6 +48,10 @@ func (t Tally) Plus(u Tally) Tally {
 	}
 }
 
+func (t Tally) minus(u Tally) Tally {
+	return t.Plus(Tally{-u.Input, -u.CacheRead, -u.CacheWrite, -u.Output, -u.Cost, -u.Requests, -u.Estimated})
+}
+
 // Tokens is the sum of the four buckets.
 func (t Tally) Tokens() int64 { return t.Input + t.CacheRead + t.CacheWrite + t.Output }
 
@@ -59,6 +63,7 @@ type Payer struct {
 
 // Line is what spend is filed under. An attempt has one for each cap that covers it.
 // Only that of the agent's cap has an Agent and a Seat, and shows in the rows of reports.
+// One more line repeats that one under the attempt's model, in a place where an older proxyd does not look.
 type Line struct {
 	Day         string
 	Cap         CapID
@@ -90,7 +95,7 @@ func (h StoredHold) charge() Tally {
 }
 
 func (h StoredHold) refund() Tally {
-	return Tally{Input: -h.InputTokens, Cost: -h.Input, Requests: -1, Estimated: -1}
+	return Tally{}.minus(h.charge())
 }
 
 // Batch is the changes that reach a store together or not at all.

@@ -33,6 +33,9 @@ type CapPeriod struct {
 type Spent map[CapPeriod]llm.Micros
 
 func (s Spent) add(l Line, cost llm.Micros) {
+	if _, ok := l.Cap.Model(); ok {
+		return
+	}
 	s[CapPeriod{l.Cap, l.Day}] += cost
 	s[CapPeriod{l.Cap, MonthOf(l.Day)}] += cost
 }
@@ -156,25 +159,28 @@ func (b *book) end(r *Reservation, t Tally, now time.Time) bool {
 	for _, h := range r.holds {
 		b.ours[h.Line.Cap] -= h.Worst
 		if t.Requests > 0 {
-			b.chargeLocked(h.Line, t, now)
+			b.chargeLocked(h.Line, r.model, t, now)
 		}
 	}
 	return r.stored() || t.Requests > 0
 }
 
 // charge reports whether t is the first thing to wait for the store.
-func (b *book) charge(l Line, t Tally, now time.Time) (first bool) {
+func (b *book) charge(l Line, model string, t Tally, now time.Time) (first bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	first = !b.pending.Owes()
-	b.chargeLocked(l, t, now)
+	b.chargeLocked(l, model, t, now)
 	return first
 }
 
-func (b *book) chargeLocked(l Line, t Tally, now time.Time) {
+func (b *book) chargeLocked(l Line, model string, t Tally, now time.Time) {
 	l = b.names.admit(l, now)
 	if len(b.pending.Lines) >= maxPending && l.Cap.IsAgent() {
-		l.Agent, l.Seat = Other, Other
+		l.Agent, l.Seat, model = Other, Other, ""
+	}
+	if model != "" && l.Cap.IsAgent() {
+		b.pending.Lines.Add(b.names.admit(Line{Cap: byModel.ID(model), Agent: l.Agent, Seat: l.Seat}, now), t)
 	}
 	b.pending.Lines.Add(l, t)
 	if b.spent != nil && t.Cost > 0 {

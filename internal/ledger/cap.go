@@ -27,6 +27,9 @@ const (
 	AgentCap Kind = "agent" // named for the agent's entry in the config; unlisted agents share "default"
 	SeatCap  Kind = "seat"
 	TeamCap  Kind = "team"
+
+	// byModel is no cap. Its lines repeat those of agents' caps, with the model's id for a name.
+	byModel Kind = "model"
 )
 
 // KindMark ends the kind in a CapID.
@@ -46,6 +49,9 @@ func (k Kind) ID(name string) CapID {
 
 // IsAgent reports whether the cap's kind is AgentCap.
 func (id CapID) IsAgent() bool { return !strings.Contains(string(id), KindMark) }
+
+// Model returns the model that a line is filed under, if it is one of those.
+func (id CapID) Model() (string, bool) { return strings.CutPrefix(string(id), string(byModel)+KindMark) }
 
 // Cap limits the spend of all the attempts that name it. A limit may be llm.NoCap; spend is counted all the same.
 type Cap struct {

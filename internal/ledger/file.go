@@ -62,9 +62,6 @@ func (f *file) both(table string) string {
 
 // write stores b, and reports whether that took back the charge of a lapsed hold.
 func (f *file) write(b *Batch) (refunded bool, err error) {
-	if len(b.Lines) == 1 && len(b.Closed)+len(b.Leased) == 0 {
-		return false, f.addLines(func(s *sql.Stmt) *sql.Stmt { return s }, b.Lines) // one statement is its own transaction, and cheaper
-	}
 	refunds := Lines{}
 	err = f.Transact(func(tx *sql.Tx) error {
 		// A hold in both lists was leased and then closed, so leases go first.
@@ -82,7 +79,7 @@ func (f *file) write(b *Batch) (refunded bool, err error) {
 				return err
 			}
 		}
-		return f.addLines(tx.Stmt, b.Lines, refunds)
+		return f.addLines(tx, b.Lines, refunds)
 	})
 	return len(refunds) > 0, err
 }
@@ -100,10 +97,10 @@ func (f *file) drop(tx *sql.Tx, h StoredHold, refunds Lines) error {
 	return err
 }
 
-func (f *file) addLines(bind func(*sql.Stmt) *sql.Stmt, sets ...Lines) error {
+func (f *file) addLines(tx *sql.Tx, sets ...Lines) error {
 	for _, set := range sets {
 		for l, t := range set {
-			if _, err := bind(f.tablesOf(l).upsert).Exec(l.Day, l.Cap, l.Agent, l.Seat,
+			if _, err := tx.Stmt(f.tablesOf(l).upsert).Exec(l.Day, l.Cap, l.Agent, l.Seat,
 				t.Input, t.CacheRead, t.CacheWrite, t.Output, int64(t.Cost), t.Requests, t.Estimated); err != nil {
 				return err
 			}
@@ -130,7 +127,7 @@ func (f *file) expire(owner string, now time.Time) (n int, err error) {
 				return err
 			}
 		}
-		return f.addLines(tx.Stmt, charges)
+		return f.addLines(tx, charges)
 	})
 	return n, err
 }
@@ -144,7 +141,7 @@ func (f *file) revision() (n int64, err error) {
 func (f *file) Lines(ctx context.Context, from, to string) (Lines, error) {
 	//nolint:rowserrcheck // Scan does
 	rows, err := f.QueryContext(ctx, `SELECT day, allowance, agent, seat, input, cache_read, cache_write,
-		output, cost, requests, estimated FROM spend WHERE day BETWEEN ? AND ?`, from, to)
+		output, cost, requests, estimated FROM `+f.both("spend")+` WHERE day BETWEEN ? AND ?`, from, to)
 	found := Lines{}
 	var l Line
 	var t Tally

@@ -49,7 +49,7 @@ func TestUnusableDirectoryIsRetried(t *testing.T) {
 	n := lt.Start(t, o)
 	expectDegraded(t, n)
 	n.Spend(lt.Capped("a", llm.NoCap), 100)
-	n.Count(lt.Capped("a", 100), "local", lt.Usage())
+	n.Count(lt.Capped("a", 100), "local", "", lt.Usage())
 	want := ledger.Totals{Spent: 100, Requests: 2, Tokens: 200}
 	if today, err := n.Today(t.Context()); today["a"] != want || !errors.Is(err, ledger.ErrUnavailable) {
 		t.Errorf("Today = %v, %v", today, err)
@@ -162,7 +162,7 @@ func TestHotPathsDoNotAllocate(t *testing.T) {
 	n := lt.Start(t, sqlite(t))
 	a := lt.Capped("a", 100)
 	lt.Same(t, testing.AllocsPerRun(1000, func() {
-		n.Count(a, "local", lt.Usage())
+		n.Count(a, "local", "", lt.Usage())
 		_ = n.Err()
 	}), 0)
 }
@@ -176,6 +176,6 @@ func BenchmarkCount(b *testing.B) {
 	n := lt.Start(b, sqlite(b))
 	a := lt.Capped("a", 100)
 	for b.Loop() {
-		n.Count(a, "local", lt.Usage())
+		n.Count(a, "local", "", lt.Usage())
 	}
 }

@@ -6,12 +6,13 @@ import (
 )
 
 const (
-	// Other stands for the agents, or seats, of a day that has too many to list.
+	// Other stands for the agents, seats or models of a day that has too many to list.
 	Other = "(other)"
 	// MaxAgents is how many unlisted agents a day tells apart.
 	MaxAgents = 1000
 
 	maxSeats     = 1000
+	maxModels    = 1000
 	maxNameBytes = 200
 	// Separator joins names in the shared store, so no name may hold it.
 	Separator = "\x1f"
@@ -21,12 +22,12 @@ const (
 type dayNames struct {
 	day           string
 	number        int64 // of days since 1970
-	agents, seats map[string]bool
+	agents, seats, models map[string]bool
 }
 
 func (n *dayNames) today(now time.Time) string {
 	if number := now.Unix() / (24 * 60 * 60); number != n.number || n.day == "" {
-		*n = dayNames{day: DayOf(now), number: number, agents: map[string]bool{}, seats: map[string]bool{}}
+		*n = dayNames{day: DayOf(now), number: number, agents: map[string]bool{}, seats: map[string]bool{}, models: map[string]bool{}}
 	}
 	return n.day
 }
@@ -34,6 +35,9 @@ func (n *dayNames) today(now time.Time) string {
 // admit returns l as it is filed today. An agent with a config entry of its own always keeps its name.
 func (n *dayNames) admit(l Line, now time.Time) Line {
 	l.Day = n.today(now)
+	if model, ok := l.Cap.Model(); ok && nameOrOther(n.models, model, maxModels) == Other {
+		l.Cap = byModel.ID(Other)
+	}
 	if !l.Cap.IsAgent() {
 		return l
 	}

@@ -16,16 +16,17 @@ type Totals struct {
 	Requests, Tokens int64
 }
 
-// Row is what one agent used of one seat in one day.
+// Row is what one agent used of one model at one seat in one day.
 type Row struct {
 	Day         string // UTC, as 2006-01-02
 	Agent, Seat string
+	Model       string // empty if it was not recorded: by an older proxyd, or for a reservation that expired
 	Tally
 }
 
 // Source reads a store.
 type Source interface {
-	// Lines has those of agents' caps, for the days from and to and those between.
+	// Lines has at least those of agents' caps and of models, for the days from and to and those between.
 	Lines(ctx context.Context, from, to string) (Lines, error)
 	// Spent covers at least the given day and its month.
 	Spent(ctx context.Context, day string) (Spent, error)
@@ -63,22 +64,29 @@ type reports struct {
 	withView func(context.Context, func(context.Context, view) error) error
 }
 
-// Rows lists the UTC days of from and to and those between, sorted by day, agent and seat.
+// Rows lists the UTC days of from and to and those between, sorted by day, agent, seat and model.
 func (r reports) Rows(ctx context.Context, from, to time.Time) ([]Row, error) {
-	merged := Lines{} // an agent has two caps on the day it enters the config
+	merged := map[Row]Tally{} // an agent has two caps on the day it enters the config
 	err := r.withView(ctx, func(ctx context.Context, v view) error {
 		found, err := v.lines(ctx, DayOf(from), DayOf(to))
 		for l, t := range found {
-			merged.Add(Line{Day: l.Day, Agent: l.Agent, Seat: l.Seat}, t)
+			row := Row{Day: l.Day, Agent: l.Agent, Seat: l.Seat}
+			if model, ok := l.Cap.Model(); ok {
+				merged[row] = merged[row].minus(t) // what is left has no model
+				row.Model = model
+			}
+			merged[row] = merged[row].Plus(t)
 		}
 		return err
 	})
 	rows := make([]Row, 0, len(merged))
-	for l, t := range merged {
-		rows = append(rows, Row{Day: l.Day, Agent: l.Agent, Seat: l.Seat, Tally: t})
+	for row, t := range merged {
+		if row.Tally = t; t.Requests > 0 {
+			rows = append(rows, row)
+		}
 	}
 	slices.SortFunc(rows, func(a, b Row) int {
-		return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(a.Agent, b.Agent), cmp.Compare(a.Seat, b.Seat))
+		return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(a.Agent, b.Agent), cmp.Compare(a.Seat, b.Seat), cmp.Compare(a.Model, b.Model))
 	})
 	return rows, unavailable(err)
 }
@@ -89,8 +97,9 @@ func (r reports) Today(ctx context.Context) (map[string]Totals, error) {
 	return agents, unavailable(r.withView(ctx, func(ctx context.Context, v view) error {
 		found, linesErr := v.lines(ctx, v.day, v.day)
 		for l, t := range found {
-			sum := agents[l.Agent]
-			agents[l.Agent] = Totals{Spent: sum.Spent + t.Cost, Requests: sum.Requests + t.Requests, Tokens: sum.Tokens + t.Tokens()}
+			if sum := agents[l.Agent]; l.Cap.IsAgent() {
+				agents[l.Agent] = Totals{Spent: sum.Spent + t.Cost, Requests: sum.Requests + t.Requests, Tokens: sum.Tokens + t.Tokens()}
+			}
 		}
 		reserved, reservedErr := v.reserved(ctx)
 		for p, amount := range reserved {
@@ -134,7 +143,8 @@ func (v view) lines(ctx context.Context, from, to string) (Lines, error) {
 	found := Lines{}
 	for _, part := range []Lines{stored, v.overlay.lines} {
 		for l, t := range part {
-			if l.Cap.IsAgent() && from <= l.Day && l.Day <= to && t != (Tally{}) { // a refund can leave an empty line
+			_, ofModel := l.Cap.Model()
+			if (ofModel || l.Cap.IsAgent()) && from <= l.Day && l.Day <= to && t != (Tally{}) { // a refund can leave an empty line
 				found.Add(l, t)
 			}
 		}

@@ -10,7 +10,7 @@ import (
 // Hold asks for money to be set aside for one attempt at a priced seat.
 type Hold struct {
 	Account     Account
-	Seat        string
+	Seat, Model string
 	Worst       llm.Micros // the most the attempt can cost
 	Input       llm.Micros // charged if the reservation expires
 	InputTokens int64
@@ -21,6 +21,7 @@ type Hold struct {
 type Reservation struct {
 	ledger  *Ledger
 	account Account
+	model   string
 
 	// Once it is open, these belong to the book's lock.
 	holds []StoredHold // one for each cap
@@ -34,7 +35,7 @@ func (r *Reservation) stored() bool { return r.holds[0].ID != "" }
 // If not, it takes nothing and returns a *CapError, or within a second ErrUnavailable. An account with no limit is never refused.
 // It cannot be cancelled, since that would leave the outcome unknown.
 func (l *Ledger) Reserve(h Hold) (*Reservation, error) {
-	r := &Reservation{ledger: l, account: h.Account}
+	r := &Reservation{ledger: l, account: h.Account, model: h.Model}
 	for _, c := range h.Account.Caps {
 		r.holds = append(r.holds, StoredHold{
 			Line:        lineOf(c, h.Account.Agent, h.Seat),
@@ -97,8 +98,8 @@ func (r *Reservation) end(t Tally) bool {
 }
 
 // Count records an attempt at a free seat. It never waits: the store hears within moments.
-func (l *Ledger) Count(a Account, seat string, usage llm.Usage) {
-	if l.book.charge(lineOf(a.Caps[0], a.Agent, seat), tallyOf(usage, 0), l.now()) {
+func (l *Ledger) Count(a Account, seat, model string, usage llm.Usage) {
+	if l.book.charge(lineOf(a.Caps[0], a.Agent, seat), model, tallyOf(usage, 0), l.now()) {
 		select {
 		case l.wake <- struct{}{}:
 		default:

@@ -23,7 +23,7 @@ func OpenFile(stateDir string) (*store.File, error) {
 	return f, nil
 }
 
-// CapTables begins the names of a second set of tables, for every kind of cap but an agent's. A proxyd that knows only
+// CapTables begins the names of a second set of tables, for models and every kind of cap but an agent's. A proxyd that knows only
 // agents' caps would count their rows as more spend. They leave the version as it is, so that it can still share the file.
 const CapTables = "cap_"
 

@@ -112,7 +112,7 @@ func (m *meter) settle(reply *llm.Sequencer, failure *llm.Failure) (llm.Usage, l
 		m.reservation, _ = m.ledger.Reserve(ledger.Hold{Account: account, Seat: m.seat.Name})
 	}
 	if m.reservation == nil {
-		m.ledger.Count(m.account, m.seat.Name, m.usage)
+		m.ledger.Count(m.account, m.seat.Name, "", m.usage)
 	}
 	m.reservation.Settle(m.usage, m.cost)
 	return m.usage, m.cost

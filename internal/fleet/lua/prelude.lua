@@ -3,7 +3,8 @@
 local VERSION, PREFIX, SEP = 1, '{proxyd}:v1:', '\31'
 local KEEP = 400 * 24 * 60 * 60 -- seconds
 local HOLDS, LAPSED, RESERVED = PREFIX .. 'holds', PREFIX .. 'lapsed', PREFIX .. 'reserved'
-local CAP_HOLDS = PREFIX .. 'cap_holds'
+local CAP_HOLDS, EPOCH = PREFIX .. 'cap_holds', PREFIX .. 'epoch'
+local MODEL = 'model\30' -- begins the id of a line that is a model's, and no cap's
 
 local stored = tonumber(redis.call('GET', KEYS[1]))
 if stored and stored > VERSION then
@@ -47,6 +48,9 @@ end
 
 local function charge(day, cap, agent, seat, tally)
   local cost = tally[5]
+  if string.sub(cap, 1, #MODEL) == MODEL then
+    return add_to_row(PREFIX .. 'models:' .. day, cap .. SEP .. agent .. SEP .. seat, tally)
+  end
   if of_agent(cap) then add_to_row(PREFIX .. 'rows:' .. day, cap .. SEP .. agent .. SEP .. seat, tally) end
   if cost ~= 0 then
     local spent = spent_key(day)

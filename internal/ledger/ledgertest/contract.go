@@ -117,7 +117,7 @@ func periods(t *testing.T, n *Node) {
 
 func zeroCap(t *testing.T, n *Node) {
 	Same(t, refusal(t, n, Capped("a", 0)).Limit, 0)
-	n.Count(Capped("a", 0), "local", Usage())
+	n.Count(Capped("a", 0), "local", "", Usage())
 	Same(t, n.Totals("a"), ledger.Totals{Requests: 1, Tokens: 100})
 }
 
@@ -143,7 +143,7 @@ func restart(t *testing.T, n *Node) {
 	a := Capped("a", 100)
 	n.Spend(a, 70)
 	n.Hold(a, 300)
-	n.Count(a, "local", Usage())
+	n.Count(a, "local", "", Usage())
 	n.Restart()
 	Same(t, n.Totals("a"), ledger.Totals{Spent: 100, Requests: 3, Tokens: 207})
 	refusal(t, n, a)
@@ -154,7 +154,7 @@ func rows(t *testing.T, n *Node) {
 	n.Spend(unlisted("b", llm.NoCap), 5)
 	n.Hold(Capped("b", 100), 9).Settle(llm.Usage{Input: 1, Estimated: true}, 2)
 	n.Advance(24 * time.Hour)
-	n.Count(Capped("a", 100), "local", Usage())
+	n.Count(Capped("a", 100), "local", "", Usage())
 	want := []ledger.Row{
 		{Day: "2031-03-30", Agent: "b", Seat: "paid", Tally: ledger.Tally{
 			Input: 11, CacheRead: 20, CacheWrite: 30, Output: 40, Cost: 7, Requests: 2, Estimated: 1,
@@ -178,7 +178,7 @@ func boundedNames(t *testing.T, n *Node) {
 	n.Spend(unlisted("é'\"\x00\x1f\xff"+strings.Repeat("x", 5000), 100), 1)
 	Same(t, n.Totals("é'\"\x00??"+strings.Repeat("x", 193)).Spent, 1)
 	for i := range ledger.MaxAgents + 9 {
-		n.Count(unlisted(strconv.Itoa(i), 100), "local", Usage())
+		n.Count(unlisted(strconv.Itoa(i), 100), "local", "", Usage())
 	}
 	n.Restart()
 	n.Spend(unlisted("newcomer", 100), 99)

@@ -94,7 +94,7 @@ func reader(t *testing.T, n *Node) {
 		return today["a"], r.Room(t.Context(), Capped("a", 100))
 	}
 	n.Spend(Capped("a", 100), 5)
-	n.Count(Capped("a", 100), "local", Usage())
+	n.Count(Capped("a", 100), "local", "", Usage())
 	n.Hold(Capped("a", 100), 500)
 	n.Advance(2 * time.Second)
 	open := ledger.Totals{Spent: 5, Reserved: 500, Requests: 2, Tokens: 200}
