@@ -150,7 +150,7 @@ func (s *setting) note(format string, args ...any) {
 
 // report lists what was not read, at the outermost setting of which nothing was.
 func (s *setting) report(r *Result) {
-	if s.whyLeft != "" || !s.taken && !s.opened {
+	if s.whyLeft != "" || !s.taken && !s.opened && !s.isEmpty() {
 		r.Left = append(r.Left, Remark{s.path, s.whyLeft})
 		return
 	}
