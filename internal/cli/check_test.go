@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"proxyd/internal/catalogue"
 	"proxyd/internal/config"
 )
 
@@ -38,8 +39,8 @@ func wantLines(t *testing.T, said string, patterns ...string) {
 
 func withoutProviderKeys(t *testing.T) {
 	t.Helper()
-	for _, pair := range os.Environ() {
-		if name, _, _ := strings.Cut(pair, "="); strings.HasSuffix(name, "_API_KEY") {
+	for _, p := range catalogue.BuiltIn().Providers {
+		for _, name := range p.KeyVariables() {
 			t.Setenv(name, "")
 		}
 	}

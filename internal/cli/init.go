@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,26 +20,27 @@ func newInitCommand(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Write a first config",
-		Long: `Write a short config from the provider keys in the environment and the servers named with --local.
+		Long: `Write a short config from the provider keys in the environment and the servers named with --local, with a ladder through them all.
 
-The config names each key's variable and never holds the key. An existing config is never replaced.`,
-		Example: "  proxyd init\n  proxyd init --local qwen3=localhost:8080 --local claude-fable-5=localhost:3456",
+Each server is asked for its models and their sizes. The config names each key's variable and never holds the key.
+An existing config is never replaced.`,
+		Example: "  proxyd init\n  proxyd init --local localhost:8080 --local claude-fable-5=localhost:3456",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			path, _ := config.Locate(g.configPath)
-			return initConfig(newTerminal(cmd.OutOrStdout()), path, locals, g.configPath != "")
+			return initConfig(cmd.Context(), newTerminal(cmd.OutOrStdout()), path, locals, g.configPath != "")
 		},
 	}
-	cmd.Flags().StringArrayVar(&locals, "local", nil, "a model on a server of your own, as `NAME=URL` (repeatable, in the order of the ladder)")
+	cmd.Flags().StringArrayVar(&locals, "local", nil, "a server of your own, as `[NAME=]URL` (repeatable, in the order of the ladder)")
 	return cmd
 }
 
-func initConfig(t terminal, path string, locals []string, flagged bool) error {
-	servers, err := parseLocalServers(locals)
+func initConfig(ctx context.Context, t terminal, path string, locals []string, flagged bool) error {
+	models, remarks, err := localModels(ctx, locals)
 	if err != nil {
-		return err
+		return fmt.Errorf("nothing was written: %w", err)
 	}
-	text := config.Starter(servers, os.Getenv)
+	text, unfinished := config.Starter(models, os.Getenv)
 	cfg, err := config.Parse(path, []byte(text))
 	if problems, ok := errors.AsType[config.Problems](err); ok { // their lines are those of a file that will not exist
 		said := make([]string, len(problems))
@@ -56,20 +59,78 @@ func initConfig(t terminal, path string, locals []string, flagged bool) error {
 	t.line()
 	showCredentials(t, cfg)
 	showHostTools(t, cfg)
-	showFirstSteps(t, path, flagged, servers)
+	showLadder(t, cfg)
+	if remarks = slices.Concat(remarks, smallWindows(cfg, models), unfinished); len(remarks) > 0 {
+		t.line()
+	}
+	for _, remark := range remarks {
+		t.wrap(phrase{inkYellow, "note  "}, phrase{text: remark})
+	}
+	showFirstSteps(t, path, flagged, models)
 	return nil
 }
 
-func parseLocalServers(flags []string) ([]config.LocalServer, error) {
-	servers := make([]config.LocalServer, len(flags))
-	for i, flag := range flags {
-		name, address, _ := strings.Cut(flag, "=")
-		if name == "" || address == "" || strings.Contains(name, "://") {
-			return nil, errors.New("--local takes a model's name and its server's address, as in --local qwen3=localhost:8080")
+// localModels asks each server, in the order given.
+func localModels(ctx context.Context, flags []string) (models []config.LocalModel, remarks []string, err error) {
+	taken := map[string]bool{}
+	for _, flag := range flags {
+		server, err := parseLocalServer(flag)
+		if err != nil {
+			return nil, nil, err
 		}
-		servers[i] = config.LocalServer{Model: name, URL: address}
+		seats, remark, err := server.seats(ctx)
+		if err != nil {
+			return nil, nil, err
+		}
+		if remark != "" {
+			remarks = append(remarks, remark)
+		}
+		for _, seat := range seats {
+			for n, stem := 2, seat.Name; taken[seat.Name] && server.name == ""; n++ {
+				seat.Name = fmt.Sprint(stem, "-", n)
+			}
+			taken[seat.Name], models = true, append(models, seat)
+		}
 	}
-	return servers, nil
+	return models, remarks, nil
+}
+
+func parseLocalServer(flag string) (s localServer, err error) {
+	var named bool
+	if s.name, s.address, named = strings.Cut(flag, "="); !named || strings.Contains(s.name, "://") || strings.Contains(s.name, "?") {
+		s.name, s.address = "", flag
+	}
+	if s.base, err = config.ServerURL(s.address); err != nil {
+		return s, fmt.Errorf("the address given with --local %w", err)
+	}
+	return s, nil
+}
+
+func showLadder(t terminal, cfg *config.Config) {
+	ladder, ok := cfg.Resolve("claude-")
+	if !ok || len(ladder.Steps) == 1 {
+		return
+	}
+	names := []string{ladder.Name}
+	for _, step := range ladder.Steps[1:] {
+		name := step[0].Seat.Name
+		if step[0].Seat.Model == "" {
+			name = step[0].Model
+		}
+		names = append(names, name)
+	}
+	t.heading("Claude Code's ladder")
+	t.wrap(phrase{text: "  "}, phrase{text: strings.Join(names, " > ")})
+}
+
+func smallWindows(cfg *config.Config, models []config.LocalModel) (remarks []string) {
+	const enough = 32_000
+	for _, m := range models {
+		if window := cfg.Seat(strings.TrimSpace(m.Name)).ContextWindow; !m.Spare && window > 0 && window < enough {
+			remarks = append(remarks, fmt.Sprintf("%s has a context_window of %d tokens, and a coding agent needs %d or more: raise it on the server and in the config.", m.Name, window, enough))
+		}
+	}
+	return remarks
 }
 
 // createConfig writes the config, which must be new, and the schema that it names.
@@ -97,7 +158,7 @@ func createConfig(path, text string) error {
 	return nil
 }
 
-func showFirstSteps(t terminal, path string, flagged bool, servers []config.LocalServer) {
+func showFirstSteps(t terminal, path string, flagged bool, models []config.LocalModel) {
 	where := ""
 	if flagged {
 		where = " --config " + shellArgument(path)
@@ -109,7 +170,7 @@ func showFirstSteps(t terminal, path string, flagged bool, servers []config.Loca
 	t.heading("Next")
 	step("check", "Validate it after each edit.")
 	step("run claude", "Start Claude Code through proxyd; codex and gemini work likewise.")
-	if len(servers) > 0 {
-		step("run claude --model "+shellArgument(servers[0].Model), "The same on your own server, with no login.")
+	if len(models) > 0 {
+		step("run claude --model "+shellArgument(models[0].Name), "The same on your own server, with no login.")
 	}
 }

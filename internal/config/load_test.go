@@ -48,7 +48,7 @@ func TestEveryTopLevelKey(t *testing.T) {
 		[]any{"0.0.0.0", 4443, "rediss://:store-password@store.internal:6380", false, true, []Glob{"Deploy*"}})
 	same(t, "paths", []string{c.StateDir, c.TLSCert, c.TLSKey, c.TLSClientCA, c.MTLSCert, c.MTLSKey, c.MTLSCA},
 		at("var/state", "tls.crt", "tls.key", "clients.crt", "me.crt", "me.key", "seats.crt"))
-	same(t, "watched files", c.Files(), at("agent.key", "c.yaml", "clients.crt", "me.crt", "me.key", "seat.key", "seats.crt", "tls.crt", "tls.key"))
+	same(t, "watched files", c.Files(), at("agent.key", "c.yaml", "clients.crt", "me.crt", "me.key", "seat.key", "seats.crt", "tls.crt", "tls.key", "var/state/catalogue.json"))
 	same(t, "ladder", ladderOf(c, "best-1"), "full=upstream > env|file > cmd")
 }
 

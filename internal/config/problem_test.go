@@ -101,7 +101,7 @@ func TestWarnings(t *testing.T) {
 		"has no price":              "\nmodels: [{name: a, provider: anthropic}]",
 		"$XAI_API_KEY is not set":   "\nmodels: [{name: a, provider: xai, " + free + "}]",
 		"is sent no key":            "\nmodels: [{name: a, provider: xai, api_base: example.com, " + free + "}]",
-		"over plain http":           "\nmodels: [{name: a, provider: local, api_base: 'http://example.com', api_key: k}]",
+		"over plain http":           "\nmodels: [{name: a, provider: local, api_base: 'http://example.com', api_key: k, " + free + "}]",
 		"use provider: local":       "\nmodels: [{name: a, provider: openai, api_base: example.com, api_key: k, " + free + "}]",
 		"names bedrock-runtime":     "\nmodels: [{name: claude-x, provider: bedrock, api_base: bedrock-runtime.x.amazonaws.com, api_key: k, " + free + "}]",
 		"is never used":             "\nmodel_aliases: {a: a}\n" + oneSeat,

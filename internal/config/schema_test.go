@@ -34,7 +34,7 @@ func validate(t *testing.T, text string) error {
 }
 
 func TestSchemaAcceptsWhatLoads(t *testing.T) {
-	starter := Starter([]LocalServer{{"a", "localhost:11434"}, {"b", "localhost:3456"}}, func(string) string { return "key" })
+	starter, _ := Starter([]LocalModel{{Name: "a", URL: "localhost:11434"}, {Name: "b", URL: "localhost:3456"}}, func(string) string { return "key" })
 	for _, text := range []string{everyKey(t), builtIn, cleanConfig, starter, oneSeat + "x-a: 1\nfallbacks: {a: a}\nagents:\n  b:\n"} {
 		if err := validate(t, text); err != nil {
 			t.Errorf("%v\nin:\n%s", err, text)
