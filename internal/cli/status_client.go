@@ -48,13 +48,23 @@ func statusURL(cfg *config.Config) string {
 }
 
 func (c *statusClient) ask(ctx context.Context, cfg *config.Config) (*console.Status, error) {
+	ctx, cancel := context.WithTimeout(ctx, statusWait)
+	defer cancel()
+	resp, err := c.get(ctx, cfg, console.StatusPath)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = resp.Body.Close() }()
+	return c.read(resp)
+}
+
+// get asks the daemon for a path, as an admin if it can. The context bounds the wait.
+func (c *statusClient) get(ctx context.Context, cfg *config.Config, path string) (*http.Response, error) {
 	if !strings.HasPrefix(c.url, "http://") && !strings.HasPrefix(c.url, "https://") {
 		return nil, fmt.Errorf("--url %q must start with http:// or https://", c.url)
 	}
-	ctx, cancel := context.WithTimeout(ctx, statusWait)
-	defer cancel()
 	c.url = strings.TrimSuffix(strings.TrimRight(c.url, "/"), "/ui")
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.url+console.StatusPath, nil)
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.url+path, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -73,8 +83,7 @@ func (c *statusClient) ask(ctx context.Context, cfg *config.Config) (*console.St
 	if err != nil {
 		return nil, fmt.Errorf("ask %s: %w%s", c.url, err, tlsHint(req.URL.Scheme))
 	}
-	defer func() { _ = resp.Body.Close() }()
-	return c.read(resp)
+	return resp, nil
 }
 
 func tlsHint(scheme string) string {

@@ -2,11 +2,11 @@ package seat
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"io"
-	"net/http"
 	"sync"
-	"sync/atomic"
 )
 
 // Body lends a request's bytes to the transport, which may go on reading them after the seat has
@@ -15,7 +15,6 @@ type Body struct {
 	mu       sync.Mutex
 	pieces   [][]byte
 	recalled bool
-	resent   atomic.Bool
 }
 
 const smallBody = 2 << 10
@@ -30,26 +29,29 @@ func (b *Body) Recall() {
 	b.pieces, b.recalled = nil, true
 }
 
-// attachTo gives the request the body, and lets the transport send it once more: see Permit.headers.
-func (b *Body) attachTo(req *http.Request, streams bool) {
-	var size int64
+func (b *Body) size() (size int64) {
 	for _, piece := range b.pieces {
 		size += int64(len(piece))
 	}
-	open := func() io.ReadCloser { return &bodyReader{body: b, left: size} }
+	return size
+}
+
+// open returns a reader of the whole body.
+func (b *Body) open(streams bool) io.ReadCloser {
 	// The transport sends a body of a type that it knows in the same packet as the headers. That is
 	// worth a small copy, unless a stream would hold it.
-	if size <= smallBody && !streams {
-		whole := bytes.Join(b.pieces, nil)
-		open = func() io.ReadCloser { return io.NopCloser(bytes.NewReader(whole)) }
+	if b.size() <= smallBody && !streams {
+		return io.NopCloser(bytes.NewReader(bytes.Join(b.pieces, nil)))
 	}
-	req.ContentLength, req.Body = size, open()
-	req.GetBody = func() (io.ReadCloser, error) {
-		if b.resent.Swap(true) {
-			return nil, io.ErrUnexpectedEOF // or a request that kills the seat's worker would be tried on every idle connection
-		}
-		return open(), nil
+	return &bodyReader{body: b, left: b.size()}
+}
+
+func (b *Body) sha256() string {
+	sum := sha256.New()
+	for _, piece := range b.pieces {
+		sum.Write(piece)
 	}
+	return hex.EncodeToString(sum.Sum(nil))
 }
 
 type bodyReader struct {

@@ -85,6 +85,7 @@ type board map[string]time.Time
 
 func (b board) ShareCooldown(key string, until time.Time) { b[key] = until }
 func (b board) SharedCooldown(key string) time.Time       { return b[key] }
+func (b board) SharedCooldowns() map[string]time.Time     { return b }
 
 func TestAFleetSharesACooldownAndWhetherItIsARateLimit(t *testing.T) {
 	shared := board{}

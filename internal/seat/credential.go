@@ -29,9 +29,7 @@ func (l Login) IsSet() bool { return l.token() != "" }
 // credential is what one attempt presents to a seat: the caller's login, the seat's key, or nothing.
 type credential struct {
 	login Login
-	key   config.Secret
-	// id tells credentials apart, in cooldowns, without giving them away. It is empty for none.
-	id string
+	key   // for a login, only its id
 }
 
 func (c *credential) forwarded() bool { return c.login != Login{} }
@@ -41,24 +39,20 @@ func digest(secret string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// credential returns what a candidate presents, or says why there is nothing. A key command's output is
-// the last that it gave, if any: see keyCache.run.
-func (s *state) credential(c *route.Candidate, caller Login, now time.Time) (credential, string) {
+// credential returns what a candidate presents, as far as that is known without waiting: see keyCache.fetch.
+func (s *state) credential(c *route.Candidate, caller Login, now time.Time) credential {
 	if c.Credential.Forwarded {
-		return credential{login: caller, id: digest(caller.Authorization.Reveal() + caller.token())}, ""
+		return credential{login: caller, key: key{id: digest(caller.Authorization.Reveal() + caller.token())}}
 	}
-	return s.key.get(c.Seat, now).credential()
+	return credential{key: s.keys.of(c.Seat, c.Credential.Key).get(c.Seat, now)}
 }
-
-func (k key) credential() (credential, string) { return credential{key: k.value, id: k.id}, k.problem }
 
 // keyHeaders are those in which a seat's configured headers may hold its key.
 var keyHeaders = [...]string{"Authorization", "X-Api-Key", "X-Goog-Api-Key", "Api-Key"}
 
-// present is the last thing done to a request, so it sees the URL, headers and body as they will go.
-// A login goes to a seat of the caller's dialect as it came.
-func (c *credential) present(req *http.Request, wire *config.Wire) {
-	h, key := req.Header, c.key.Reveal()
+// present puts the credential in the headers. A login goes to a seat of the caller's dialect as it came.
+func (c *credential) present(h http.Header, wire *config.Wire) {
+	key := c.value.Reveal()
 	switch login := c.login; {
 	case !c.forwarded():
 	case login.Dialect == wire.Dialect || login.Authorization != "" && wire.Dialect == config.Messages:

@@ -1,11 +1,13 @@
 package seat
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strings"
 
 	"proxyd/internal/config"
+	"proxyd/internal/llm"
 	"proxyd/internal/route"
 )
 
@@ -24,6 +26,15 @@ func (p *Permit) headers(call *Call) http.Header {
 			}
 		}
 	}
+	quirks := cmp.Or(call.Quirks, p.candidate.Wire.Quirks)
+	if kept, refused := sortBetas(h, quirks); len(refused) > 0 {
+		if delete(h, betaHeader); len(kept) > 0 {
+			h[betaHeader] = []string{strings.Join(kept, ",")}
+		}
+	}
+	if quirks.BodyVersion != "" {
+		delete(h, "Anthropic-Version")
+	}
 	if call.Via != "" && mayBeProxyd(seat) {
 		h["Via"] = append(slices.Clip(call.From.Header["Via"]), call.Via)
 	}
@@ -35,12 +46,33 @@ func (p *Permit) headers(call *Call) http.Header {
 			h[name] = values
 		}
 	}
-	if !seat.HostTools {
-		// Never sent. It lets the transport redial when a kept connection turns out to be dead, which a
-		// seat that runs tools cannot risk.
-		h["Idempotency-Key"] = nil
-	}
 	return h
+}
+
+const betaHeader = "Anthropic-Beta"
+
+// RefusedBetas returns the flags in a caller's anthropic-beta header that a seat with these quirks is not sent as they are.
+func RefusedBetas(caller http.Header, quirks *llm.Quirks) []string {
+	_, refused := sortBetas(caller, quirks)
+	return refused
+}
+
+func sortBetas(h http.Header, quirks *llm.Quirks) (sent, refused []string) {
+	if len(quirks.RefusedBetas)+len(quirks.RenamedBetas) == 0 {
+		return nil, nil
+	}
+	seen := map[string]bool{"": true}
+	for flag := range strings.SplitSeq(strings.Join(h[betaHeader], ","), ",") {
+		flag = strings.TrimSpace(flag)
+		taken := quirks.Beta(flag)
+		if taken != flag {
+			refused = append(refused, flag)
+		}
+		if !seen[taken] {
+			sent, seen[taken] = append(sent, taken), true
+		}
+	}
+	return sent, refused
 }
 
 // passTerms tells a seat that may be another proxyd what the caller was promised.
@@ -78,7 +110,7 @@ func isTrace(name string) bool { return name == "Traceparent" || name == "Traces
 
 // describesRequest picks the headers that a seat of the caller's dialect reads together with the body.
 func describesRequest(name string) bool {
-	return hasPrefix(name, "Anthropic-", "Openai-Beta", "User-Agent", "X-App", "X-Claude-Code-", "X-Codex-", "Session-Id", "Originator")
+	return hasPrefix(name, "Anthropic-", "Openai-Beta", "User-Agent", "X-App", "X-Claude-Code-", "X-Codex-", "X-Openai-Internal-Codex-", "Session-Id", "Originator")
 }
 
 // belongsToLogin picks the headers that name the caller's account or SDK, and so go only with its credential.

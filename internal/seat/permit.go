@@ -3,6 +3,7 @@ package seat
 import (
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,6 +24,7 @@ type Permit struct {
 	keys       cooldownKeys
 	trial      trial
 	wasCooling bool // it is a trial, or is made in spite of a cooldown
+	quotaTrial bool // it tests a credential that is over its ceiling, and has yet to be sent
 	ended      bool
 }
 
@@ -42,11 +44,17 @@ func (r *Roster) Admit(ctx context.Context, c *route.Candidate, caller Login) (a
 	if p == nil {
 		return nil, route.Rung{Reason: route.NoKey, Detail: problem}
 	}
-	until, cause, trial := r.cooldowns.admit(p.keys, r.now())
-	if !until.IsZero() && !c.Trial && !c.Last {
-		return nil, route.Rung{Reason: route.Cooling, Until: until, Cause: cause}
+	var state route.SeatState
+	now := r.now()
+	if p.quotaTrial = s.quotas.admit(&state, p.credential.id, c.Seat.QuotaCeilingPct, now); state.OverCeiling != "" && !c.Trial {
+		return nil, state.Skip()
 	}
-	p.state, p.ended, p.trial, p.wasCooling = s, false, trial, trial != 0 || !until.IsZero()
+	held, trial := r.cooldowns.admit(p.keys, now)
+	if held.fill(&state); held.isSet() && !c.Trial && !c.Last {
+		p.passOnTrials()
+		return nil, state.Skip()
+	}
+	p.state, p.ended, p.trial, p.wasCooling = s, false, trial, trial != 0 || held.isSet()
 	return p, route.Rung{}
 }
 
@@ -54,14 +62,19 @@ func (r *Roster) Admit(ctx context.Context, c *route.Candidate, caller Login) (a
 // ladder, such as a count or a probe, which takes no slot and has no bearing on health.
 func (r *Roster) Borrow(ctx context.Context, c *route.Candidate, caller Login) (*Permit, string) {
 	s := r.state(c.Seat.Name)
-	credential, problem := s.credential(c, caller, r.now())
-	if c.Credential.Key.Cmd != "" && !c.Credential.Forwarded {
-		credential, problem = s.key.run(ctx, c.Seat, r.now).credential()
+	credential := s.credential(c, caller, r.now())
+	if cache := s.keys.of(c.Seat, c.Credential.Key); cache.isFetched() && !c.Credential.Forwarded {
+		credential.key = cache.fetch(ctx, r.now)
 	}
-	if problem != "" {
-		return nil, problem
+	if credential.problem != "" {
+		return nil, credential.problem
 	}
-	return &Permit{roster: r, state: s, candidate: c, credential: credential, keys: keysOf(c.SeatModel, credential), ended: true}, ""
+	return &Permit{roster: r, state: s, candidate: c, credential: credential, keys: keysOf(c.SeatModel, credential.id), ended: true}, ""
+}
+
+// CredentialID is Permit.CredentialID for an attempt that is only planned.
+func (r *Roster) CredentialID(c *route.Candidate, caller Login) string {
+	return r.state(c.Seat.Name).credential(c, caller, r.now()).id
 }
 
 func awaitSlot(ctx context.Context, s *state) bool {
@@ -73,13 +86,24 @@ func awaitSlot(ctx context.Context, s *state) bool {
 // Forwarded reports whether the attempt uses the caller's own credential.
 func (p *Permit) Forwarded() bool { return p.credential.forwarded() }
 
+// CredentialID tells the attempt's key or login from others, without giving it away. It is empty for none.
+func (p *Permit) CredentialID() string { return p.credential.id }
+
 // Redact takes the seat's keys out of what the seat said, since some servers quote a key that they refuse.
 func (p *Permit) Redact(said string) string {
 	const shortestKey = 6 // anything shorter is a placeholder, and would match ordinary words
-	for _, key := range append(p.candidate.Seat.Secrets(), p.credential.key.Reveal()) {
-		key = strings.TrimPrefix(key, "Bearer ")
-		if len(key) >= shortestKey {
-			said = strings.ReplaceAll(said, key, "[redacted]")
+	seat := p.candidate.Seat
+	secrets := append(seat.Secrets(), p.credential.value.Reveal())
+	if aws := p.credential.aws; aws != nil {
+		secrets = append(secrets, aws.SessionToken, aws.AccessKeyID)
+	}
+	for _, source := range seat.Keys {
+		secrets = append(secrets, p.state.keys.of(seat, source).get(seat, p.roster.now()).value.Reveal())
+	}
+	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) }) // one may be the start of another
+	for _, secret := range secrets {
+		if secret = strings.TrimPrefix(secret, "Bearer "); len(secret) >= shortestKey {
+			said = strings.ReplaceAll(said, secret, "[redacted]")
 		}
 	}
 	return said
@@ -102,16 +126,25 @@ func (p *Permit) Release() {
 		return
 	}
 	p.ended = true
+	p.passOnTrials()
+	p.state.slots.giveBack()
+}
+
+// passOnTrials leaves them to the next attempt, if this one has settled nothing. Otherwise a caller
+// who never gets as far as an answer, such as one over its budget, could keep the seat from everyone.
+func (p *Permit) passOnTrials() {
 	if p.trial != 0 {
 		p.roster.cooldowns.passOn(p.keys, p.trial, p.roster.now())
 	}
-	p.state.slots.giveBack()
+	if p.quotaTrial {
+		p.state.quotas.passOn(p.credential.id)
+	}
 }
 
 // Succeed ends an attempt that gave a whole answer.
 func (p *Permit) Succeed() {
 	if !p.ended {
-		p.state.tally.attempt(false)
+		p.state.tally.succeed(p.roster.now())
 		p.roster.cooldowns.succeed(p.keys)
 		p.Release()
 	}
@@ -124,15 +157,32 @@ func (p *Permit) Fail(f *llm.Failure) {
 	if p.ended || f.Cause == llm.BadRequest || f.Cause == llm.Moderated || f.Cause == llm.BadKey && p.Forwarded() {
 		return
 	}
-	p.state.tally.attempt(true)
+	p.state.tally.fail()
 	switch f.Cause {
 	case llm.TooLong, llm.BadSignature, llm.Unsupported, llm.Fumbled:
 		return
 	}
-	if f.Status == http.StatusUnauthorized {
-		p.state.key.expire() // its file or command may have a newer one
+	if f.Status == http.StatusUnauthorized || f.Status == http.StatusForbidden && p.credential.aws != nil {
+		p.state.keys.of(p.candidate.Seat, p.candidate.Credential.Key).expire() // there may be a newer one
 	}
-	if length := p.roster.cooldowns.fail(p.keys, f, p.trial, p.roster.now()); length > 0 {
+	if length := p.roster.cooldowns.fail(p.keys, f, p.replayable(f.UsageLimit), p.trial, p.roster.now()); length > 0 {
 		p.roster.log.Warn("seat is cooling", "seat", p.candidate.Seat.Name, "for", length, "reason", f.Reason, "cause", f.Cause)
 	}
+}
+
+// replayable is the part of a usage limit that may be given to later callers, or nil if it is too large to keep.
+func (p *Permit) replayable(limit *llm.UsageLimit) *llm.UsageLimit {
+	const largest = 8 << 10
+	if limit == nil {
+		return nil
+	}
+	header, size := http.Header{"Content-Type": limit.Header["Content-Type"]}, len(limit.Body)
+	PassHeaders(header, limit.Header)
+	for name, values := range header {
+		size += len(name) + len(strings.Join(values, ", "))
+	}
+	if size > largest {
+		return nil
+	}
+	return &llm.UsageLimit{ResetsAt: limit.ResetsAt, Header: header.Clone(), Body: []byte(p.Redact(string(limit.Body)))}
 }

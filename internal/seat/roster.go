@@ -1,5 +1,5 @@
 // Package seat reaches the backends, and knows what the config cannot: their keys as they are now,
-// their health and how busy they are. All of it is kept by seat name, so a reload resets nothing.
+// their health, their quota and how busy they are. All of it is kept by seat name, so a reload resets nothing.
 package seat
 
 import (
@@ -12,10 +12,12 @@ import (
 	"proxyd/internal/route"
 )
 
-// SharedCooldowns spreads cooldowns over a fleet. Both methods return at once.
+// SharedCooldowns spreads cooldowns over a fleet. Its methods return at once.
 type SharedCooldowns interface {
 	ShareCooldown(key string, until time.Time)
 	SharedCooldown(key string) time.Time
+	// SharedCooldowns returns them all, in a map that must not be changed.
+	SharedCooldowns() map[string]time.Time
 }
 
 // Options are all optional.
@@ -39,7 +41,8 @@ type Roster struct {
 
 // state is one seat's share of the Roster.
 type state struct {
-	key    keyCache
+	keys   keyring
+	quotas quotas
 	slots  slots
 	tally  tally
 	billed atomic.Bool
@@ -72,9 +75,7 @@ func (r *Roster) Apply(cfg *config.Config) error {
 			seats[seat.Name] = new(state)
 		}
 		seats[seat.Name].slots.setLimit(seat.MaxConcurrency)
-		if seat.Key.File != "" {
-			seats[seat.Name].key.expire()
-		}
+		seats[seat.Name].keys.renew(seat)
 	}
 	r.config, r.seats, r.transports = cfg, seats, transports
 	return nil
@@ -114,7 +115,9 @@ func (r *Roster) Snapshot(plan *route.Plan, caller Login) route.Snapshot {
 // State is one candidate's part of a Snapshot.
 func (r *Roster) State(c *route.Candidate, caller Login) route.SeatState {
 	s, now := r.state(c.Seat.Name), r.now()
-	credential, problem := s.credential(c, caller, now)
-	until, cause := r.cooldowns.check(keysOf(c.SeatModel, credential), now)
-	return route.SeatState{KeyProblem: problem, CoolingUntil: until, CoolingCause: cause, Full: s.slots.full()}
+	credential := s.credential(c, caller, now)
+	state := route.SeatState{KeyProblem: credential.problem, Full: s.slots.full()}
+	r.cooldowns.check(keysOf(c.SeatModel, credential.id), now).fill(&state)
+	s.quotas.fill(&state, credential.id, c.Seat.QuotaCeilingPct, now)
+	return state
 }

@@ -7,7 +7,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/http/httptrace"
 	"os"
 	"slices"
 	"strings"
@@ -26,6 +25,8 @@ type Call struct {
 	// of them, with its query, when SameDialect says that the body is the caller's own.
 	From        *http.Request
 	SameDialect bool
+	// Quirks are those in force, if they are not just the candidate's.
+	Quirks *llm.Quirks
 	// Terms are the caller's, if there is one.
 	Terms *route.Caller
 	// Via names this proxyd, so that it can tell a request that has come round to it again.
@@ -42,32 +43,41 @@ func (c *Call) Sent() bool { return c.sent.Load() }
 func (p *Permit) Send(ctx context.Context, call *Call) (*http.Response, error) {
 	seat, wire := p.candidate.Seat, &p.candidate.Wire
 	req := http.Request{Method: http.MethodPost, URL: seat.URL(wire.Dialect, call.Endpoint, p.candidate.Model), Header: p.headers(call)}
-	if query := passedQuery(call); query != "" {
+	if query := passedQuery(call, wire.Quirks); query != "" {
 		url := *req.URL
 		url.RawQuery = strings.TrimPrefix(url.RawQuery+"&"+query, "&")
 		req.URL = &url
 	}
 	req.Host = req.Header.Get("Host")
-	call.Body.attachTo(&req, call.Endpoint == config.GenerateStream)
-	p.credential.present(&req, wire)
-
-	trace := &httptrace.ClientTrace{WroteHeaders: func() { call.sent.Store(true) }}
+	req.ContentLength = call.Body.size()
+	p.credential.present(req.Header, wire)
+	if aws := p.credential.aws; aws != nil {
+		if err := aws.sign(ctx, &req, call.Body, p.roster.now()); err != nil {
+			return nil, err
+		}
+	}
 
 	p.roster.mu.RLock()
 	transport := p.roster.transports.of(seat)
 	p.roster.mu.RUnlock()
-	return transport.RoundTrip(req.WithContext(httptrace.WithClientTrace(ctx, trace)))
+	p.quotaTrial = false
+	response, err := deliver(ctx, transport, &req, call, seat.HostTools)
+	if err == nil && call.Endpoint != config.CountTokens { // counting has limits of its own
+		p.state.quotas.note(&p.credential, response, p.roster.now())
+	}
+	return response, err
 }
 
-// passedQuery is the caller's query, less any credential and Gemini's parameter for the stream's format.
-func passedQuery(call *Call) string {
+// passedQuery is the caller's query, less any credential, Gemini's parameter for the stream's format,
+// and the mark of Anthropic's beta routes for a cloud that has routes of its own.
+func passedQuery(call *Call, quirks *llm.Quirks) string {
 	if !call.SameDialect || call.From.URL.RawQuery == "" {
 		return ""
 	}
 	return strings.Join(slices.DeleteFunc(strings.Split(call.From.URL.RawQuery, "&"), func(pair string) bool {
 		name, _, _ := strings.Cut(strings.ToLower(pair), "=")
 		isCredential := strings.HasSuffix(name, "key") || strings.HasSuffix(name, "token") || strings.HasPrefix(name, "auth")
-		return isCredential || name == "alt" || strings.ContainsAny(name, "%$") // which could spell either
+		return isCredential || name == "alt" || name == "beta" && quirks.BodyVersion != "" || strings.ContainsAny(name, "%$") // which could spell any of them
 	}), "&")
 }
 

@@ -6,14 +6,12 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"slices"
 	"time"
 
 	"proxyd/internal/config"
-	"proxyd/internal/socket"
 )
 
 // transports are the connection pools. A private seat's never go through HTTPS_PROXY, which may be another's machine.
@@ -26,7 +24,7 @@ type pair struct{ proxied, direct *http.Transport }
 
 func newPair(tlsConfig *tls.Config) pair {
 	direct := &http.Transport{
-		DialContext:            socket.Dial(&net.Dialer{Timeout: 10 * time.Second, KeepAlive: 30 * time.Second}),
+		DialContext:            dialLink,
 		TLSClientConfig:        tlsConfig,
 		TLSHandshakeTimeout:    10 * time.Second,
 		ForceAttemptHTTP2:      true,
