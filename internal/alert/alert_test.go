@@ -253,3 +253,26 @@ func TestAStuckHookKeepsTheNewestAndHoldsUpNothing(t *testing.T) {
 		t.Errorf("the log is %s", log)
 	}
 }
+
+func TestAQuotaSpeaksOnceUntilItResets(t *testing.T) {
+	w := newWorld(t)
+	w.node(t.TempDir())
+	use := func(window string, pct float64, resetsIn time.Duration) {
+		w.health.Quota = []seat.Quota{{Window: seat.Window{Name: window, UsedPct: pct, ResetsAt: w.now.Add(resetsIn)}}}
+	}
+	use("overage", 100, time.Hour)
+	w.after(0)
+	use("5h", 89, 5*time.Hour)
+	w.after(0)
+	use("5h", 90, 5*time.Hour)
+	w.after(0, quotaNear)
+	use("5h", 99, 5*time.Hour)
+	w.after(4 * time.Hour)
+	use("5h", 95, 6*time.Hour)
+	w.after(2*time.Hour, quotaNear)
+
+	use("requests", 95, time.Minute)
+	w.after(0, quotaNear)
+	use("requests", 95, 3*time.Minute)
+	w.after(2 * time.Minute)
+}

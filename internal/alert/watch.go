@@ -85,6 +85,7 @@ func (w *Watcher) Look(ctx context.Context, now time.Time) {
 
 	for _, health := range w.daemon.Health(cfg) {
 		w.lookAtSeat(&health, seen, now)
+		w.lookAtQuota(&health, now)
 	}
 	if seen.spending || w.capsKnown != cfg {
 		w.lookAtCaps(ctx, cfg, now)

@@ -69,6 +69,7 @@ func newRootCommand() *cobra.Command {
 		newImportCommand(g),
 		newInitCommand(g),
 		newKeysCommand(g),
+		newModelsCommand(g),
 		newRunCommand(g),
 		newServeCommand(g),
 		newServiceCommand(g),

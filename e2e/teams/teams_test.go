@@ -1,4 +1,5 @@
-package e2e
+// Package teams tests what a team turns on: keys and alerts in a fleet, and traces.
+package teams
 
 import (
 	"encoding/hex"
@@ -13,6 +14,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	collect "go.opentelemetry.io/proto/otlp/collector/trace/v1"
 	common "go.opentelemetry.io/proto/otlp/common/v1"
 	spans "go.opentelemetry.io/proto/otlp/trace/v1"
@@ -21,6 +23,22 @@ import (
 	"proxyd/e2e/harness"
 	"proxyd/internal/standin"
 )
+
+func TestMain(m *testing.M) { harness.Main(m) }
+
+func same[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if !cmp.Equal(got, want) {
+		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
 
 // listener keeps the bodies that are posted to it.
 type listener struct {
