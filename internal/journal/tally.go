@@ -35,6 +35,7 @@ type tallyKey struct {
 func (t tallies) add(rec *route.Record) {
 	minute := rec.Time.Unix() / 60 * 60
 	t[tallyKey{minute, "", Verdict(rec)}]++
+	t.addAnswers(minute, rec)
 	for i := range rec.Rungs {
 		if rung := &rec.Rungs[i]; rung.Reason != "" {
 			t[tallyKey{minute, rung.Seat, rung.Reason}]++
@@ -61,7 +62,7 @@ type Loss struct {
 
 // Losses counts the rungs lost since a time, commonest first.
 func (r *Reader) Losses(ctx context.Context, since time.Time) ([]Loss, error) {
-	const query = `SELECT seat, code, sum(count) FROM tallies WHERE minute >= ? AND seat != ''
+	const query = `SELECT seat, code, sum(count) FROM tallies WHERE minute >= ? AND seat != '' AND code NOT LIKE '` + answerMark + `%'
 		GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2`
 	losses := []Loss{}
 	err := r.each(ctx, query, []any{since.Unix()}, func(rows *sql.Rows) (bool, error) {
