@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"proxyd/internal/console"
 	"proxyd/internal/fleet"
 	"proxyd/internal/ledger"
 	"proxyd/internal/llm"
@@ -34,12 +35,13 @@ func newSpendCommand(g *globals) *cobra.Command {
 		Short: "Show what was spent, by day, agent and seat",
 		Long:  "Show what was spent, by day, agent and seat. Days are UTC. The daemon need not be running.",
 		Example: `  proxyd spend --days 1
+  proxyd spend --by model
   proxyd spend --by agent --from 2026-03-01 --to 2026-03-31 --csv`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd, g) },
 	}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&f.by, "by", []string{"day", "agent", "seat"}, "columns to group by")
+	flags.StringSliceVar(&f.by, "by", []string{"day", "agent", "seat"}, "columns to group by: day, agent, seat, model")
 	flags.IntVar(&f.days, "days", 30, "how many days to cover, ending with --to")
 	flags.StringVar(&f.from, "from", "", "first day, as YYYY-MM-DD")
 	flags.StringVar(&f.to, "to", "", "last day, as YYYY-MM-DD (default today)")
@@ -58,8 +60,8 @@ func (f spendFlags) run(cmd *cobra.Command, g *globals) error {
 		return err
 	}
 	for _, column := range f.by {
-		if !slices.Contains([]string{"day", "agent", "seat"}, column) {
-			return fmt.Errorf("--by takes day, agent and seat, not %q", column)
+		if !slices.Contains([]string{"day", "agent", "seat", "model"}, column) {
+			return fmt.Errorf("--by takes day, agent, seat and model, not %q", column)
 		}
 	}
 	cfg, err := g.load()
@@ -78,6 +80,9 @@ func (f spendFlags) run(cmd *cobra.Command, g *globals) error {
 
 	report := f.group(rows)
 	report.from, report.to = from.Format(time.DateOnly), to.Format(time.DateOnly)
+	if report.caps, err = console.SharedCaps(cmd.Context(), cfg, reader); err != nil {
+		return err
+	}
 	switch out := cmd.OutOrStdout(); {
 	case f.json:
 		return report.writeJSON(out)
@@ -85,6 +90,7 @@ func (f spendFlags) run(cmd *cobra.Command, g *globals) error {
 		return report.writeCSV(out)
 	default:
 		report.writeTable(newTerminal(out))
+		report.writeCaps(newTerminal(out))
 		return nil
 	}
 }
@@ -114,6 +120,7 @@ type spendReport struct {
 	by       []string
 	rows     []ledger.Row
 	total    ledger.Row
+	caps     []console.SharedCap // as they are now, whatever the period
 }
 
 func (f spendFlags) group(rows []ledger.Row) spendReport {
@@ -123,6 +130,7 @@ func (f spendFlags) group(rows []ledger.Row) spendReport {
 		if f.agent != "" && row.Agent != f.agent || f.seat != "" && row.Seat != f.seat {
 			continue
 		}
+		row.Model = cmp.Or(row.Model, "(not recorded)")
 		var key ledger.Row
 		for _, column := range f.by {
 			*spendColumn(&key, column) = *spendColumn(&row, column)
@@ -146,6 +154,8 @@ func spendColumn(row *ledger.Row, name string) *string {
 		return &row.Day
 	case "agent":
 		return &row.Agent
+	case "model":
+		return &row.Model
 	default:
 		return &row.Seat
 	}
@@ -207,6 +217,18 @@ func (r spendReport) writeTable(t terminal) {
 	t.table(append(header, "REQUESTS", "ESTIMATED", "INPUT", "CACHE READ", "CACHE WRITE", "OUTPUT", "COST"), rows)
 }
 
+func (r spendReport) writeCaps(t terminal) {
+	if len(r.caps) == 0 {
+		return
+	}
+	var rows [][]phrase
+	for _, c := range r.caps {
+		rows = append(rows, []phrase{{text: string(c.Kind) + " " + c.Name}, againstCap(c.Day, c.Reserved, c.DailyCap), againstCap(c.Month, c.Reserved, c.MonthlyCap)})
+	}
+	t.line()
+	t.table([]string{"SHARED CAP", "TODAY (UTC)", "MONTH"}, rows)
+}
+
 func (r spendReport) writeCSV(out io.Writer) error {
 	records := [][]string{slices.Concat(r.by, []string{
 		"requests", "estimated_requests", "input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens", "spent_usd",
@@ -225,6 +247,7 @@ type spendRowJSON struct {
 	Day        string  `json:"day,omitempty"`
 	Agent      string  `json:"agent,omitempty"`
 	Seat       string  `json:"seat,omitempty"`
+	Model      string  `json:"model,omitempty"`
 	Requests   int64   `json:"requests"`
 	Estimated  int64   `json:"estimated_requests"`
 	Input      int64   `json:"input_tokens"`
@@ -234,8 +257,25 @@ type spendRowJSON struct {
 	Spent      float64 `json:"spent_usd"`
 }
 
+type spendCapJSON struct {
+	Kind       ledger.Kind `json:"kind"`
+	Name       string      `json:"name"`
+	Day        float64     `json:"day_usd"`
+	Month      float64     `json:"month_usd"`
+	Reserved   float64     `json:"reserved_usd"`
+	DailyCap   *float64    `json:"daily_cap_usd,omitempty"`
+	MonthlyCap *float64    `json:"monthly_cap_usd,omitempty"`
+}
+
+func inUSD(limit *llm.Micros) *float64 {
+	if limit == nil {
+		return nil
+	}
+	return new(limit.USD())
+}
+
 func newSpendRowJSON(r ledger.Row) spendRowJSON {
-	return spendRowJSON{r.Day, r.Agent, r.Seat, r.Requests, r.Estimated, r.Input, r.CacheRead, r.CacheWrite, r.Output, r.Cost.USD()}
+	return spendRowJSON{r.Day, r.Agent, r.Seat, r.Model, r.Requests, r.Estimated, r.Input, r.CacheRead, r.CacheWrite, r.Output, r.Cost.USD()}
 }
 
 func (r spendReport) writeJSON(out io.Writer) error {
@@ -244,9 +284,13 @@ func (r spendReport) writeJSON(out io.Writer) error {
 		To    string         `json:"to"`
 		Rows  []spendRowJSON `json:"rows"`
 		Total spendRowJSON   `json:"total"`
+		Caps  []spendCapJSON `json:"caps,omitempty"`
 	}{From: r.from, To: r.to, Rows: []spendRowJSON{}, Total: newSpendRowJSON(r.total)}
 	for _, row := range r.rows {
 		doc.Rows = append(doc.Rows, newSpendRowJSON(row))
+	}
+	for _, s := range r.caps {
+		doc.Caps = append(doc.Caps, spendCapJSON{s.Kind, s.Name, s.Day.USD(), s.Month.USD(), s.Reserved.USD(), inUSD(s.DailyCap), inUSD(s.MonthlyCap)})
 	}
 	return newTerminal(out).json(doc)
 }

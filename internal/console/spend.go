@@ -10,12 +10,14 @@ import (
 	"proxyd/internal/config"
 	"proxyd/internal/ledger"
 	"proxyd/internal/llm"
+	"proxyd/internal/seat"
 )
 
 // books is a ledger, running or only read.
 type books interface {
 	Today(context.Context) (map[string]ledger.Totals, error)
 	Balances(context.Context) (map[ledger.CapID]ledger.Balance, error)
+	Standings(context.Context, *config.Config) ([]ledger.Standing, error)
 }
 
 // Allowance is one entry of the config's agents, with what counts against its caps. A cap that is not set is nil.
@@ -72,8 +74,54 @@ func capOf(limit llm.Micros) *llm.Micros {
 	return &limit
 }
 
+// capUSD is a cap in dollars, or nil if it is not set.
+func capUSD(limit llm.Micros) *float64 {
+	if limit == llm.NoCap {
+		return nil
+	}
+	return new(limit.USD())
+}
+
+// SharedCap is a team's or a seat's caps, with what counts against them. A cap that is not set is nil.
+type SharedCap struct {
+	Kind       ledger.Kind `json:"kind"`
+	Name       string      `json:"name"`
+	Day        llm.Micros  `json:"day_micros"`
+	Month      llm.Micros  `json:"month_micros"`
+	Reserved   llm.Micros  `json:"reserved_micros"`
+	DailyCap   *llm.Micros `json:"daily_cap_micros,omitempty"`
+	MonthlyCap *llm.Micros `json:"monthly_cap_micros,omitempty"`
+}
+
+// SharedCaps lists the teams that have a cap, and then the seats.
+func SharedCaps(ctx context.Context, cfg *config.Config, b books) ([]SharedCap, error) {
+	standings, err := b.Standings(ctx, cfg)
+	list := []SharedCap{}
+	for _, s := range standings {
+		if s.Kind != ledger.AgentCap {
+			list = append(list, SharedCap{s.Kind, s.Name, s.Day, s.Month, s.Reserved, capOf(s.Daily), capOf(s.Monthly)})
+		}
+	}
+	return list, err
+}
+
 type statsReport struct {
 	Agents map[string]agentStats `json:"agents"`
+	Teams  map[string]capStats   `json:"teams,omitempty"`
+	Seats  map[string]seatStats  `json:"seats"`
+}
+
+type capStats struct {
+	Spent      float64  `json:"spent_usd"`
+	Reserved   float64  `json:"reserved_usd"`
+	Cap        *float64 `json:"cap_usd,omitempty"`
+	Month      float64  `json:"month_spent_usd"`
+	MonthlyCap *float64 `json:"monthly_cap_usd,omitempty"`
+}
+
+type seatStats struct {
+	capStats
+	Quota []seat.Quota `json:"quota"`
 }
 
 type agentStats struct {
@@ -90,15 +138,25 @@ func (c *Console) stats(r *http.Request) (statsReport, error) {
 	if err != nil {
 		return statsReport{}, err
 	}
+	balances, err := c.daemon.Ledger.Balances(r.Context())
+	if err != nil {
+		return statsReport{}, err
+	}
 	cfg := c.daemon.Config()
-	report := statsReport{Agents: map[string]agentStats{}}
+	report := statsReport{map[string]agentStats{}, map[string]capStats{}, map[string]seatStats{}}
 	for _, name := range slices.AppendSeq(listedAgents(cfg), maps.Keys(today)) {
 		t := today[name]
-		stats := agentStats{Spent: t.Spent.USD(), Reserved: t.Reserved.USD(), Requests: t.Requests, Tokens: t.Tokens}
-		if limit := cfg.Agent(name).DailyCap; limit != llm.NoCap {
-			stats.Cap = new(limit.USD())
-		}
-		report.Agents[name] = stats
+		report.Agents[name] = agentStats{t.Spent.USD(), t.Reserved.USD(), capUSD(cfg.Agent(name).DailyCap), t.Requests, t.Tokens}
+	}
+	against := func(limit ledger.Cap) capStats {
+		b := balances[limit.ID()]
+		return capStats{b.Day.USD(), b.Reserved.USD(), capUSD(limit.Daily), b.Month.USD(), capUSD(limit.Monthly)}
+	}
+	for _, team := range cfg.Teams {
+		report.Teams[team.Name] = against(ledger.OfTeam(team))
+	}
+	for i, h := range c.daemon.Seats.Health(cfg) {
+		report.Seats[h.Name] = seatStats{against(ledger.OfSeat(cfg.Seats[i])), append([]seat.Quota{}, h.Quota...)}
 	}
 	return report, nil
 }
@@ -107,7 +165,8 @@ func (c *Console) stats(r *http.Request) (statsReport, error) {
 const spendDays = 14
 
 type spendReport struct {
-	Days []spendDay `json:"days"`
+	Days []spendDay  `json:"days"`
+	Caps []SharedCap `json:"caps"`
 }
 
 type spendDay struct {
@@ -124,6 +183,9 @@ func (c *Console) spend(r *http.Request) (spendReport, error) {
 		return spendReport{}, err
 	}
 	var report spendReport
+	if report.Caps, err = SharedCaps(r.Context(), c.daemon.Config(), c.daemon.Ledger); err != nil {
+		return spendReport{}, err
+	}
 	for n := range spendDays {
 		day := spendDay{first.AddDate(0, 0, n).Format(time.DateOnly), map[string]llm.Micros{}}
 		for _, row := range rows {

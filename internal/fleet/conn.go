@@ -21,6 +21,7 @@ type conn struct {
 	address address
 	client  valkey.Client
 	now     func() time.Time
+	epoch   string // the store's, when this connection said hello
 	scripts map[string]*valkey.Lua
 	fault   atomic.Pointer[error]
 	// calls makes close wait for those under way. The client redials during a call, and would leave that socket open.

@@ -7,6 +7,7 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"log/slog"
 	"sync"
@@ -95,7 +96,8 @@ func (f *Fleet) live() (*conn, error) {
 func (f *Fleet) connect() error {
 	c, err := dial(f.address, f.now)
 	if err == nil {
-		err = c.check(c.run("hello", []string{versionKey}).Error())
+		c.epoch, err = c.run("hello", []string{versionKey, epochKey}, rand.Text()).ToString()
+		err = c.check(err)
 	} else {
 		c = &conn{}
 		c.fault.Store(new(err))
@@ -107,6 +109,6 @@ func (f *Fleet) connect() error {
 // sync refreshes the copies that requests read without a round trip.
 func (f *Fleet) sync() {
 	if c, err := f.live(); err == nil {
-		_ = c.check(f.cooldowns.sync(c))
+		_ = c.check(cmp.Or(f.cooldowns.sync(c), c.checkEpoch()))
 	}
 }

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"crypto/rand"
 	"database/sql"
 	"encoding/json"
@@ -43,6 +44,7 @@ type outbox struct {
 	mu             sync.Mutex
 	file           *store.File // nil while the disk is failing
 	unacknowledged []entry     // stamped, with no disk to go to; at most one for each lost connection
+	share          share
 }
 
 // entry is a row of the outbox.
@@ -113,7 +115,7 @@ func (o *outbox) TendOutbox() error {
 		}
 		o.file = f
 	}
-	if err := o.saveUnacknowledged(); err != nil {
+	if err := cmp.Or(o.saveUnacknowledged(), o.saveShare()); err != nil {
 		return err
 	}
 	return o.health.Note(nil)
@@ -261,6 +263,7 @@ func (o *outbox) Close() error {
 	if err != nil {
 		err = fmt.Errorf("some spend may never have been stored: %w", err)
 	}
+	_ = o.saveShare() // the store has that spend
 	if o.file != nil {
 		o.drop()
 	}

@@ -47,26 +47,33 @@ type spendConn struct {
 
 func (c spendConn) Write(b *ledger.Batch) error { return c.outbox.send(c.apply, b) }
 
-func (c spendConn) Drain() error { return c.outbox.drain(c.apply) }
+func (c spendConn) Drain() error {
+	c.outbox.reconcile(c.origin(), c.now())
+	return c.outbox.drain(c.apply)
+}
 
 func (c spendConn) apply(st stamp, b *ledger.Batch) error {
 	holds := slices.Concat(b.Leased, b.Closed)
 	keys := append(chargeKeys(holds, b.Lines), prefix+"writer:"+st.writer)
-	args := []string{st.writer, decimal(st.serial), millis(b.Until), decimal(len(b.Leased)), decimal(len(b.Closed))}
+	args := []string{c.epoch, st.writer, decimal(st.serial), millis(b.Until), decimal(len(b.Leased)), decimal(len(b.Closed))}
 	args = appendHolds(args, holds)
 	for l, t := range b.Lines {
 		args = append(args, l.Day, string(l.Cap), l.Agent, l.Seat, decimal(t.Input), decimal(t.CacheRead),
 			decimal(t.CacheWrite), decimal(t.Output), decimal(t.Cost), decimal(t.Requests), decimal(t.Estimated))
 	}
-	return c.check(c.run("write", keys, args...).Error())
+	applied, err := c.run("write", keys, args...).AsBool()
+	if applied {
+		c.outbox.remember(c.origin(), b.Lines)
+	}
+	return c.check(err)
 }
 
 func (c spendConn) Reserve(day string, caps []ledger.Cap, holds []ledger.StoredHold, until time.Time) ([]ledger.Balance, error) {
-	args := []string{day, millis(until), decimal(len(caps))}
+	args := []string{c.epoch, day, millis(until), decimal(len(caps))}
 	for _, each := range caps {
 		args = append(args, string(each.ID()), decimal(each.Daily), decimal(each.Monthly))
 	}
-	keys := []string{versionKey, holdsKey, capHoldsKey, reservedKey, spentKeyOf(day)}
+	keys := []string{versionKey, epochKey, holdsKey, capHoldsKey, reservedKey, spentKeyOf(day)}
 	amounts, err := c.run("reserve", keys, appendHolds(args, holds)...).AsIntSlice()
 	if err == nil && len(amounts) != 3*len(caps) {
 		err = fmt.Errorf("malformed balances %v", amounts)

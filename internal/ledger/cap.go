@@ -51,7 +51,9 @@ func (k Kind) ID(name string) CapID {
 func (id CapID) IsAgent() bool { return !strings.Contains(string(id), KindMark) }
 
 // Model returns the model that a line is filed under, if it is one of those.
-func (id CapID) Model() (string, bool) { return strings.CutPrefix(string(id), string(byModel)+KindMark) }
+func (id CapID) Model() (string, bool) {
+	return strings.CutPrefix(string(id), string(byModel)+KindMark)
+}
 
 // Cap limits the spend of all the attempts that name it. A limit may be llm.NoCap; spend is counted all the same.
 type Cap struct {

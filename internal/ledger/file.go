@@ -32,10 +32,7 @@ func openFile(stateDir string) (*file, error) {
 	}
 	f := &file{File: db}
 	for prefix, set := range map[string]*tableSet{"": &f.agents, CapTables: &f.others} {
-		set.upsert = prepare(`INSERT INTO ` + prefix + `spend VALUES (?,?,?,?,?,?,?,?,?,?,?) ON CONFLICT DO UPDATE SET
-			input = input + excluded.input, cache_read = cache_read + excluded.cache_read,
-			cache_write = cache_write + excluded.cache_write, output = output + excluded.output,
-			cost = cost + excluded.cost, requests = requests + excluded.requests, estimated = estimated + excluded.estimated`)
+		set.upsert = prepare(`INSERT INTO ` + prefix + `spend VALUES (?,?,?,?,?,?,?,?,?,?,?) ` + AddOnConflict)
 		set.lease = prepare(`INSERT INTO ` + prefix + `holds VALUES (?,?,?,?,?,?,?,?,?,0)`)
 		set.remove = prepare(`DELETE FROM ` + prefix + `holds WHERE id = ? RETURNING lapsed`)
 	}
@@ -100,8 +97,7 @@ func (f *file) drop(tx *sql.Tx, h StoredHold, refunds Lines) error {
 func (f *file) addLines(tx *sql.Tx, sets ...Lines) error {
 	for _, set := range sets {
 		for l, t := range set {
-			if _, err := tx.Stmt(f.tablesOf(l).upsert).Exec(l.Day, l.Cap, l.Agent, l.Seat,
-				t.Input, t.CacheRead, t.CacheWrite, t.Output, int64(t.Cost), t.Requests, t.Estimated); err != nil {
+			if _, err := tx.Stmt(f.tablesOf(l).upsert).Exec(LineValues(l, t)...); err != nil {
 				return err
 			}
 		}
@@ -139,14 +135,19 @@ func (f *file) revision() (n int64, err error) {
 }
 
 func (f *file) Lines(ctx context.Context, from, to string) (Lines, error) {
-	//nolint:rowserrcheck // Scan does
-	rows, err := f.QueryContext(ctx, `SELECT day, allowance, agent, seat, input, cache_read, cache_write,
-		output, cost, requests, estimated FROM `+f.both("spend")+` WHERE day BETWEEN ? AND ?`, from, to)
-	found := Lines{}
-	var l Line
-	var t Tally
-	return found, store.Scan(rows, err, func() { found[l] = t }, &l.Day, &l.Cap, &l.Agent, &l.Seat,
-		&t.Input, &t.CacheRead, &t.CacheWrite, &t.Output, &t.Cost, &t.Requests, &t.Estimated)
+	return ScanLines(f.QueryContext(ctx, `SELECT `+LineColumns+` FROM `+f.both("spend")+` WHERE day BETWEEN ? AND ?`, from, to))
+}
+
+// inherit fills a new file with the spend of one that was lost, and reports whether it was new.
+// Another process may have done so first.
+func (f *file) inherit(lines Lines) (wasNew bool, err error) {
+	err = f.Transact(func(tx *sql.Tx) error {
+		if err := tx.QueryRow(`SELECT NOT EXISTS (SELECT 1 FROM spend)`).Scan(&wasNew); err != nil || !wasNew {
+			return err
+		}
+		return f.addLines(tx, lines)
+	})
+	return wasNew, err
 }
 
 func (f *file) Spent(ctx context.Context, day string) (Spent, error) {

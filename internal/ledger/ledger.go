@@ -56,6 +56,7 @@ type Ledger struct {
 	store  backend
 	shared Shared
 	health store.Health
+	loss   store.Loss // of the file
 
 	// writing is held while a batch is on its way from the book to the store, so whoever holds it
 	// finds each charge in exactly one of them. It is taken before the book's lock.
@@ -115,10 +116,10 @@ func (l *Ledger) Close() error { return l.close() }
 
 // Err says why the ledger is degraded, or is nil. It is cheap, and never holds a password.
 func (l *Ledger) Err() error {
-	if err := l.health.Err(); err != nil || l.shared == nil {
-		return err
+	if l.shared == nil {
+		return cmp.Or(l.health.Err(), l.loss.Err(l.now()))
 	}
-	return l.shared.OutboxErr()
+	return cmp.Or(l.health.Err(), l.shared.OutboxErr(), l.shared.Loss(l.now()))
 }
 
 // withView ignores cancellation, which would cost the connection that requests are using.

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -17,6 +18,7 @@ type localStore struct {
 
 	loaded     fileState // when the book's balances were last read from it
 	othersHold bool      // another process has holds in the file
+	rescued    Lines     // from a file that is gone, until there is another
 }
 
 // fileState tells whether the balances need reading again. Its zero value matches no real one.
@@ -71,14 +73,38 @@ func (s *localStore) tend() error {
 }
 
 func (s *localStore) reopen(now time.Time) (err error) {
+	if s.file != nil && s.file.Moved() { // it can still be read while it is open
+		s.rescued, _ = s.file.Lines(context.Background(), "0", "9") // as much as can be
+	}
 	_ = s.close() // whatever it committed is safe
 	if s.file, err = openFile(s.stateDir); err != nil {
+		return err
+	}
+	if err := s.restore(now); err != nil {
 		return err
 	}
 	s.loaded, s.othersHold = fileState{}, true
 	today, err := s.file.Lines(context.Background(), DayOf(now), DayOf(now))
 	s.ledger.book.learn(today, now)
 	return err
+}
+
+// restore gives a new file the spend of the one that it replaces. A file with spend of its own, such as a backup, is left as it is.
+func (s *localStore) restore(now time.Time) error {
+	if len(s.rescued) == 0 {
+		return nil
+	}
+	restored, err := s.file.inherit(s.rescued)
+	if err != nil {
+		return errors.Join(fmt.Errorf("write %s: %w", s.file.Path, err), s.close())
+	}
+	s.rescued = nil
+	what := "was replaced while in use, and spend is now what the new file says"
+	if restored {
+		what = "was deleted while in use, and has been made again with its spend"
+	}
+	s.ledger.loss.Note(s.ledger.log, fmt.Errorf("%s %s", s.file.Path, what), now)
+	return nil
 }
 
 // refresh brings into the book what other processes, living or dead, have left in the file.

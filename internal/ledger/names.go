@@ -20,8 +20,8 @@ const (
 
 // dayNames is the current day and the names filed under it. Callers choose them, so it bounds their number.
 type dayNames struct {
-	day           string
-	number        int64 // of days since 1970
+	day                   string
+	number                int64 // of days since 1970
 	agents, seats, models map[string]bool
 }
 

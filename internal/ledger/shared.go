@@ -19,6 +19,8 @@ type Shared interface {
 	// TendOutbox recovers the outbox from a fault, which OutboxErr reports meanwhile.
 	TendOutbox() error
 	OutboxErr() error
+	// Loss says, for a while after, that the store was found emptied.
+	Loss(now time.Time) error
 	Close() error
 }
 
@@ -30,7 +32,7 @@ type Conn interface {
 	Reserve(day string, caps []Cap, holds []StoredHold, until time.Time) ([]Balance, error)
 	// Write applies a batch exactly once: now, or if it fails, by way of the outbox. It takes one at a time.
 	Write(*Batch) error
-	// Drain sends all that is in the outbox.
+	// Drain sends all that is in the outbox and, to a store that was emptied, what this node had sent before.
 	Drain() error
 	// Expire charges those of the holds that are still overdue, and returns how many there were.
 	Expire(holds []StoredHold, now time.Time) (int, error)

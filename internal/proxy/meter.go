@@ -82,7 +82,9 @@ func (x *exchange) reserve(a *attempt) route.Rung {
 }
 
 // costs reports whether the candidate has a price, or its seat has been seen to bill without one.
-func (l *ladder) costs(c *route.Candidate) bool { return l.plan.Price(c) != nil || l.roster.Costs(c.Seat) }
+func (l *ladder) costs(c *route.Candidate) bool {
+	return l.plan.Price(c) != nil || l.roster.Costs(c.Seat)
+}
 
 // unknowableCost skips a candidate at which a cap could not hold, since proxyd would not learn what it spent.
 func (l *ladder) unknowableCost(c *route.Candidate) route.Rung {

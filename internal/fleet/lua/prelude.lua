@@ -11,6 +11,10 @@ if stored and stored > VERSION then
   return redis.error_reply('NEWER the keys have version ' .. stored .. ': upgrade proxyd')
 end
 
+-- A node must not count on, or add to, a store that was emptied since it said hello.
+local EMPTIED = 'EMPTIED the store has lost its keys'
+local function emptied(epoch) return redis.call('GET', EPOCH) ~= epoch end
+
 -- Some servers would pass a large round number on as 1e+8.
 local function increase(key, field, by) return redis.call('HINCRBY', key, field, string.format('%d', by)) end
 
@@ -43,6 +47,7 @@ local function add_to_row(rows, field, tally)
   if not old then
     redis.call('EXPIRE', rows, KEEP)
     redis.call('SET', KEYS[1], VERSION, 'EX', KEEP)
+    redis.call('EXPIRE', EPOCH, KEEP)
   end
 end
 

@@ -1,6 +1,7 @@
 -- Opens all the holds if every cap has room, and returns the balances that it found, three figures to a cap.
--- ARGV: day, end of lease, number of caps; for each its id, daily limit and monthly limit; then the holds.
+-- ARGV: epoch, day, end of lease, number of caps; for each its id, daily limit and monthly limit; then the holds.
 -- A negative limit is none.
+if emptied(table.remove(ARGV, 1)) then return redis.error_reply(EMPTIED) end
 local first_hold, found, room = 4 + 3 * tonumber(ARGV[3]), {}, true
 for i = 4, first_hold - 1, 3 do
   local daily, monthly = tonumber(ARGV[i + 1]), tonumber(ARGV[i + 2])

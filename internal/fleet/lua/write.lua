@@ -1,5 +1,6 @@
 -- Applies a batch, once. A writer sends its batches one at a time, so its last serial says which were applied.
--- ARGV: writer, serial, end of lease, number leased, number closed; those holds; then lines of 11 values.
+-- ARGV: epoch, writer, serial, end of lease, number leased, number closed; those holds; then lines of 11 values.
+if emptied(table.remove(ARGV, 1)) then return redis.error_reply(EMPTIED) end
 local writer = PREFIX .. 'writer:' .. ARGV[1]
 if tonumber(ARGV[2]) <= (tonumber(redis.call('GET', writer)) or 0) then return 0 end
 redis.call('SET', writer, ARGV[2], 'EX', KEEP) -- a full server refuses a script's first write, and no later one
