@@ -120,7 +120,7 @@ func TestEveryKeyIsTaggedAndExpires(t *testing.T) {
 	lt.Eventually(t, "the cooldown is stored", func() bool { return !n.Fleet.SharedCooldown("seat").IsZero() })
 
 	keys := s.keys()
-	lt.Same(t, len(keys), 12)
+	lt.Same(t, len(keys), 13)
 	for _, key := range keys {
 		reply := s.do("TTL", key)
 		if ttl, _ := reply.AsInt64(); ttl <= 0 || !strings.HasPrefix(key, "{proxyd}:v1:") && key != "{proxyd}:version" {

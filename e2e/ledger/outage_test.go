@@ -2,8 +2,10 @@ package ledger_test
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -13,6 +15,7 @@ import (
 	lt "proxyd/internal/ledger/ledgertest"
 	"proxyd/internal/llm"
 	"proxyd/internal/ratelimit"
+	"proxyd/internal/store"
 )
 
 // expectClosed checks that capped accounts are refused, and that the node says it is degraded.
@@ -166,4 +169,45 @@ func TestAFullServerIsALostOne(t *testing.T) {
 	expectClosed(t, n)
 	s.do("CONFIG", "SET", "maxmemory", "0")
 	n.Await("a", ledger.Totals{Spent: 20, Requests: 1, Tokens: 100})
+}
+
+func TestAnEmptiedStoreIsToldOfAndRestored(t *testing.T) {
+	t.Parallel()
+	s := startServer(t)
+	n, a := lt.Start(t, s.options()), lt.Under(lt.Capped("a", 100), ledger.TeamCap, "t", 100)
+	peer, stopped := n.Peer(), n.Peer()
+	stopped.Spend(a, 3)
+	lt.Same(t, stopped.Close(), nil)
+	peer.Spend(a, 20)
+	n.Spend(a, 100)
+	for range 2 {
+		s.do("FLUSHALL")
+		if _, err := n.Reserve(ledger.Hold{Account: a, Seat: "paid"}); err == nil {
+			t.Fatal("a spent cap opened when the store was emptied")
+		}
+		n.Await("a", ledger.Totals{Spent: 120, Requests: 2, Tokens: 200})
+	}
+	stopped.Restart()
+	for _, node := range []*lt.Node{n, peer, stopped} {
+		node.Await("a", ledger.Totals{Spent: 123, Requests: 3, Tokens: 300})
+		lt.Same(t, node.Balance(ledger.TeamCap, "t"), ledger.Balance{Day: 123, Month: 123})
+		if said := fmt.Sprint(node.Err(), node.Logged()); strings.Count(said, "was emptied") < 2 {
+			t.Errorf("health and the log say %q", said)
+		}
+	}
+	n.Advance(store.LossShownFor)
+	lt.Same(t, n.Err(), nil)
+	n.Restart()
+	lt.Same(t, n.Err(), nil)
+	lt.Same(t, n.Totals("a").Spent, 123)
+}
+
+func TestSpendIsNotCarriedToAnotherStore(t *testing.T) {
+	t.Parallel()
+	n := lt.Start(t, startServer(t).options())
+	n.Spend(lt.Capped("a", 100), 5)
+	n.Options.URL = startServer(t).options().URL
+	n.Restart()
+	lt.Same(t, n.Err(), nil)
+	lt.Same(t, n.Totals("a"), ledger.Totals{})
 }

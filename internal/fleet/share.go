@@ -44,7 +44,9 @@ func (c *conn) checkEpoch() error {
 }
 
 // origin tells one store's epochs from another's, so that a node moved between two does not carry spend over.
-func (c *conn) origin() origin { return origin{c.address.String(), c.epoch} }
+func (c *conn) origin() origin {
+	return origin{c.address.option.InitAddress[0] + "/" + decimal(c.address.option.SelectDB), c.epoch}
+}
 
 func (o *outbox) Loss(now time.Time) error { return o.share.loss.Err(now) }
 

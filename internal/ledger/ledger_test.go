@@ -123,14 +123,36 @@ func TestDeletedFileIsMadeAgain(t *testing.T) {
 		t.Skip("an open file cannot be deleted")
 	}
 	n := lt.Start(t, sqlite(t))
-	lt.Same(t, os.Rename(n.Options.StateDir, n.Options.StateDir+".old"), nil)
-	lt.Eventually(t, "the file is back", func() bool {
-		_, err := os.Stat(fileOf(n.Options))
-		return err == nil
-	})
-	n.Spend(lt.Capped("a", 100), 5)
+	a := lt.Under(lt.Capped("a", 100), ledger.TeamCap, "t", 100)
+	n.Spend(a, 60)
+	lt.Same(t, os.RemoveAll(n.Options.StateDir), nil)
+	n.Spend(a, 20) // perhaps into the file that is gone
+	lt.Eventually(t, "the loss shows", func() bool { return n.Err() != nil && strings.Contains(n.Err().Error(), "was deleted") })
+	lt.Same(t, strings.Contains(n.Logged(), "was deleted"), true)
+	n.Spend(a, 5)
+	n.Advance(store.LossShownFor)
+	lt.Eventually(t, "the ledger is healthy", func() bool { return n.Err() == nil })
 	n.Restart()
-	lt.Same(t, n.Totals("a").Spent, 5)
+	lt.Same(t, n.Totals("a").Spent, 85)
+	lt.Same(t, n.Balance(ledger.TeamCap, "t").Day, 85)
+}
+
+func TestABackupPutInPlaceIsNotAddedTo(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS == "windows" {
+		t.Skip("an open file cannot be replaced")
+	}
+	n, backup := lt.Start(t, sqlite(t)), lt.Start(t, sqlite(t))
+	n.Spend(lt.Capped("a", 100), 60)
+	backup.Spend(lt.Capped("a", 100), 7)
+	lt.Same(t, backup.Close(), nil)
+	link := filepath.Join(t.TempDir(), "state") // a link is swapped in one step
+	lt.Same(t, os.Symlink(n.Options.StateDir, link), nil)
+	n.Options.StateDir = link
+	n.Restart()
+	lt.Same(t, errors.Join(os.Symlink(backup.Options.StateDir, link+".new"), os.Rename(link+".new", link)), nil)
+	n.Await("a", ledger.Totals{Spent: 7, Requests: 1, Tokens: 100})
+	lt.Same(t, strings.Contains(n.Logged(), "was replaced"), true)
 }
 
 func TestNewerSchemaIsRefused(t *testing.T) {

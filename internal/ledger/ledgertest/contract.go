@@ -2,6 +2,7 @@ package ledgertest
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -24,6 +25,8 @@ func Run(t *testing.T, store Store) {
 		"unlisted agents share a cap":             unlistedAgents,
 		"spend survives a restart":                restart,
 		"rows are by day, agent and seat":         rows,
+		"rows tell models apart":                  models,
+		"a successor waits for a draining daemon": takeover,
 		"names are bounded":                       boundedNames,
 		"wild figures are bounded":                wildFigures,
 		"a warning comes once a period":           warnsOnce,
@@ -215,4 +218,25 @@ func warnsOnce(t *testing.T, n *Node) {
 	}
 	Same(t, n.Close(), nil)
 	Same(t, []int{warnings("a"), warnings("under")}, []int{2, 0})
+}
+
+func models(t *testing.T, n *Node) {
+	a := Under(Capped("a", 1000), ledger.SeatCap, "paid", 1000)
+	for _, model := range []string{"big", "small", "big", ""} {
+		r, err := n.Reserve(ledger.Hold{Account: a, Seat: "paid", Model: model, Worst: 50})
+		Same(t, err, nil)
+		r.Settle(Usage(), 10)
+	}
+	n.Count(a, "local", "big", Usage())
+	rows, err := n.Rows(t.Context(), n.Now(), n.Now())
+	Same(t, err, nil)
+	var got []string
+	for _, row := range rows {
+		got = append(got, fmt.Sprintf("%s/%s %d %d", row.Seat, row.Model, row.Requests, row.Cost))
+	}
+	Same(t, got, []string{"local/big 1 0", "paid/ 1 10", "paid/big 2 20", "paid/small 1 10"})
+	Same(t, n.Totals("a"), ledger.Totals{Spent: 40, Requests: 5, Tokens: 500})
+	balances, err := n.Balances(t.Context())
+	Same(t, err, nil)
+	Same(t, balances, map[ledger.CapID]ledger.Balance{"a": {Day: 40, Month: 40}, ledger.SeatCap.ID("paid"): {Day: 40, Month: 40}})
 }

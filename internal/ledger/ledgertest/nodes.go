@@ -113,3 +113,20 @@ func reader(t *testing.T, n *Node) {
 	got, _ = read(0)
 	Same(t, got, expired)
 }
+
+// takeover has two processes on one state directory, the first only finishing what it began.
+func takeover(t *testing.T, old *Node) {
+	a := Under(Capped("a", 1000), ledger.TeamCap, "t", 1000)
+	draining := old.Hold(a, 500)
+	old.Advance(2 * time.Second)
+	successor := Start(t, old.Options)
+	successor.Await("a", ledger.Totals{Reserved: 500})
+	successor.Spend(a, 7)
+	draining.Settle(Usage(), 30)
+	Same(t, old.Close(), nil)
+	successor.Spend(a, 1)
+	successor.Await("a", ledger.Totals{Spent: 38, Requests: 3, Tokens: 300})
+	Eventually(t, "the team's cap counts both", func() bool {
+		return atCap(successor, Under(Capped("b", 1000), ledger.TeamCap, "t", 38)) && !atCap(successor, Under(Capped("b", 1000), ledger.TeamCap, "t", 39))
+	})
+}
