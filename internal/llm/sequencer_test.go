@@ -133,3 +133,39 @@ func TestReplyKeepsOnlyClosedBlocks(t *testing.T) {
 	}
 	same(t, fmt.Sprintf("%d %s %t", len(reply.Blocks), reply.Blocks[0].Text, reply.Stop == StopLength), "1 ab true")
 }
+
+func TestManyOpenBlocksComeOutInOrderAndLeaveNothingHeld(t *testing.T) {
+	const blocks = 5 * fewBlocks
+	var s Sequencer
+	var got, want []string
+	for round := range 2 { // the second uses the keys again
+		for key := range blocks {
+			s.Open(key, Reasoning)
+			want = append(want, fmt.Sprint(round, key))
+		}
+		for key := blocks - 1; key >= 0; key-- {
+			s.Delta(key, rawjson.Str(fmt.Sprint(round, key)))
+			s.Close(key, []byte("proof"))
+			same(t, s.IsOpen(key), false)
+			same(t, s.CaughtUp(), key == 0)
+		}
+	}
+	events, err := s.Drain()
+	for _, e := range events {
+		if e.Kind == Close {
+			got = append(got, e.Text.String())
+		}
+	}
+	same(t, fmt.Sprint(got, err, s.held, len(s.places)), fmt.Sprint(want, nil, 0, 0))
+}
+
+func TestOneFrameMakesOnlySoManyEvents(t *testing.T) {
+	var s Sequencer
+	for range maxEvents {
+		s.Open(0, Opaque)
+		s.Close(0, nil)
+	}
+	events, err := s.Drain()
+	same(t, len(events), maxEvents)
+	same(t, fmt.Sprint(err), "bad_reply: too many blocks at once")
+}
