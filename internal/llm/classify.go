@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
@@ -18,35 +17,34 @@ func Classify(status int, header http.Header, body []byte, now time.Time) *Failu
 	if text := bytes.TrimSpace(body); err != nil && len(text) > 0 && !bytes.ContainsAny(text[:1], "<{[") {
 		root, _ = doc.Parse(new(rawjson.Writer).Escape(text).Buf) // plain text is the message; a web page leaves the status to speak
 	}
-	f := classify(status, root, retryAfter(header, now))
+	f := classify(status, errorObject(root))
 	f.Reason = HTTPReason(status)
+	f.ReadWait(header, now)
+	if status == http.StatusTooManyRequests {
+		f.readUsageLimit(header, body, errorObject(root), now)
+	}
 	return f
 }
 
 // ErrorInside reads an error that came under a 200: a body or event that has an "error" member, or is one.
 func ErrorInside(v rawjson.Value) *Failure {
-	f := classify(innerStatus(errorObject(v)), v, 0)
+	e := errorObject(v)
+	f := classify(innerStatus(e), e)
 	f.Reason, f.Detail = ReasonStreamError, "an error inside a 200"
+	if f.Status == http.StatusTooManyRequests {
+		f.readUsageLimit(nil, new(rawjson.Writer).Lit(`{"error":`).Raw(e.Raw()).Lit(`}`).Buf, e, time.Now())
+	}
 	return f
 }
 
-func classify(status int, root rawjson.Value, wait time.Duration) *Failure {
-	e := errorObject(root)
-	said := clip(cmp.Or(e.Get("message").Text(), e.Text(), e.Get("detail").Text()))
-	f := &Failure{Status: status, Cause: causeOfStatus(status), Said: said, RetryAfter: cmp.Or(wait, retryDelay(e))}
-	words := wordingOf(e, said)
-	for _, s := range signs() {
-		if s.fits(status, words) {
-			f.Cause = s.cause
-			break
-		}
+func classify(status int, e rawjson.Value) *Failure {
+	said := clip(cmp.Or(e.Get("message").Text(), e.Text(), e.Get("detail").Text(), validatorText(e.Get("detail"))))
+	f := &Failure{Status: status, Said: said, RetryAfter: retryDelay(e), Complaint: complaintOf(e, said)}
+	if code := e.Get("code").Text(); len(code) <= 64 && !strings.ContainsFunc(code, func(r rune) bool { return !isNamePart(r) }) {
+		f.Code = code
 	}
-	switch {
-	case status == http.StatusPaymentRequired && f.RetryAfter > 0:
-		f.Cause = RateLimited // OpenRouter, while other requests hold the credit
-	case status == http.StatusPaymentRequired && strings.Contains(words.all, "fewer max_tokens"):
-		f.Cause = Unsupported // OpenRouter: this request is too dear, and a smaller one would pass
-	case f.Cause == RateLimited && strings.Contains(words.all, "perday"):
+	f.Cause = f.Complaint.cause(status)
+	if f.Cause == RateLimited && strings.Contains(f.Complaint.Text, "perday") {
 		f.RetryAfter = max(f.RetryAfter, time.Hour) // Gemini suggests seconds even for a daily quota
 	}
 	return f
@@ -62,6 +60,18 @@ func errorObject(root rawjson.Value) rawjson.Value {
 	return root
 }
 
+// validatorText words the first of a list of errors from a Python validator, without the input that it echoes.
+func validatorText(detail rawjson.Value) string {
+	var path []string
+	for step := range detail.First().Get("loc").Items() {
+		path = append(path, cmp.Or(step.Text(), string(step.Raw())))
+	}
+	if path == nil {
+		return ""
+	}
+	return strings.TrimPrefix(strings.Join(path, "."), "body.") + ": " + detail.First().Get("msg").Text()
+}
+
 func causeOfStatus(status int) Cause {
 	switch status {
 	case http.StatusBadRequest, http.StatusUnprocessableEntity:
@@ -70,12 +80,17 @@ func causeOfStatus(status int) Cause {
 		return BadKey
 	case http.StatusPaymentRequired:
 		return NoCredit
-	case http.StatusNotFound:
+	case http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusGone:
 		return NoModel
 	case http.StatusRequestEntityTooLarge:
 		return TooLong
 	case http.StatusTooManyRequests:
 		return RateLimited
+	case http.StatusUnavailableForLegalReasons:
+		return WrongRegion
+	}
+	if status >= http.StatusMultipleChoices && status < http.StatusBadRequest {
+		return Redirected
 	}
 	return Unavailable
 }
@@ -88,8 +103,7 @@ func innerStatus(e rawjson.Value) int {
 	for _, field := range []string{"code", "type"} {
 		word := e.Get(field).Text()
 		switch word {
-		case "invalid_request_error", "invalid_prompt", "context_length_exceeded", "invalid_encrypted_content", "exceed_context_size_error",
-			"data_residency_mismatch", "bio_policy", "content_filter":
+		case "invalid_request_error", "invalid_prompt", "invalid_encrypted_content", "data_residency_mismatch", "content_filter":
 			return http.StatusBadRequest
 		case "authentication_error", "invalid_api_key":
 			return http.StatusUnauthorized
@@ -101,16 +115,16 @@ func innerStatus(e rawjson.Value) int {
 			return http.StatusNotFound
 		case "request_too_large":
 			return http.StatusRequestEntityTooLarge
-		case "rate_limit_error", "rate_limit_exceeded", "insufficient_quota", "slow_down", "ramp_limit_exceeded":
+		case "insufficient_quota", "slow_down", "ramp_limit_exceeded":
 			return http.StatusTooManyRequests
 		case "overloaded_error":
 			return StatusOverloaded
 		}
 		// A failed response has only a code, from families that keep growing.
 		switch {
-		case containsAny(word, []string{"image", "policy_violation"}) && !strings.Contains(word, "server"):
+		case containsAny(word, "image", "_policy", "policy_violation", "context_") && !strings.Contains(word, "server"):
 			return http.StatusBadRequest
-		case containsAny(word, []string{"spend_limit", "usage_limit", "credit_balance"}):
+		case containsAny(word, "rate_limit", "too_many_requests", "spend_limit", "usage_limit", "credit_balance"):
 			return http.StatusTooManyRequests
 		}
 	}
@@ -119,28 +133,3 @@ func innerStatus(e rawjson.Value) int {
 
 // StatusOverloaded is Anthropic's status for a lack of capacity.
 const StatusOverloaded = 529
-
-func retryAfter(header http.Header, now time.Time) time.Duration {
-	const longest = 365 * 24 * time.Hour
-	if ms, err := strconv.ParseFloat(header.Get("Retry-After-Ms"), 64); err == nil && ms > 0 {
-		return time.Duration(min(ms*float64(time.Millisecond), float64(longest)))
-	}
-	value := header.Get("Retry-After")
-	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
-		return time.Duration(min(seconds*float64(time.Second), float64(longest)))
-	}
-	if at, err := http.ParseTime(value); err == nil {
-		return min(max(at.Sub(now), 0), longest)
-	}
-	return 0
-}
-
-// retryDelay reads the wait that Gemini puts in the body.
-func retryDelay(e rawjson.Value) time.Duration {
-	for detail := range e.Get("details").Items() {
-		if delay, err := time.ParseDuration(detail.Get("retryDelay").Text()); err == nil {
-			return max(delay, 0)
-		}
-	}
-	return 0
-}

@@ -22,7 +22,7 @@ func TestClassify(t *testing.T) {
 		want   Cause
 	}{
 		{408, ``, Unavailable}, {500, says("oops"), Unavailable}, {529, `{"type":"error","error":{"type":"overloaded_error"}}`, Unavailable},
-		{502, `<html>prompt is too long</html>`, Unavailable}, {302, ``, Unavailable},
+		{502, `<html>prompt is too long</html>`, Unavailable}, {302, ``, Redirected},
 		{429, coded("slow_down"), RateLimited}, {404, `{"error":"no such model"}`, NoModel},
 
 		{402, ``, NoCredit},
@@ -55,6 +55,9 @@ func TestClassify(t *testing.T) {
 		{500, says("image input is not supported"), Unsupported}, {500, says("Failed to parse tool call arguments as JSON"), Unsupported},
 
 		{403, says("This model requires moderation"), Moderated}, {400, coded("content_filter"), Moderated},
+
+		{400, coded("cyber_policy"), Moderated},
+		{403, coded("unsupported_country_region_territory"), WrongRegion}, {403, says("This model is not available in your region."), WrongRegion},
 
 		{400, says("messages: required"), BadRequest}, {422, ``, BadRequest},
 		// The caller's own names, quoted back, say nothing of the account.

@@ -9,6 +9,8 @@ import (
 type Error struct {
 	Status  int // the HTTP status that it has, or would have had before the stream began
 	Message string
+	// Code is a seat's own name for a refusal, by which a client knows not to retry. A dialect may have no place for it.
+	Code string
 	// Overflow is set when the prompt fits no seat. Clients compact their history only on their own
 	// vendor's wording and code, so the dialect puts those first and Message after.
 	Overflow *Overflow

@@ -19,6 +19,11 @@ type Failure struct {
 	RetryAfter time.Duration
 	// Said is the seat's own message. It may quote the prompt, so it is never logged or stored.
 	Said string
+	// Passable is set for a flawed answer that would have been passed on, had no other seat been left.
+	Passable bool
+	// Code is the seat's own name for the error, if it gave one.
+	Code      string
+	Complaint Complaint
 	// UsageLimit is set when the failure is a subscription's. RetryAfter then lasts until its reset, if that is known.
 	UsageLimit *UsageLimit
 }
@@ -59,11 +64,13 @@ const (
 	RateLimited  Cause = "rate_limited"  // this model, for a while
 	NoCredit     Cause = "no_credit"     // the whole account
 	BadKey       Cause = "bad_key"       // the credential is wrong or lacks permission
+	WrongRegion  Cause = "wrong_region"  // the provider does not serve this part of the world
+	Redirected   Cause = "redirected"    // the URL is not the API's own
 	NoModel      Cause = "no_model"      // the server does not have the model
 	TooLong      Cause = "too_long"      // the prompt does not fit
 	BadSignature Cause = "bad_signature" // the history holds reasoning that the seat did not issue
 	Unsupported  Cause = "unsupported"   // a fair request that this seat cannot serve
-	BadRequest   Cause = "bad_request"   // a request that no seat should take
+	BadRequest   Cause = "bad_request"   // it found the request invalid, for no reason that proxyd knows
 	Moderated    Cause = "moderated"     // refused for its content
 	Fumbled      Cause = "fumbled"       // the model botched this one answer
 )

@@ -1,74 +1,87 @@
 package llm
 
 import (
+	"net/http"
 	"slices"
 	"strings"
-
-	"proxyd/internal/rawjson"
 )
 
-// sign is wording or a code that tells a cause better than the status does.
+// sign is wording or a code that tells a cause better than the status does. No answer hangs on one:
+// an error that shows none still moves the ladder on.
 type sign struct {
 	cause    Cause
 	statuses []int // the statuses under which it counts
 	phrases  []string
 	// codes could be part of a tool's or a field's name. The message of a 400 quotes those, so there they count only as the error's code.
 	codes []string
+	sense func(*Complaint) bool
 }
 
 // signs are tried in order.
 func signs() []sign {
 	invalid := []int{400, 413, 422}
 	return []sign{
-		{NoCredit, []int{400, 402, 403, 429}, []string{"credit balance is too low", "usage limits", "insufficient_quota", "credit_balance_exhausted",
-			"available credits", "insufficient balance"}, []string{"spend_limit", "usage_limit_exceeded"}},
-		{BadKey, invalid, []string{"api_key_invalid", "api key not valid", "incorrect api key", "failed_precondition", "organization_on_hold"}, nil},
-		{TooLong, []int{400, 413, 422, 500}, []string{"prompt is too long", "context_length_exceeded", "maximum context length", "maximum prompt length",
-			"input token count", "exceed_context_size", "exceeds the context window", "exceed context limit", "input is too long"}, nil},
-		{BadSignature, []int{400, 404, 422}, []string{"`signature`", ".signature", "thinking signature", "thought signature", "thought_signature",
-			"encrypted_content", "encrypted content", "bound to a different conversation", "redacted_thinking", "item with id 'rs_"}, nil},
-		{Moderated, []int{400, 403}, []string{"was flagged", "content management policy"},
-			[]string{"moderation", "content_policy", "content_filter", "bio_policy", "policy_violation"}},
-		{Unsupported, invalid, []string{"unsupported", "not supported", "does not support", "doesn't support", "enable-auto-tool-choice",
-			"previous_response_not_found", "data_residency_mismatch"}, nil},
+		{cause: Unsupported, statuses: []int{402}, phrases: []string{"fewer max_tokens"}}, // OpenRouter: a smaller request would pass
+		{cause: NoCredit, statuses: []int{400, 402, 403, 429},
+			phrases: []string{"credit balance is too low", "usage limits", "out of extra usage", "available credits", "insufficient balance"},
+			codes:   []string{"insufficient_quota", "credit_balance_exhausted", "spend_limit", "usage_limit_exceeded"}},
+		{cause: WrongRegion, statuses: []int{403}, phrases: []string{"region", "country", "territory", "your location", "user location"}},
+		{cause: WrongRegion, statuses: []int{400}, phrases: []string{"location is not supported", "unsupported countries"}},
+		{cause: BadKey, statuses: invalid, phrases: []string{"api key not valid", "incorrect api key"},
+			codes: []string{"api_key_invalid", "failed_precondition", "organization_on_hold"}},
+		{cause: TooLong, statuses: []int{400, 413, 422, 500}, sense: isOverflow},
+		{cause: BadSignature, statuses: []int{400, 404, 422}, sense: isAboutReplayedReasoning,
+			phrases: []string{"`signature`", ".signature", "encrypted_content", "encrypted content", "bound to a different conversation", "item with id 'rs_"}},
+		{cause: Moderated, statuses: []int{400, 403}, phrases: []string{"was flagged", "content management policy"},
+			codes: []string{"moderation", "content_filter", "_policy ", "content_policy", "policy_violation"}},
+		{cause: Unsupported, statuses: invalid, phrases: []string{"unsupported", "not supported", "does not support", "doesn't support", "enable-auto-tool-choice"},
+			codes: []string{"previous_response_not_found", "data_residency_mismatch"}},
 		// llama.cpp answers 500 to what it cannot do.
-		{Unsupported, []int{500}, []string{"image input is not supported", "unsupported tool type", "failed to parse tool call arguments",
-			"failed to parse tools"}, nil},
+		{cause: Unsupported, statuses: []int{500}, phrases: []string{"image input is not supported", "unsupported tool type", "failed to parse tool call arguments",
+			"failed to parse tools", "jinja exception"}},
 	}
 }
 
-// wording is what an error says, in lower case: its codes, and those with all the rest.
-type wording struct{ codes, all string }
-
-func wordingOf(e rawjson.Value, said string) wording {
-	details, metadata := e.Get("details"), e.Get("metadata")
-	codes := strings.Join([]string{e.Get("type").Text(), e.Get("code").Text(), e.Get("status").Text(),
-		details.Get("error_code").Text(), metadata.Get("error_type").Text()}, " ")
-	// OpenRouter's message is often only "Provider returned error", and the provider's own is in raw.
-	all := strings.Join([]string{codes, beforeEcho(said), clip(string(details.Raw())), beforeEcho(clip(metadata.Get("raw").Text()))}, " ")
-	return wording{strings.ToLower(codes), strings.ToLower(all)}
-}
-
-// beforeEcho cuts a message where a validator starts to quote the request, since a prompt may hold any of the phrases.
-func beforeEcho(said string) string {
-	for _, mark := range []string{"input_value", "'input':", `"input":`, `\"input\":`, "'content':", `"content":`, `\"content\":`} {
-		said, _, _ = strings.Cut(said, mark)
+func (c *Complaint) cause(status int) Cause {
+	codes := c.Codes
+	if causeOfStatus(status) != BadRequest && status != http.StatusRequestEntityTooLarge {
+		codes += c.Text
 	}
-	return said
-}
-
-func (s *sign) fits(status int, w wording) bool {
-	if causeOfStatus(status) != BadRequest {
-		w.codes = w.all
+	for _, s := range signs() {
+		if slices.Contains(s.statuses, status) && (containsAny(c.Codes+c.Text, s.phrases...) || containsAny(codes, s.codes...) || s.sense != nil && s.sense(c)) {
+			return s.cause
+		}
 	}
-	return slices.Contains(s.statuses, status) && (containsAny(w.all, s.phrases) || containsAny(w.codes, s.codes))
+	return causeOfStatus(status)
 }
 
-func containsAny(text string, words []string) bool {
+// isOverflow knows an overflow by its sense: a prompt, or a count of tokens, that is too much for a context, window or length.
+func isOverflow(c *Complaint) bool {
+	words := slices.Concat(c.Words(), strings.FieldsFunc(c.Codes, func(r rune) bool { return r == '_' || r == ' ' }))
+	has := func(wanted ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(wanted, word) })
+	}
+	prompt := has("prompt", "prompts", "input", "inputs", "conversation", "history", "messages")
+	tokens := has("tokens", "token") && (prompt || !containsAny(c.Text, "output", "completion", "max_tokens", "budget"))
+	bound := has("context", "window", "length", "max_model_len", "max_seq_len", "n_ctx")
+	excess := containsAny(c.Codes+c.Text, "exceed", "too long", "longer", "too large", "too big", "too many", "greater", "larger", "more than", ">", "overflow", "not fit", "'t fit") ||
+		has("over", "maximum", "max", "limit", "full", "beyond", "past", "only")
+	switch {
+	case has("context") && has("window", "length", "size", "limit"), (prompt || tokens) && bound, prompt && tokens:
+		return excess
+	case prompt && containsAny(c.Text, "is too long", "are too long", "prompt too long", "input too long"):
+		return true
+	}
+	return tokens && containsAny(c.Text, "too many", " > ")
+}
+
+// isAboutReplayedReasoning tells reasoning in the history from the request to reason.
+func isAboutReplayedReasoning(c *Complaint) bool {
+	text := c.Param + " " + c.Text
+	return containsAny(text, "redacted_thinking", "reasoning_content", "reasoning_details") ||
+		containsAny(text, "thinking", "thought", "reasoning") && containsAny(text, "signature", " block", "item ", "encrypted", "messages.", "messages[", "input[")
+}
+
+func containsAny(text string, words ...string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
-}
-
-func clip(text string) string {
-	const longest = 2000
-	return strings.ToValidUTF8(text[:min(len(text), longest)], "")
 }

@@ -20,6 +20,8 @@ func (Dialect) WriteError(w *rawjson.Writer, e *llm.Error) {
 	}
 	w.String(e.Message)
 	switch {
+	case e.Code != "":
+		w.Lit(`"type":"invalid_request_error","param":null,"code":`).String(e.Code).Lit(`}}`)
 	case e.Status == http.StatusUnauthorized:
 		w.Lit(`"type":"authentication_error","param":null,"code":"invalid_api_key"}}`)
 	case e.Status == http.StatusForbidden:

@@ -44,6 +44,8 @@ func errorType(status int) string {
 
 func errorCode(e *llm.Error) string {
 	switch {
+	case e.Code != "":
+		return e.Code
 	case e.Overflow != nil:
 		return "context_length_exceeded"
 	case e.Status == http.StatusUnauthorized:
