@@ -64,8 +64,8 @@ linters:
           deny: [pkg: proxyd/internal/route, pkg: proxyd/internal/seat, pkg: proxyd/internal/session]
           files: [&planning "!**/internal/{route,seat,session}/**", *money, *records, *callers, *serving, *watching, *commands, *product, *tests]
         fitting:
-          deny: [pkg: proxyd/internal/translate, pkg: proxyd/internal/reply, pkg: proxyd/internal/markup, pkg: proxyd/internal/lesson, pkg: proxyd/internal/secret, pkg: proxyd/internal/importer]
-          files: [&fitting "!**/internal/{translate,reply,markup,lesson,secret,importer}/**", *planning, *money, *records, *callers, *serving, *watching, *commands, *product, *tests]
+          deny: [pkg: proxyd/internal/translate, pkg: proxyd/internal/reply, pkg: proxyd/internal/lesson, pkg: proxyd/internal/secret, pkg: proxyd/internal/importer]
+          files: [&fitting "!**/internal/{translate,reply,lesson,secret,importer}/**", *planning, *money, *records, *callers, *serving, *watching, *commands, *product, *tests]
         settings:
           deny: [pkg: proxyd/internal/catalogue, pkg: proxyd/internal/config]
           files: [&settings "!**/internal/{catalogue,config}/**", *fitting, *planning, *money, *records, *callers, *serving, *watching, *commands, *product, *tests]
@@ -73,8 +73,8 @@ linters:
           deny: [pkg: proxyd/internal/dialect]
           files: [&dialects "!**/internal/dialect/**", *settings, *fitting, *planning, *money, *records, *callers, *serving, *watching, *commands, *product, *tests]
         model:
-          deny: [pkg: proxyd/internal/llm]
-          files: [&model "!**/internal/llm/**", *dialects, *settings, *fitting, *planning, *money, *records, *callers, *serving, *watching, *commands, *product, *tests]
+          deny: [pkg: proxyd/internal/llm, pkg: proxyd/internal/markup, pkg: proxyd/internal/schema]
+          files: [&model "!**/internal/{llm,markup,schema}/**", *dialects, *settings, *fitting, *planning, *money, *records, *callers, *serving, *watching, *commands, *product, *tests]
         basics:
           deny: [pkg: proxyd/internal/rawjson, pkg: proxyd/internal/sse, pkg: proxyd/internal/socket, pkg: proxyd/internal/ratelimit, pkg: proxyd/internal/memory]
           files: ["!**/internal/{rawjson,sse,socket,ratelimit,memory}/**", *model, *dialects, *settings, *fitting, *planning, *money, *records, *callers, *serving, *watching, *commands, *product, *tests]

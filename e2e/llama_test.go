@@ -16,12 +16,18 @@ import (
 // startLlama serves a model that says these tokens, and returns its URL.
 func startLlama(t *testing.T, says ...string) string {
 	t.Helper()
+	return startLlamaWith(t, []string{"--chat-template-file", "testdata/chat.jinja"}, says...)
+}
+
+func startLlamaWith(t *testing.T, flags []string, says ...string) string {
+	t.Helper()
 	program := harness.Program(t, "llama-server")
 	home, port := t.TempDir(), harness.FreePort(t)
 	model := filepath.Join(home, "tiny.gguf")
 	harness.WriteFile(t, model, tinyModel(says...))
 	cmd := exec.Command(program, "--model", model, "--host", "127.0.0.1", "--port", strconv.Itoa(port), "--offline",
-		"--parallel", "1", "--threads", "1", "--temp", "0", "--jinja", "--chat-template-file", "testdata/chat.jinja")
+		"--parallel", "1", "--threads", "1", "--temp", "0", "--jinja")
+	cmd.Args = append(cmd.Args, flags...)
 	cmd.Env = []string{"HOME=" + home}
 	url := fmt.Sprintf("http://127.0.0.1:%d", port)
 	harness.Serve(t, cmd, port).Await(t, func() bool {

@@ -24,7 +24,7 @@ import (
 
 type explainFlags struct {
 	model, toolOwner, request, dialect, agent string
-	tools                                     []string
+	tools, headers                            []string
 	private, noFallback, asJSON               bool
 }
 
@@ -48,6 +48,7 @@ daemon the request with x-sanctum-dry-run: 1.`,
 	flags.StringVar(&f.request, "request", "", "a file that holds a whole request body, or - for standard input")
 	flags.StringVar(&f.dialect, "dialect", "", "the client's: "+strings.Join(config.Dialects(), ", ")+" (default: as the request looks, else messages)")
 	flags.StringVar(&f.agent, "agent", "", "the agent that asks")
+	flags.StringArrayVar(&f.headers, "header", nil, "a request header, as 'name: value', for rules on the kind, the project or a header; repeat for more")
 	flags.BoolVar(&f.private, "private", false, "as with x-sanctum-private")
 	flags.BoolVar(&f.noFallback, "no-fallback", false, "as with x-sanctum-no-fallback")
 	flags.BoolVar(&f.asJSON, "json", false, "print the plan as JSON")
@@ -95,9 +96,16 @@ func (f *explainFlags) question(stdin io.Reader) (q proxy.Question, err error) {
 			q.Body, err = readText(file)
 		}
 	}
-	q.Header.Set("X-Sanctum-Tool-Owner", f.toolOwner)
-	q.Header.Set("X-Sanctum-Private", fmt.Sprint(f.private))
-	q.Header.Set("X-Sanctum-No-Fallback", fmt.Sprint(f.noFallback))
+	for _, header := range f.headers {
+		name, value, found := strings.Cut(header, ":")
+		if !found {
+			return q, fmt.Errorf("--header is %q: write it as 'name: value'", header)
+		}
+		q.Header.Add(strings.TrimSpace(name), strings.TrimSpace(value))
+	}
+	q.Header.Add("X-Sanctum-Tool-Owner", f.toolOwner)
+	q.Header.Add("X-Sanctum-Private", fmt.Sprint(f.private))
+	q.Header.Add("X-Sanctum-No-Fallback", fmt.Sprint(f.noFallback))
 	return q, err
 }
 

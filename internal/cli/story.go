@@ -21,7 +21,7 @@ func tellStory(t terminal, rec *route.Record) {
 	story := report.Tell(rec)
 	if report.IsPlan(rec) {
 		t.wrap(phrase{verdictInk(story.Verdict), "PLAN  "}, phrase{inkBold, story.Headline})
-		t.line(phrase{inkDim, dotted(labelled("as agent", rec.Agent), resolution(rec), "nothing was dialled")})
+		t.line(phrase{inkDim, dotted(labelled("as agent", rec.Agent), labelled("kind", string(rec.Kind)), resolution(rec), "nothing was dialled")})
 	} else {
 		t.wrap(phrase{verdictInk(story.Verdict), strings.ToUpper(story.Verdict) + "  "}, phrase{inkBold, story.Headline})
 		t.line(phrase{inkDim, requestFacts(rec)})
@@ -49,10 +49,13 @@ func requestFacts(rec *route.Record) string {
 	if rec.Stream {
 		dialect += ", streamed"
 	}
-	return dotted(rec.ID, rec.Time.Local().Format(storyTime), dialect, resolution(rec), fmt.Sprintf("HTTP %d", rec.Status))
+	return dotted(rec.ID, rec.Time.Local().Format(storyTime), dialect, labelled("kind", string(rec.Kind)), resolution(rec), fmt.Sprintf("HTTP %d", rec.Status))
 }
 
 func resolution(rec *route.Record) string {
+	if rec.Rule != "" {
+		return "rule " + rec.Rule + " sends it to " + rec.Resolved
+	}
 	if rec.Resolved == rec.Requested {
 		return ""
 	}
@@ -86,7 +89,12 @@ func tellLadder(t terminal, rec *route.Record, rungs []report.RungStory) {
 		}
 		gap := phrase{text: strings.Repeat(" ", widest-seat.columns()+2)}
 		t.line(mark, seat, gap, phrase{mark.ink, fate}, phrase{text: "  "}, phrase{inkDim, rungFacts(rung)})
-		t.wrap(phrase{text: "    "}, phrase{text: rungs[i].Text})
+		for _, text := range append(rungs[i].Resends, rungs[i].Text) {
+			t.wrap(phrase{text: "    "}, phrase{text: text})
+		}
+		if rung.Said != "" {
+			t.wrap(phrase{inkDim, "    It said: "}, phrase{text: rung.Said})
+		}
 	}
 }
 
@@ -108,6 +116,9 @@ func rungFacts(rung route.Rung) string {
 	if rung.Model != rung.Seat {
 		facts = append(facts, rung.Model)
 	}
+	if rung.Key > 0 {
+		facts = append(facts, fmt.Sprint("key ", rung.Key))
+	}
 	if rung.Status != 0 {
 		facts = append(facts, fmt.Sprintf("HTTP %d", rung.Status))
 	}
@@ -122,7 +133,7 @@ func rungFacts(rung route.Rung) string {
 		facts = append(facts, rung.Cost.String())
 	}
 	if !rung.Until.IsZero() {
-		facts = append(facts, "until "+rung.Until.Local().Format(storyTime))
+		facts = append(facts, "until "+rung.Until.UTC().Format(storyTime))
 	}
 	return dotted(facts...)
 }

@@ -2,13 +2,18 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"net/url"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"proxyd/internal/config"
 	"proxyd/internal/journal"
 	"proxyd/internal/route"
 )
@@ -23,7 +28,7 @@ func newWhyCommand(g *globals) *cobra.Command {
 		Short: "Tell what happened to a request, and what to change",
 		Long: "Tell what happened to a request, rung by rung, and what to change.\n\n" +
 			"ID is a reply's x-sanctum-request-id header. Without it, the request is the last that was\n" +
-			"diverted or failed. The daemon need not be running.",
+			"diverted or failed. The daemon need not be running, but only it knows what a seat said.",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -35,6 +40,7 @@ func newWhyCommand(g *globals) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			addSaid(cmd.Context(), cfg, rec)
 			if asJSON {
 				return newTerminal(cmd.OutOrStdout()).json(rec)
 			}
@@ -44,6 +50,25 @@ func newWhyCommand(g *globals) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the record as JSON")
 	return cmd
+}
+
+// addSaid asks the daemon what the record's seats said, which only its memory holds. Without an answer, the record stands as stored.
+func addSaid(ctx context.Context, cfg *config.Config, rec *route.Record) {
+	if !slices.ContainsFunc(rec.Rungs, func(r route.Rung) bool { return r.Dialled && r.Reason != "" }) || !journal.MayGrow(cfg.StateDir) {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*whyPatience)
+	defer cancel()
+	client := statusClient{url: statusURL(cfg)}
+	response, err := client.get(ctx, cfg, "/ui/api/requests/"+url.PathEscape(rec.ID))
+	if err != nil {
+		return
+	}
+	defer response.Body.Close()
+	var shown struct{ Record route.Record }
+	if json.NewDecoder(io.LimitReader(response.Body, maxStatusBytes)).Decode(&shown) == nil && shown.Record.ID == rec.ID {
+		rec.Rungs = shown.Record.Rungs
+	}
 }
 
 // findRecord finds the record, allowing for a request that ended a moment ago and is still on its way to the disk.

@@ -117,6 +117,7 @@ func (c *Console) request(r *http.Request) (*explained, error) {
 	if err != nil {
 		return nil, err
 	}
+	rec = c.daemon.Proxy.WithSaid(rec)
 	return &explained{Record: rec, Story: report.Tell(rec)}, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"time"
 
+	"proxyd/internal/config"
 	"proxyd/internal/dialect"
 	"proxyd/internal/llm"
 	"proxyd/internal/reply"
@@ -45,7 +46,11 @@ type attempt struct {
 	refusal []byte // the body of an HTTP error
 	whole   bool   // the answer has come to its end
 	closed  bool
-	rung    route.Rung
+
+	resends []route.Resend
+	// refusedOwnWords is set when the seat refused something optional that the caller wrote for this very model.
+	refusedOwnWords bool
+	rung            route.Rung
 }
 
 func (l *ladder) newAttempt(c *route.Candidate, e *endpoint) *attempt {
@@ -54,25 +59,31 @@ func (l *ladder) newAttempt(c *route.Candidate, e *endpoint) *attempt {
 		a.dialect = dialect.Named(c.Wire.Dialect)
 		a.codec = a.dialect
 	}
-	a.fit = llm.Fit{
-		Model: c.Model, Quirks: c.Wire.Quirks, MaxTokens: c.MaxTokens, Verbatim: l.plan.Verbatim(c),
-		NeedsUsage: c.Seat.Price != nil || c.Seat.Bills, Dropped: l.plan.Changes(c),
-	}
 	return a
 }
 
 // open dials the seat and reads until its answer is real, or sets a.failure.
 func (a *attempt) open(ctx context.Context, r *request) {
-	a.failure = a.try(ctx, r)
-	if a.failure != nil && a.failure.Cause == llm.BadSignature && ctx.Err() == nil {
-		// Some reasoning in the history is another seat's, and its signature does not say whose.
-		a.hangUp()
-		a.answer, a.refusal, a.fit.NoReasoning = new(answer), nil, true
-		a.failure = a.try(ctx, r)
-	}
-	if a.failure != nil {
+	if a.failure = a.try(ctx, r); a.failure != nil {
+		a.failure.IgnoreEcho(r.body)
+		a.failure.ReadWait(a.header, time.Now())
 		a.failure.Said = a.permit.Redact(a.failure.Said)
+		if limit := a.failure.UsageLimit; limit != nil {
+			limit.Body = []byte(a.permit.Redact(string(limit.Body)))
+		}
 	}
+}
+
+// hasWorked reports whether the seat may charge for what it did before it failed.
+func (a *attempt) hasWorked() bool {
+	reply := &a.reply.Seat
+	return reply.OutputBytes() > 0 || reply.HasOutput || reply.Usage.HasBill
+}
+
+// reset readies a refused attempt to be opened again.
+func (a *attempt) reset() {
+	a.hangUp()
+	a.answer, a.refusal, a.meter.reached = new(answer), nil, false
 }
 
 func (a *attempt) try(ctx context.Context, r *request) *llm.Failure {
@@ -88,6 +99,7 @@ func (a *attempt) try(ctx context.Context, r *request) *llm.Failure {
 		return cmp.Or(a.watch.expired(), seat.Unreachable(err))
 	}
 	a.body, a.header, a.status = response.Body, response.Header, response.StatusCode
+	a.charge.Hold = r.charge.Hold
 	if a.status != http.StatusOK {
 		return a.readRefusal()
 	}
@@ -95,6 +107,7 @@ func (a *attempt) try(ctx context.Context, r *request) *llm.Failure {
 	a.input.Stream = r.Stream
 	a.prepareForResponse()
 	failure := a.reply.Open(a.input, a.header, response.ContentLength, a.answer)
+	a.opened(r.Stream)
 	a.meter.unread = a.reply.Unread
 	return failure
 }
@@ -104,7 +117,6 @@ func (a *attempt) encode(r *request) *seat.Body {
 	if !r.beginEncoding(a.candidate.Rewrite) {
 		return seat.Lend(nil) // the context has ended, so nothing is sent
 	}
-	defer r.recount()
 	job := translate.Job{Request: &r.Request, Seat: a.dialect, Fit: &a.fit, Issuer: llm.IssuerOf(a.candidate.Seat.Name), Cut: a.candidate.Cut, Nonce: a.nonce}
 	var pieces [][]byte
 	if a.candidate.Rewrite {
@@ -113,33 +125,23 @@ func (a *attempt) encode(r *request) *seat.Body {
 	} else {
 		pieces, a.input.Terms = job.Forward(a.codec)
 	}
-	return seat.Lend(pieces)
+	return r.lend(pieces)
 }
 
 func (a *attempt) readRefusal() *llm.Failure {
 	const longestRefusal, refusalTime = 1 << 20, 5 * time.Second
 	a.watch.hurry(refusalTime)
-	body, err := io.ReadAll(io.LimitReader(a.body, longestRefusal))
+	body, err := io.ReadAll(io.LimitReader(a.answer, longestRefusal))
 	failure := llm.Classify(a.status, a.header, body, time.Now())
 	switch {
+	case failure.Cause == llm.NoModel && a.call.Endpoint != config.Generate && a.call.Endpoint != config.GenerateStream:
+		failure.Cause, a.refusal = llm.Unsupported, body // a seat that lacks a further route still answers the usual one
 	case a.status < http.StatusBadRequest:
 		failure.Detail = "proxyd follows no redirect and takes no other success than 200"
 	case err == nil && len(body) < longestRefusal:
 		a.refusal = body
 	}
 	return failure
-}
-
-// isCallersFault reports whether the failure should go back to the caller, and the ladder stop: an
-// invalid request that proxyd did not rewrite, a refusal of its content, or of the caller's own login.
-func (a *attempt) isCallersFault() bool {
-	switch a.failure.Cause {
-	case llm.BadRequest:
-		return !a.candidate.Rewrite && a.candidate.Trim == nil
-	case llm.BadKey:
-		return a.permit.Forwarded() && a.failure.Status != http.StatusForbidden
-	}
-	return a.failure.Cause == llm.Moderated
 }
 
 // complaint is what the seat said was wrong with the request, which only the caller may see.
@@ -161,6 +163,9 @@ func (a *attempt) cutShort(rung route.Rung) *llm.Error {
 	if a.failure.Said != "" {
 		message += " The seat said: " + a.permit.Redact(a.failure.Said)
 	}
+	if a.failure.Cause == llm.Moderated { // a client must not retry it
+		return &llm.Error{Status: http.StatusBadRequest, Code: a.failure.Code, Message: message}
+	}
 	return &llm.Error{Status: status, Message: message}
 }
 
@@ -171,14 +176,16 @@ func (a *attempt) close() route.Rung {
 	}
 	a.closed = true
 	a.hangUp()
-	a.rung = a.candidate.Rung(route.Rung{StartMS: a.startMS})
+	a.rung = a.candidate.Rung(route.Rung{StartMS: a.startMS, Resends: a.resends})
 	a.rung.Usage, a.rung.Cost = a.settle()
 	a.rung.Dialled, a.rung.Status, a.rung.DurationMS = true, a.status, millisecondsSince(a.began)
 	switch f := a.failure; {
 	case f != nil:
 		a.permit.Fail(f)
-		a.rung.Reason, a.rung.Detail, a.rung.Cause, a.rung.UsageLimit = f.Reason, f.Detail, f.Cause, f.UsageLimit
-		if f.RetryAfter > 0 {
+		a.rung.Reason, a.rung.Detail, a.rung.Cause, a.rung.UsageLimit, a.rung.Passable = f.Reason, f.Detail, f.Cause, f.UsageLimit, f.Passable
+		if f.UsageLimit != nil && !f.UsageLimit.ResetsAt.IsZero() {
+			a.rung.Until = f.UsageLimit.ResetsAt
+		} else if f.RetryAfter > 0 {
 			a.rung.Until = time.Now().Add(f.RetryAfter)
 		}
 	case a.whole:

@@ -17,7 +17,7 @@ func (x *exchange) countTokens() {
 	x.unrecorded = true
 	reply := route.Record{ID: x.record.ID, Requested: x.record.Requested, Seated: route.None}
 	var body rawjson.Writer
-	if c := route.Next(x.plan, nil, x.seats.Snapshot(x.plan, x.login)); c.Skip.Reason == "" || c.Skip.Reason == route.Busy {
+	if c := route.Next(x.plan, nil, x.snapshot(), time.Now()); c.Skip.Reason == "" || c.Skip.Reason == route.Busy {
 		if body.Buf = x.askForCount(c); body.Buf != nil {
 			reply.Seated = c.Seat.Name
 		}
@@ -38,6 +38,7 @@ func (x *exchange) askForCount(c *route.Candidate) []byte {
 	}
 	a := x.permitted(c, permit)
 	defer a.hangUp()
+	x.fitTo(a, nil)
 	a.call.Body = a.encode(x.request)
 	defer a.call.Body.Recall()
 	response, err := permit.Send(a.watch.start(x.ctx, min(cmp.Or(c.Seat.TTFBTimeout, countTime), countTime), countTime), &a.call)

@@ -3,13 +3,16 @@ package proxy
 import (
 	"proxyd/internal/config"
 	"proxyd/internal/llm"
+	"proxyd/internal/route"
 )
 
 // endpoint is what a request's URL says of it.
 type endpoint struct {
 	dialect   llm.Dialect
 	operation llm.Operation
-	own       llm.Codec // set where the bodies are not the dialect's usual ones
+	own       llm.Codec       // set where the bodies are not the dialect's usual ones
+	passTo    config.Endpoint // the seat's route, for PassThrough
+	kind      route.Kind      // set where the route itself says
 
 	// Gemini's URLs say the rest.
 	model   string
@@ -39,6 +42,8 @@ func (e *endpoint) atSeat(stream bool) config.Endpoint {
 		return config.CountTokens
 	case e.operation == llm.Embed:
 		return config.Embeddings
+	case e.operation == llm.PassThrough:
+		return e.passTo
 	case stream:
 		return config.GenerateStream
 	}

@@ -9,6 +9,7 @@ import (
 	"proxyd/internal/access"
 	"proxyd/internal/config"
 	"proxyd/internal/dialect"
+	"proxyd/internal/lesson"
 	"proxyd/internal/llm"
 	"proxyd/internal/rawjson"
 	"proxyd/internal/route"
@@ -30,11 +31,15 @@ type Question struct {
 
 // Explain returns the plan that a request would get now. Its error is an *llm.Error.
 func (p *Proxy) Explain(ctx context.Context, q Question) (*route.Record, error) {
-	return Explain(ctx, p.config(), p.seats, p.ledger, q)
+	return explain(ctx, p.config(), ladder{roster: p.seats, lessons: &p.book}, p.ledger, q)
 }
 
 // Explain is Proxy.Explain for when no daemon is running.
 func Explain(ctx context.Context, cfg *config.Config, seats *seat.Roster, budget Budget, q Question) (*route.Record, error) {
+	return explain(ctx, cfg, ladder{roster: seats, lessons: new(lesson.Book)}, budget, q)
+}
+
+func explain(ctx context.Context, cfg *config.Config, l ladder, budget Budget, q Question) (*route.Record, error) {
 	if len(q.Body) > MaxBody {
 		return nil, tooLarge(MaxBody)
 	}
@@ -48,13 +53,13 @@ func Explain(ctx context.Context, cfg *config.Config, seats *seat.Roster, budget
 	}
 	caller := access.CallerOf(cfg, cmp.Or(q.Agent, q.Header.Get("X-Sanctum-Agent")), q.Header)
 	caller.HasLogin = true // as clients do, for a seat that forwards one
-	plan, refusal := route.NewPlan(cfg, factsOf(&asked.Request, &e, q.Header), caller)
+	plan, refusal := route.NewPlan(cfg, factsOf(cfg, &asked.Request, &e, q.Header), caller)
 	if refusal != nil {
 		return nil, refusal
 	}
 	record := &route.Record{Agent: caller.Name, Dialect: e.name(), Requested: asked.Model, Seated: route.None}
 	record.Begin(plan)
-	l := ladder{plan: plan, record: record, roster: seats, login: seat.Login{Dialect: plan.Dialect, APIKey: "the caller's"}}
+	l.plan, l.record, l.login = plan, record, seat.Login{Dialect: plan.Dialect, APIKey: "the caller's"}
 	l.walkDry(ctx, budget, &e, asked)
 	return record, nil
 }
@@ -65,7 +70,7 @@ func (q *Question) request(e *endpoint) (*request, *llm.Error) {
 	if q.Body == nil {
 		r.Root, _ = r.doc.Parse([]byte("{}"))
 		r.Messages = []llm.Message{{Parts: []llm.Part{{Text: rawjson.Str("Hello.")}}}}
-	} else if refusal := r.parse(e, func(*request) *llm.Error { return nil }); refusal != nil {
+	} else if refusal := r.parse(e); refusal != nil {
 		return nil, refusal
 	}
 	r.Model = cmp.Or(q.Model, r.Model)
@@ -82,6 +87,8 @@ func (l *ladder) walkDry(ctx context.Context, budget Budget, e *endpoint, r *req
 			return result{rung: skip}
 		}
 		a := l.newAttempt(c, e)
+		_, lessons := l.recall(c)
+		l.fitTo(a, lessons)
 		a.encode(r)
 		return result{seated: true, dropped: a.fit.Dropped}
 	})

@@ -2,7 +2,9 @@ package proxy
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -26,6 +28,10 @@ func (x *exchange) giveUp() {
 		x.passOn(last)
 		return
 	}
+	if limit := verdict.UsageLimit; limit != nil {
+		x.passOnLimit(limit, &verdict.Error)
+		return
+	}
 	headers := http.Header{}
 	if verdict.Status == http.StatusTooManyRequests {
 		const unknownWait = 5 * time.Second // without the header, Codex gives up at once
@@ -47,6 +53,20 @@ func remedies(rungs []route.Rung) (text string) {
 	return text
 }
 
+// isCallersFault reports whether a failure should go back to the caller, and the ladder stop: a refusal of its
+// content or of its own login, or of a field that it wrote itself for this very seat. When in doubt, it is not.
+func (x *exchange) isCallersFault(a *attempt) bool {
+	switch f, c := a.failure, a.candidate; f.Cause {
+	case llm.BadRequest, llm.Unsupported:
+		return (f.Cause == llm.BadRequest || a.refusedOwnWords) && c.Home && !c.Rewrite && c.Trim == nil &&
+			f.Complaint.PointsAtField(x.request.Root, slices.Collect(maps.Keys(x.from.Header)))
+	case llm.BadKey:
+		return a.permit.Forwarded() && f.Status != http.StatusForbidden
+	default:
+		return f.Cause == llm.Moderated
+	}
+}
+
 // handBack gives the client a seat's refusal that no other seat should overrule.
 func (x *exchange) handBack(a *attempt) {
 	x.record.Outcome = route.Failed
@@ -64,8 +84,19 @@ func (x *exchange) passOn(a *attempt) {
 	x.record.Status = x.client.failWith(x.record, headers, errorOf(a.failure), []byte(a.permit.Redact(string(a.refusal))))
 }
 
+// passOnLimit gives the client the 429 of its spent subscription, from which it shows the reset and resumes by itself.
+func (x *exchange) passOnLimit(limit *llm.UsageLimit, summary *llm.Error) {
+	headers := http.Header{}
+	seat.PassHeaders(headers, limit.Header)
+	if headers.Get("Retry-After") != "" && !limit.ResetsAt.IsZero() { // the 429 may be minutes old
+		headers.Del("Retry-After-Ms")
+		setRetryAfter(headers, time.Until(limit.ResetsAt))
+	}
+	x.record.Status = x.client.failWith(x.record, headers, summary, limit.Body)
+}
+
 func errorOf(f *llm.Failure) *llm.Error {
-	return &llm.Error{Status: f.Status, Message: cmp.Or(f.Said, http.StatusText(f.Status))}
+	return &llm.Error{Status: f.Status, Code: f.Code, Message: cmp.Or(f.Said, http.StatusText(f.Status))}
 }
 
 func setRetryAfter(h http.Header, wait time.Duration) {

@@ -72,7 +72,7 @@ func TestEachAttemptStartsFromTheClientsRequest(t *testing.T) {
 func TestTheCallersMistakeGoesBackUnchanged(t *testing.T) {
 	t.Parallel()
 	r := start(t, ladder("$chat", "$chat"))
-	const complaint = `{"error": {"message": "temperature must be at most 2", "type": "invalid_request_error"}}`
+	const complaint = `{"error": {"message": "messages.0.content: too short", "type": "invalid_request_error"}}`
 	r.a.Play(standin.Raw(422, "application/json", complaint))
 	for range 4 {
 		got := r.ask()

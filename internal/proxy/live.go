@@ -46,7 +46,7 @@ func (x *exchange) tryLive(c *route.Candidate) result {
 		return result{rung: skip}
 	}
 	x.prepareReply(a)
-	a.open(x.ctx, x.request)
+	x.openTeachably(a)
 	switch {
 	case x.ctx.Err() != nil:
 		a.failure = nil // whatever broke, the seat is not to blame
@@ -55,11 +55,19 @@ func (x *exchange) tryLive(c *route.Candidate) result {
 		return result{seated: true, dropped: a.fit.Dropped, inner: seat.InnerRouteOf(c.Seat, a.header)}
 	}
 	x.failed = append(x.failed, a)
-	return result{rung: a.close(), final: a.isCallersFault()}
+	x.said.add(x.record.ID, len(x.record.Rungs), a.failure.Said)
+	return result{rung: a.close(), final: x.isCallersFault(a)}
 }
 
 // prepare takes what a candidate needs just before it is dialled: a slot, a credential and the money. A refusal is one more skip.
 func (x *exchange) prepare(c *route.Candidate) (*attempt, route.Rung) {
+	if c.Wait > 0 {
+		select {
+		case <-time.After(c.Wait):
+		case <-x.ctx.Done():
+			return nil, route.Rung{}
+		}
+	}
 	permit, skip := x.seats.Admit(x.ctx, c, x.login)
 	if permit == nil {
 		return nil, skip
@@ -91,6 +99,7 @@ func (x *exchange) permitted(c *route.Candidate, permit *seat.Permit) *attempt {
 func (x *exchange) commit(head llm.Head) *relay {
 	a := x.attempt
 	a.permit.Commit()
+	x.noteChoice(a.candidate)
 	a.noteReply(x.record)
 	x.record.FirstContentMS = millisecondsSince(x.record.Time)
 	return &relay{attempt: a, client: &x.client, record: x.record, head: head, inArray: x.endpoint.inArray}
@@ -112,6 +121,7 @@ func (x *exchange) conclude() {
 		x.interrupted()
 	default:
 		rec.Outcome = route.Cut
+		x.said.add(rec.ID, len(rec.Rungs)-1, a.permit.Redact(a.failure.Said))
 		x.fail(a.cutShort(rung), nil)
 	}
 }

@@ -14,9 +14,12 @@ import (
 
 	"proxyd/internal/config"
 	"proxyd/internal/ledger"
+	"proxyd/internal/lesson"
 	"proxyd/internal/ratelimit"
+	"proxyd/internal/reply"
 	"proxyd/internal/route"
 	"proxyd/internal/seat"
+	"proxyd/internal/session"
 )
 
 // Options are what a Proxy works with. Log, Observe and Limits may be left out.
@@ -45,11 +48,14 @@ type Proxy struct {
 	observe func(*route.Record)
 	limits  Limits
 
+	sessions session.Table
+	book     lesson.Book
+	caches   reply.Caches
+	said     saidLog
+
 	room      *room
 	node, via string
 	serial    atomic.Int64
-	held      atomic.Int64  // bytes of request bodies
-	parsing   chan struct{} // has an element for each large body being parsed
 
 	aborted context.Context
 	abort   context.CancelFunc
@@ -59,7 +65,7 @@ type Proxy struct {
 func New(o Options) *Proxy {
 	p := &Proxy{
 		config: o.Config, seats: o.Seats, ledger: o.Ledger, log: o.Log, observe: o.Observe, limits: o.Limits.orDefaults(),
-		room: newRoom(o.Limits.orDefaults()), node: o.Node, via: "1.1 proxyd-" + o.Node, parsing: make(chan struct{}, 2), rates: ratelimit.New(o.SharedRates),
+		room: newRoom(o.Limits.orDefaults()), node: o.Node, via: "1.1 proxyd-" + o.Node, rates: ratelimit.New(o.SharedRates),
 	}
 	if p.log == nil {
 		p.log = slog.New(slog.DiscardHandler)

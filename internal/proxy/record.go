@@ -16,6 +16,7 @@ func (x *exchange) complete() {
 	for i := range rec.Rungs {
 		rec.Usage, rec.Cost = rec.Usage.Plus(rec.Rungs[i].Usage), rec.Cost+rec.Rungs[i].Cost
 	}
+	x.noteInSession()
 }
 
 func millisecondsSince(t time.Time) float64 { return float64(time.Since(t).Microseconds()) / 1000 }

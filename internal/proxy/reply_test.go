@@ -56,7 +56,7 @@ func (r *rig) read(d standin.Dialect, response *http.Response) reply {
 	r.t.Helper()
 	defer response.Body.Close()
 	got := reply{Reply: d.Read(response), t: r.t}
-	counted := got.Status == http.StatusOK && strings.Contains(response.Request.URL.Path, "count")
+	counted := got.Status == http.StatusOK && strings.HasSuffix(response.Request.URL.Path, "okens")
 	if id := got.Header.Get("X-Sanctum-Request-Id"); id != "" && !counted {
 		got.record = receive(r.t, r.recordOf(id))
 	}

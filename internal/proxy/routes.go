@@ -5,22 +5,27 @@ import (
 	"strings"
 
 	"proxyd/internal/access"
+	"proxyd/internal/config"
 	"proxyd/internal/dialect/chat"
 	"proxyd/internal/dialect/gemini"
 	"proxyd/internal/dialect/messages"
 	"proxyd/internal/dialect/responses"
 	"proxyd/internal/llm"
 	"proxyd/internal/rawjson"
+	"proxyd/internal/route"
 )
 
 // Register adds the model routes, and an answer for every path that has no route.
 func (p *Proxy) Register(mux *http.ServeMux) {
 	for path, e := range map[string]endpoint{
-		"/v1/messages":              {dialect: messages.Dialect{}},
-		"/v1/messages/count_tokens": {dialect: messages.Dialect{}, operation: llm.Count},
-		"/v1/chat/completions":      {dialect: chat.Dialect{}},
-		"/v1/responses":             {dialect: responses.Dialect{}},
-		"/v1/embeddings":            {dialect: chat.Dialect{}, operation: llm.Embed, own: chat.Embeddings{}},
+		"/v1/messages":               {dialect: messages.Dialect{}},
+		"/v1/messages/count_tokens":  {dialect: messages.Dialect{}, operation: llm.Count},
+		"/v1/chat/completions":       {dialect: chat.Dialect{}},
+		"/v1/responses":              {dialect: responses.Dialect{}},
+		"/v1/embeddings":             {dialect: chat.Dialect{}, operation: llm.Embed, own: chat.Embeddings{}},
+		"/v1/completions":            {dialect: chat.Dialect{}, operation: llm.PassThrough, own: chat.Completions{}, passTo: config.Completions},
+		"/v1/responses/compact":      {dialect: responses.Dialect{}, operation: llm.PassThrough, own: responses.Compact{}, passTo: config.Compact, kind: route.Compaction},
+		"/v1/responses/input_tokens": {dialect: responses.Dialect{}, operation: llm.Count},
 	} {
 		mux.HandleFunc("POST "+path, func(w http.ResponseWriter, r *http.Request) { p.serve(w, r, e) })
 		mux.HandleFunc(path, p.admitted(wrongMethod))
@@ -30,6 +35,7 @@ func (p *Proxy) Register(mux *http.ServeMux) {
 	mux.HandleFunc("GET /v1/models", p.admitted(listModels))
 	mux.HandleFunc("GET /v1/models/{model...}", p.admitted(showModel))
 	mux.HandleFunc("GET /v1beta/models", p.admitted(listGeminiModels))
+	mux.HandleFunc("GET /me", p.admitted(p.showMe))
 	mux.HandleFunc("/", p.admitted(noRoute))
 }
 
@@ -64,7 +70,7 @@ func wrongMethod(w http.ResponseWriter, r *http.Request, _ *access.Grant) *llm.E
 
 func noRoute(http.ResponseWriter, *http.Request, *access.Grant) *llm.Error {
 	return &llm.Error{Status: http.StatusNotFound, Message: "no such route. proxyd serves POST /v1/messages, /v1/chat/completions, " +
-		"/v1/responses, /v1/embeddings and /v1beta/models/MODEL:generateContent, and GET /v1/models, /health and /ui"}
+		"/v1/responses, /v1/embeddings and /v1beta/models/MODEL:generateContent, and GET /v1/models, /me, /health and /ui"}
 }
 
 // admitted makes a handler of a route that needs no ladder.

@@ -49,7 +49,7 @@ func TestOtherRoutesAndMethodsGetAnErrorInTheirDialect(t *testing.T) {
 	r := start(t, ladder("$chat"))
 	equal(t, "Allow", r.get(r.client(standin.Messages), "/v1/messages").wantError(http.StatusMethodNotAllowed, "").Header.Get("Allow"), "POST")
 	r.get(r.chat.With("Upgrade", "websocket"), "/v1/responses").wantError(http.StatusUpgradeRequired, "")
-	r.post(r.chat, "/v1/completions", "{}").wantError(http.StatusNotFound, "no such route")
+	r.post(r.chat, "/v1/images/generations", "{}").wantError(http.StatusNotFound, "no such route")
 	for _, call := range []string{"a", "a:predict", ":generateContent"} {
 		r.post(r.client(standin.Gemini), "/v1beta/models/"+call, "{}").wantError(http.StatusNotFound, "no such route")
 	}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"net/http"
 	"strconv"
 	"strings"
 
@@ -28,6 +29,8 @@ var reasons = map[string]wording{
 	route.Budget:       {"It has a price, and {detail}.", "The budget resets at {date}; until then, raise the agent's cap or add a free seat to the fallbacks."},
 	route.Cooling:      {"It was cooling until {time} because {cause}.", ""},
 	route.Busy:         {"It already had as many requests as its max_concurrency allows.", "Raise the seat's max_concurrency, or put it in a pool with another."},
+	route.Quota:        {"Its quota is past quota_ceiling_pct{aside}.", "Wait for the quota to reset{when}, or raise the seat's quota_ceiling_pct."},
+	route.Sticky:       {"A failure had moved this task to {detail}, where it stays until the next prompt.", "To send every turn back to the first seat, remove sticky: task."},
 	route.NoKey:        {"It has no key{aside}.", "Give the seat a key with api_key, api_key_env, api_key_file or api_key_cmd."},
 
 	llm.ReasonConnect:     {"The connection to it failed{aside}.", "Check that the server is running at the seat's api_base."},
@@ -44,11 +47,13 @@ var causes = map[llm.Cause]wording{
 	llm.RateLimited:  {"it was rate-limited", "Wait for the limit to pass, or put the seat in a pool with another account."},
 	llm.NoCredit:     {"its account was out of credit", "Add credit to the seat's account."},
 	llm.BadKey:       {"the credential was refused", "Check the credential; `proxyd check` says whose each seat uses."},
+	llm.WrongRegion:  {"its provider does not serve this region", "Use a provider or an api_base that serves the region that proxyd runs in."},
+	llm.Redirected:   {"it redirected the request, which proxyd does not follow", "Set the seat's api_base to the address that it redirects to; often that is https in place of http."},
 	llm.NoModel:      {"the server has no such model or route", "Check the seat's api_model, api_base and dialect."},
 	llm.TooLong:      {"the prompt was too long for it", "Set the seat's context_window, so that it is skipped without being dialled."},
 	llm.BadSignature: {"it refused the reasoning in the history", ""},
-	llm.Unsupported:  {"it does not support something in the request", "Tell proxyd what the seat refuses, in its quirks."},
-	llm.BadRequest:   {"it found the request invalid", ""},
+	llm.Unsupported:  {"it does not support something in the request", "Read what the seat said, which `proxyd why` shows while the daemon runs; then name that in its quirks, or use a seat that supports it."},
+	llm.BadRequest:   {"it found the request invalid", "Read what the seat said, which `proxyd why` shows while the daemon runs."},
 	llm.Moderated:    {"it refused the request's content", ""},
 	llm.Fumbled:      {"the model botched its answer", ""},
 	llm.Unavailable:  {failing, "Look at the seat's own log or its provider's status; proxyd keeps trying it."},
@@ -56,8 +61,13 @@ var causes = map[llm.Cause]wording{
 
 // Explain says in one sentence why a rung lost. It is empty for one that did not, and may hold a caller's text, unescaped.
 func Explain(r route.Rung) string {
-	if r.Reason == "" {
+	switch {
+	case r.Reason == "":
 		return ""
+	case r.Limited:
+		return fill("Its subscription has met a usage limit, which resets{when}.", r)
+	case r.Cause == llm.BadKey && r.Status == http.StatusForbidden:
+		return "It answered 403: the credential lacks permission for this, or something on the way blocked the request."
 	}
 	return fill(cmp.Or(reasons[r.Reason].text, "It answered {status}: {cause}."), r)
 }
@@ -67,6 +77,10 @@ func Remedy(r route.Rung) string {
 	switch {
 	case r.Reason == "":
 		return ""
+	case r.Limited:
+		return "Wait for the reset, or add a seat with another account or an API key to the fallbacks."
+	case r.Cause == route.TaskCap:
+		return "Send a new prompt, which starts a new task, or raise the agent's task_cap_usd."
 	case r.Reason == route.Budget && r.Until.IsZero(): // no cap was reached
 		return "Bring the spend store back; /health says what is wrong with it."
 	}
@@ -74,12 +88,17 @@ func Remedy(r route.Rung) string {
 }
 
 func fill(text string, r route.Rung) string {
-	var aside string
+	var aside, when string
+	if !r.Until.IsZero() {
+		when = " at " + route.ResetTime(r.Until)
+	} else if r.Limited {
+		when = " at a time that it did not give"
+	}
 	if r.Detail != "" {
 		aside = " (" + r.Detail + ")"
 	}
 	return strings.NewReplacer(
 		"{detail}", r.Detail, "{aside}", aside, "{status}", strconv.Itoa(r.Status), "{cause}", cmp.Or(causes[r.Cause].text, failing),
-		"{time}", r.Until.UTC().Format("15:04:05 UTC"), "{date}", r.Until.UTC().Format("2006-01-02 15:04 UTC"),
+		"{time}", r.Until.UTC().Format("15:04:05 UTC"), "{date}", route.ResetTime(r.Until), "{when}", when,
 	).Replace(text)
 }

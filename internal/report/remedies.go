@@ -27,6 +27,11 @@ func remedies(rec *route.Record) []Advice {
 	}
 	for _, rung := range rec.Rungs {
 		add(rung.Seat, remedyFor(rec, rung))
+		for _, resend := range rung.Resends {
+			if resend.Config != "" && rung.Reason == "" {
+				add(rung.Seat, "proxyd remembers this refusal for an hour. To spare it for good, give the seat `"+resend.Config+"`.")
+			}
+		}
 	}
 	if rec.HostTools {
 		add(rec.Seated, "To have the caller run its own tools, give its agent `tool_owner: client`.")

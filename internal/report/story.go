@@ -25,6 +25,8 @@ type Story struct {
 type RungStory struct {
 	Fate Fate   `json:"fate"`
 	Text string `json:"text"`
+	// Resends has a sentence for each time that the seat was asked again.
+	Resends []string `json:"resends,omitempty"`
 }
 
 // Fate is how a rung ended.
@@ -71,6 +73,9 @@ func FateOf(rec *route.Record, rung route.Rung) Fate {
 
 func tellRung(rec *route.Record, rung route.Rung) RungStory {
 	s := RungStory{Fate: FateOf(rec, rung)}
+	for _, resend := range rung.Resends {
+		s.Resends = append(s.Resends, fmt.Sprintf("It first answered %d, and was asked again with this left out or lowered: %s.", resend.Status, resend.Without))
+	}
 	switch {
 	case s.Fate == Skipped || s.Fate == Lost:
 		s.Text = Explain(rung)
@@ -145,6 +150,12 @@ func notes(rec *route.Record) []string {
 	list := []string{}
 	if rec.Problem != "" {
 		list = append(list, rec.Problem)
+	}
+	if rec.Rule != "" {
+		list = append(list, fmt.Sprintf("The rule %s sends this request to %s. That is no divert.", rec.Rule, rec.Resolved))
+	}
+	if rec.SecretsHidden > 0 {
+		list = append(list, fmt.Sprintf("Secrets that reached the seat as placeholders: %d.", rec.SecretsHidden))
 	}
 	if rec.Outcome == route.Cut {
 		list = append(list, "Part of the answer had been sent, so no other seat could take over. The client got an error, not a normal ending.")

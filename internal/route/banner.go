@@ -19,7 +19,7 @@ func (p *Plan) Banner(c *Candidate, lost []Rung) string {
 	var banner string
 	if !c.Home && !p.Caller.NoBanner && !p.Kind.IsSide() && p.Fresh {
 		banner = fmt.Sprintf("%s%s → %s (%s · %s) · via %s\n\n", translate.RouteBanner,
-			Printable(r.Model), Printable(c.Seat.Name), c.Seat.Provider, Printable(c.Model), losses(lost))
+			Printable(r.Model), Printable(c.Seat.Name), c.Seat.Provider, Printable(c.Model), losses(lost, true))
 	}
 	if trim := c.Trim; trim != nil {
 		banner += fmt.Sprintf("%s· %d→%d tok (cap %d) · actions=[cut %d middle messages] · double-check facts\n\n",
@@ -34,13 +34,21 @@ func IsFreshPrompt(r *llm.Request) bool {
 	if onlyVendorTools || r.MaxTokens == 1 { // Claude Code's web search, and its test of a model
 		return false
 	}
-	for _, message := range slices.Backward(r.Messages) {
-		if message.Role != llm.System {
-			return message.Role == llm.User && !llm.Has(message.Parts, llm.Result) && isTypedByPerson(message.Parts)
+	last := lastTurn(r)
+	return last != nil && last.Role == llm.User && !llm.Has(last.Parts, llm.Result) && isTypedByPerson(last.Parts)
+}
+
+// lastTurn returns the last message that is not a system one, or nil.
+func lastTurn(r *llm.Request) *llm.Message {
+	for i := range slices.Backward(r.Messages) {
+		if r.Messages[i].Role != llm.System {
+			return &r.Messages[i]
 		}
 	}
-	return false
+	return nil
 }
+
+const compactionOrder = "CRITICAL: Respond with TEXT ONLY"
 
 // isTypedByPerson tells a prompt from what Claude Code writes in the user's name: its order to
 // compact, the summary that follows, and notices.
@@ -51,7 +59,7 @@ func isTypedByPerson(parts []llm.Part) bool {
 		}
 		text := strings.TrimSpace(string(withoutReminders(part.Text.Bytes())))
 		if text != "" {
-			return !strings.HasPrefix(text, "CRITICAL: Respond with TEXT ONLY") && !strings.HasPrefix(text, "This session is being continued")
+			return !strings.HasPrefix(text, compactionOrder) && !strings.HasPrefix(text, "This session is being continued")
 		}
 	}
 	return false

@@ -1,6 +1,8 @@
 package route
 
 import (
+	"net/http"
+
 	"proxyd/internal/config"
 	"proxyd/internal/llm"
 	"proxyd/internal/translate"
@@ -17,6 +19,32 @@ type Facts struct {
 	Kind    Kind
 	// Fresh is set when the request ends on a prompt, rather than on a tool's result or a client's notice.
 	Fresh bool
+	// OAuth is set when the request says that its login is a subscription's.
+	OAuth bool
+	// Project is the directory that the client works in, if known.
+	Project string
+	Header  http.Header
+	Task    Task
+}
+
+// Task is what is known of the prompt that a request follows from. It is zero outside a session.
+type Task struct {
+	ID    string
+	Spent llm.Micros
+	// Diverts has an entry for each ladder on which a failure has moved the task.
+	Diverts []Divert
+}
+
+// Divert is a task's move from the resolved seat or pool to another candidate.
+type Divert struct {
+	From string
+	To   Seating
+}
+
+// Seating names a candidate across requests and reloads.
+type Seating struct {
+	Seat, Model string
+	Key         int
 }
 
 // Caller is who asks, and on what terms. Each term comes from the agent's entry or from a header.
@@ -30,6 +58,4 @@ type Caller struct {
 	Private    bool
 	NoFallback bool
 	NoBanner   bool
-	// CommitAtEnd holds a stream until it has ended and passed every check.
-	CommitAtEnd bool
 }

@@ -10,7 +10,7 @@ import (
 type gate func(*Plan, *Candidate) Rung
 
 // gates are asked in order, those with the most lasting reasons first. Reasons that come and go are
-// in the Snapshot. The budget is in neither, since only taking the money can tell.
+// in the Snapshot. The caps of the ledger are in neither, since only taking the money can tell.
 var gates = [...]gate{
 	allowedGate,
 	privateGate,
@@ -18,7 +18,15 @@ var gates = [...]gate{
 	visionGate,
 	operationGate,
 	carryGate,
+	taskCapGate,
 	contextGate,
+}
+
+func (p *Plan) firstSkip(c *Candidate) (skip Rung) {
+	for i := 0; i < len(gates) && skip.Reason == ""; i++ {
+		skip = gates[i](p, c)
+	}
+	return skip
 }
 
 func allowedGate(p *Plan, c *Candidate) Rung {
@@ -47,7 +55,7 @@ func hostToolsGate(p *Plan, c *Candidate) Rung {
 }
 
 func visionGate(p *Plan, c *Candidate) Rung {
-	if p.Survey.HasImages && !c.Seat.Vision {
+	if p.Survey.HasImages && !c.vision {
 		return cannotCarry("image")
 	}
 	return Rung{}
@@ -79,6 +87,13 @@ func carryGate(p *Plan, c *Candidate) Rung {
 		return cannotCarry(r.Stateful)
 	case r.Choice.Forced() && quirks.Refused(llm.RefusesForcedTool) && !p.Verbatim(c):
 		return cannotCarry("tool_choice")
+	}
+	return Rung{}
+}
+
+func taskCapGate(p *Plan, c *Candidate) Rung {
+	if limit := p.Caller.Agent.TaskCap; limit != llm.NoCap && p.Task.ID != "" && p.Task.Spent >= limit && p.Costs(c) {
+		return Rung{Reason: Budget, Cause: TaskCap, Detail: "the task's cap of " + limit.String() + " is spent"}
 	}
 	return Rung{}
 }

@@ -2,10 +2,12 @@ package route
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"proxyd/internal/config"
 	"proxyd/internal/llm"
@@ -20,7 +22,13 @@ type Plan struct {
 	Caller     Caller
 	Candidates []Candidate
 
+	// HasChoice is set when some step of the ladder has several candidates, which Conversation has put in order.
+	HasChoice    bool
+	Conversation [sha256.Size]byte
+
 	ladder  *config.Ladder
+	rule    string
+	sticky  int // the candidate that has taken the task, or 0
 	tools   []ToolClass
 	foreign string // the request's foreign tools, if any
 }
@@ -34,10 +42,14 @@ type Candidate struct {
 	Rewrite bool
 	// Prompt estimates the tokens that the seat will be sent.
 	Prompt int64
+	// Window and Ceiling are the seat's context window and its most output, by its config or the catalogue, or 0.
+	Window, Ceiling int64
 	// MaxTokens is the output limit to send, or 0 to leave it as it is.
 	MaxTokens int64
 	// Home is set for the resolved seat, or a member of the resolved pool. Its answer is no divert.
 	Home bool
+	// HideSecrets is set by the seat, or by the one that was asked for.
+	HideSecrets bool
 	// Skip is why the seat is not to be dialled. It has no Reason if the seat is.
 	Skip Rung
 
@@ -49,8 +61,13 @@ type Candidate struct {
 	Trial bool
 	Cut   translate.Cut
 	Trim  *Trim
+	// Wait is how long to pause before dialling.
+	Wait time.Duration
 
 	index int // in Plan.Candidates
+	group int // the step of the ladder
+
+	vision, onlyCatalogueSkips bool
 }
 
 // Credential says whose key a candidate presents.
@@ -58,54 +75,87 @@ type Credential struct {
 	// Forwarded is set for the caller's own login. Otherwise it is Key, which may name none.
 	Forwarded bool
 	Key       config.KeySource
+	// Number is the key's place among the seat's, from 1, if it has several.
+	Number int
 }
 
 // Direct is the candidate for a request of proxyd's own, which meets no gate and uses the seat's own key.
 func Direct(m config.SeatModel, hasTools bool) *Candidate {
-	return &Candidate{SeatModel: m, Credential: Credential{Key: m.Seat.Key}, Wire: m.Seat.Wire(m.Model, "", hasTools), Rewrite: true}
+	return &Candidate{SeatModel: m, Credential: Credential{Key: m.Seat.Keys[0]}, Wire: m.Seat.Wire(m.Model, "", hasTools), Rewrite: true}
 }
 
 // MaxModelName bounds the name that a request may ask for, in bytes.
 const MaxModelName = 256
 
-// NewPlan resolves the request's model and puts each seat of its ladder through the gates.
+// NewPlan applies the rules, resolves the model and puts each seat of its ladder through the gates.
 // The error is for a model that the config does not know.
 func NewPlan(cfg *config.Config, facts Facts, caller Caller) (*Plan, *llm.Error) {
 	r := facts.Request
-	ladder, known := cfg.Resolve(r.Model)
-	if !known || len(r.Model) > MaxModelName {
+	p := &Plan{Facts: facts, Caller: caller}
+	asked, _ := cfg.Resolve(r.Model)
+	rule, private := p.matchRules(cfg.Rules)
+	if p.ladder = asked; rule != nil {
+		p.rule = rule.Name
+		p.ladder, _ = cfg.Resolve(rule.To)
+	}
+	if p.ladder == nil || len(r.Model) > MaxModelName {
 		return nil, unknownModel(cfg, caller.Agent, Clip(r.Model, MaxModelName))
 	}
-	p := &Plan{Facts: facts, Caller: caller, ladder: ladder}
 	p.tools, p.foreign = classify(r.Tools, cfg.ForeignTools)
-	p.Caller.Private = caller.Private || !slices.ContainsFunc(ladder.Steps[0], func(m config.SeatModel) bool { return !m.Seat.Private })
+	p.Caller.Private = caller.Private || private
 
-	groups := ladder.Steps
+	// A rule loosens nothing: the terms of the seat that was asked for hold too.
+	hide := false
+	for _, ladder := range [...]*config.Ladder{asked, p.ladder} {
+		if ladder != nil {
+			home := ladder.Steps[0]
+			p.Caller.Private = p.Caller.Private || !slices.ContainsFunc(home, func(m config.SeatModel) bool { return !m.Seat.Private })
+			hide = hide || slices.ContainsFunc(home, func(m config.SeatModel) bool { return m.Seat.HideSecrets })
+		}
+	}
+	groups := p.ladder.Steps
 	if caller.NoFallback {
 		groups = groups[:1]
 	}
 	p.Candidates = make([]Candidate, 0, len(groups))
 	for i, group := range groups {
-		for _, member := range p.inStickyOrder(group) {
-			p.add(member, i == 0)
+		for _, member := range inOwnOrder(p, group, func(m config.SeatModel) string { return m.Seat.Name + "\x00" + m.Model }) {
+			p.add(Candidate{SeatModel: member, Home: i == 0, HideSecrets: hide || member.Seat.HideSecrets, group: i})
+		}
+	}
+	for _, divert := range p.Task.Diverts {
+		if cfg.StickyTask && divert.From == p.ladder.Name {
+			p.sticky = max(slices.IndexFunc(p.Candidates, func(c Candidate) bool { return c.Seating() == divert.To }), 0)
 		}
 	}
 	return p, nil
 }
 
-func (p *Plan) add(member config.SeatModel, home bool) {
-	p.Candidates = append(p.Candidates, Candidate{SeatModel: member, Home: home, index: len(p.Candidates)})
-	c, r := &p.Candidates[len(p.Candidates)-1], p.Request
-	c.Credential = Credential{Key: c.Seat.Key, Forwarded: p.Caller.HasLogin && c.Seat.ForwardsAuth(p.Dialect)}
-	c.Wire = c.Seat.Wire(c.Model, p.Dialect, len(r.Tools) > 0)
+// add fits the request to a seat, and lists the seat once for each credential that it could be tried with.
+func (p *Plan) add(seat Candidate) {
+	first := len(p.Candidates)
+	p.Candidates = append(p.Candidates, seat)
+	c, r := &p.Candidates[first], p.Request
+	c.Credential = Credential{Key: c.Seat.Keys[0], Forwarded: p.Caller.HasLogin && c.Seat.ForwardsAuth(p.Dialect)}
+	c.Wire, c.index = c.Seat.Wire(c.Model, p.Dialect, len(r.Tools) > 0), first
+	if r.OnlySearches() && c.Wire.Dialect != p.Dialect {
+		c.Wire = c.Seat.SearchWire(c.Model, c.Wire)
+	}
 	c.Rewrite = p.Operation == llm.Generate && (c.Wire.Dialect != p.Dialect || translate.NeedsRewrite(r, c.Wire.Quirks))
 	if c.Prompt = p.Survey.Tokens; !c.Rewrite {
 		c.Prompt -= p.Survey.DeferredTokens
 	}
+	c.Window, c.Ceiling, c.vision = c.Seat.ContextWindow, c.Seat.MaxTokens, c.Seat.Vision
+	configured := *c
+	p.addCatalogue(c)
+	c.Skip = p.firstSkip(c)
+	c.onlyCatalogueSkips = c.Skip.Reason != "" && p.firstSkip(&configured).Reason == ""
 	p.fitOutput(c)
-	for _, gate := range gates {
-		if c.Skip = gate(p, c); c.Skip.Reason != "" {
-			return
+	if keys := c.Seat.Keys; len(keys) > 1 && !c.Credential.Forwarded {
+		seat, p.Candidates = *c, p.Candidates[:first]
+		for _, number := range p.keyNumbers(len(keys)) {
+			seat.Credential, seat.index = Credential{Key: keys[number-1], Number: number}, len(p.Candidates)
+			p.Candidates = append(p.Candidates, seat)
 		}
 	}
 }
@@ -143,12 +193,15 @@ func (p *Plan) OutputLimit(c *Candidate) int64 {
 	if !p.Operation.HasOutput() {
 		return 0
 	}
-	return cmp.Or(c.MaxTokens, p.Request.MaxTokens, c.Seat.MaxTokens, unstated) * min(max(p.Request.Answers, 1), mostAnswers)
+	return cmp.Or(c.MaxTokens, p.Request.MaxTokens, c.Seat.MaxTokens, c.Catalogued().MaxTokens, unstated) * min(max(p.Request.Answers, 1), mostAnswers)
 }
+
+// Seating names the candidate.
+func (c *Candidate) Seating() Seating { return Seating{c.Seat.Name, c.Model, c.Credential.Number} }
 
 // Rung is the record of a visit to the candidate, given how that went.
 func (c *Candidate) Rung(how Rung) Rung {
 	how.Seat, how.Provider, how.Model, how.Trimmed = c.Seat.Name, c.Seat.Provider, c.Model, c.Trim != nil
-	how.Candidate, how.Waited = c.index, c.Last
+	how.Key, how.Limited, how.Candidate, how.Last = c.Credential.Number, how.UsageLimit != nil, c.index, c.Last
 	return how
 }

@@ -32,13 +32,13 @@ func planFor(t *testing.T, seats []string, states map[string]SeatState, tools ..
 	}
 	r := &llm.Request{Model: "a", Messages: []llm.Message{{Parts: []llm.Part{{Text: rawjson.Str("Hello.")}}}}}
 	r.Tools = toolsNamed(tools)
-	plan, refusal := NewPlan(cfg, Facts{Request: r, Dialect: config.Chat, Survey: translate.SurveyOf(r)}, Caller{Agent: cfg.Agent("")})
+	plan, refusal := NewPlan(cfg, Facts{Request: r, Dialect: config.Chat, Kind: Main, Survey: translate.SurveyOf(r)}, Caller{Agent: cfg.Agent("")})
 	if refusal != nil {
 		t.Fatal(refusal)
 	}
 	w := &walk{Plan: plan}
 	for _, c := range plan.Candidates {
-		w.now = append(w.now, states[c.Seat.Name])
+		w.seats = append(w.seats, states[c.Seat.Name])
 	}
 	return w
 }
@@ -53,7 +53,7 @@ func toolsNamed(names []string) (tools []llm.Tool) {
 // visits walks a plan on which every seat fails, and lists the seats that it is told to try.
 func visits(w *walk, loss func(*Candidate) Rung) string {
 	var tried []string
-	for c := Next(w.Plan, w.rungs, w.now); c != nil; c = Next(w.Plan, w.rungs, w.now) {
+	for c := Next(w.Plan, w.rungs, w.seats, w.now); c != nil; c = Next(w.Plan, w.rungs, w.seats, w.now) {
 		if c.Skip.Reason != "" {
 			w.rungs = append(w.rungs, c.Rung(c.Skip))
 			continue
@@ -133,7 +133,7 @@ func TestTheMostLastingReasonIsGiven(t *testing.T) {
 	const small = "context_window: 10, "
 	plan := planFor(t, []string{"private: true", small + "host_tools: true", small + "host_tools: true, private: true", small + "private: true", "private: true"}, states, "ipython")
 	visits(plan, outage)
-	if got, want := losses(plan.rungs), "[a✗http_500 · b✗private · c✗foreign_tools(ipython) · d✗context · e✗no_key]"; got != want {
+	if got, want := losses(plan.rungs, false), "[a✗http_500 · b✗private · c✗foreign_tools(ipython) · d✗context · e✗no_key]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -159,11 +159,11 @@ func TestNextIsPureAndEnds(t *testing.T) {
 		w := planFor(t, seats, nil)
 		before := slices.Clone(w.Candidates)
 		for {
-			for i := range w.now {
-				w.now[i] = states[random.IntN(len(states))]
+			for i := range w.seats {
+				w.seats[i] = states[random.IntN(len(states))]
 			}
-			c := Next(w.Plan, w.rungs, w.now)
-			if again := Next(w.Plan, w.rungs, w.now); !reflect.DeepEqual(c, again) || !reflect.DeepEqual(before, w.Candidates) || len(w.rungs) > 4*len(seats) {
+			c := Next(w.Plan, w.rungs, w.seats, w.now)
+			if again := Next(w.Plan, w.rungs, w.seats, w.now); !reflect.DeepEqual(c, again) || !reflect.DeepEqual(before, w.Candidates) || len(w.rungs) > 4*len(seats) {
 				t.Fatalf("%q after %s: %+v, then %+v", seats, fmt.Sprint(w.rungs), c, again)
 			}
 			if c == nil {

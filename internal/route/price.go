@@ -19,4 +19,4 @@ func (p *Plan) Unpriced(c *Candidate) bool {
 func (p *Plan) Costs(c *Candidate) bool { return p.Price(c) != nil || p.Unpriced(c) }
 
 // subscribed reports whether the candidate presents the caller's subscription, which no list price describes.
-func (p *Plan) subscribed(c *Candidate) bool { return c.Credential.Forwarded && c.Seat.StatesPrice() }
+func (p *Plan) subscribed(c *Candidate) bool { return c.Credential.Forwarded && p.OAuth }

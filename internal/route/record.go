@@ -66,7 +66,8 @@ type Record struct {
 
 // Begin notes what the plan knows before any rung.
 func (r *Record) Begin(p *Plan) {
-	r.Resolved, r.Tools, r.ToolCount = p.ladder.Name, p.tools, len(p.Request.Tools)
+	r.Resolved, r.Rule, r.Tools, r.ToolCount = p.ladder.Name, p.rule, p.tools, len(p.Request.Tools)
+	r.Session, r.Task, r.Kind = Clip(p.Session, maxName), p.Task.ID, p.Kind
 }
 
 // MaxListedTools bounds Record.Tools.
@@ -107,7 +108,8 @@ type Rung struct {
 	Resends []Resend `json:"resends,omitempty"`
 	// Said is the seat's own error. It may quote a prompt, so it is set only on a copy that is being shown to an admin.
 	Said string `json:"said,omitempty"`
-	// UsageLimit is set if the seat lost to a subscription's limit, now or while it cools from one.
+	// Limited is set if the seat lost to a subscription's usage limit, now or while it cools from one. UsageLimit is its 429.
+	Limited    bool            `json:"usage_limit,omitempty"`
 	UsageLimit *llm.UsageLimit `json:"-"`
 
 	StartMS    float64    `json:"start_ms,omitempty"` // after the request's Time
@@ -115,9 +117,11 @@ type Rung struct {
 	Usage      llm.Usage  `json:"usage,omitzero"`
 	Cost       llm.Micros `json:"cost_micros,omitempty"`
 
-	// These two are for Next: the place in the plan, and whether the request would have waited for a slot.
-	Candidate int  `json:"-"`
-	Waited    bool `json:"-"`
+	// These are for Next: the place in the plan, when the rung ended, and whether no other seat was left.
+	At        time.Time `json:"-"`
+	Passable  bool      `json:"-"` // as in llm.Failure
+	Candidate int       `json:"-"`
+	Last      bool      `json:"-"`
 }
 
 // Resend is one more request to a seat that has refused something optional.
@@ -142,6 +146,9 @@ const (
 	Quota        = "quota"
 	Sticky       = "sticky"
 )
+
+// TaskCap is the Cause of a Budget skip that task_cap_usd made.
+const TaskCap llm.Cause = "task_cap"
 
 // ToolClass is the host-tools gate's verdict on one tool.
 type ToolClass struct {

@@ -42,14 +42,30 @@ func list[T any](items []T, separator string, show func(T) string) string {
 	return b.String()
 }
 
-// losses lists why rungs lost, as [a✗why · b✗why].
-func losses(rungs []Rung) string {
+// losses lists why rungs lost, as [a✗why · b✗why]. For a person, it adds when a spent quota resets.
+func losses(rungs []Rung, withResets bool) string {
 	return "[" + list(rungs, " · ", func(r Rung) string {
 		if r.Reason == "" {
 			return ""
 		}
+		if withResets && !r.Until.IsZero() && (r.Limited || r.Reason == Quota) {
+			return Printable(r.Seat) + "✗" + r.Why() + "(usage limit, resets " + ResetTime(r.Until) + ")"
+		}
 		return Printable(r.Seat) + "✗" + r.Why()
 	}) + "]"
+}
+
+// ResetTime is how the banner, errors and `why` all give the end of a limit.
+func ResetTime(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
+
+// Losses says briefly why the rungs before the seated one lost, or "" if there were none.
+func (r *Record) Losses() string {
+	const longest = 300
+	if passed := r.passed(); len(passed) > 0 {
+		text := losses(passed, true)
+		return Clip(text[1:len(text)-1], longest)
+	}
+	return ""
 }
 
 // passed returns the rungs before the one that was seated.
@@ -108,8 +124,11 @@ func (r *Record) Summary() string {
 		return string(append(append(b, " refused: "...), Printable(r.Problem)...))
 	}
 	b = append(append(b, " → "...), Printable(r.Seated)...)
+	if r.Rule != "" {
+		b = append(append(b, " by rule "...), Printable(r.Rule)...)
+	}
 	if passed := r.passed(); len(passed) > 0 && passed[0].Reason != "" {
-		b = append(append(b, " via "...), losses(passed)...)
+		b = append(append(b, " via "...), losses(passed, false)...)
 	}
 	switch {
 	case r.Outcome == Cut && len(r.Rungs) > 0:

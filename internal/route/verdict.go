@@ -16,20 +16,24 @@ type Verdict struct {
 	RetryAt time.Time
 	// Relay is set when the only seat's own HTTP error is the best answer, and should be passed on as it came.
 	Relay bool
+	// UsageLimit is set when the resolved seat's own 429 is the best answer.
+	UsageLimit *llm.UsageLimit
 }
 
 // Verdict judges a plan that has been walked to its end. Said is a seat's own complaint about the request, if
 // there was one. The remedies are given only where asking again would not help.
 func (p *Plan) Verdict(rungs []Rung, said, remedies string) Verdict {
-	story := "requested=" + Printable(p.Request.Model) + " · " + losses(rungs)
+	story := "requested=" + Printable(p.Request.Model) + " · " + losses(rungs, true)
 	failed := "ALL SEATS FAILED " + story
 	if said != "" {
 		said = " · the seat said: " + said
 	}
 	contenders := slices.DeleteFunc(lastVisits(rungs), isIneligible)
-	switch {
+	switch limit := p.usageLimit(lastVisits(rungs)); {
 	case p.Caller.NoFallback:
 		return Verdict{Error: llm.Error{Status: http.StatusServiceUnavailable, Message: "ROUTE FAILED " + story + said}}
+	case limit != nil:
+		return Verdict{Error: llm.Error{Status: http.StatusTooManyRequests, Message: failed}, UsageLimit: limit, Relay: p.isLoneSeat()}
 	case len(contenders) > 0 && all(contenders, isTooLong):
 		return Verdict{Error: llm.Error{Status: http.StatusBadRequest, Message: failed, Overflow: p.overflow(rungs)}, Relay: p.isLoneSeat()}
 	case all(contenders, isRefusal):
@@ -40,6 +44,19 @@ func (p *Plan) Verdict(rungs []Rung, said, remedies string) Verdict {
 		verdict.Status, verdict.RetryAt = http.StatusTooManyRequests, earliest(contenders)
 	}
 	return verdict
+}
+
+// usageLimit returns the resolved seat's limit, if the client can read it and no other seat failed in any other way.
+func (p *Plan) usageLimit(rungs []Rung) (soonest *llm.UsageLimit) {
+	for _, r := range rungs {
+		switch c := &p.Candidates[r.Candidate]; {
+		case r.UsageLimit == nil && r.Dialled:
+			return nil
+		case r.UsageLimit != nil && c.Home && c.Wire.Dialect == p.Dialect && (soonest == nil || r.UsageLimit.ResetsAt.Before(soonest.ResetsAt)):
+			soonest = r.UsageLimit
+		}
+	}
+	return soonest
 }
 
 // isLoneSeat reports whether the ladder is one seat, whose errors the client can read.
@@ -91,7 +108,7 @@ func (p *Plan) overflow(rungs []Rung) *llm.Overflow {
 	var limit int64
 	for _, rung := range rungs {
 		if isTooLong(rung) {
-			limit = max(limit, p.Candidates[rung.Candidate].Seat.ContextWindow)
+			limit = max(limit, p.Candidates[rung.Candidate].Window)
 		}
 	}
 	tokens := p.Survey.Tokens
