@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -31,8 +32,15 @@ func testAlerts(cmd *cobra.Command, g *globals) error {
 	if err != nil {
 		return err
 	}
-	if len(cfg.Alerts) == 0 {
-		return errors.New("there is no hook to try: list one under alerts in the config, and set any variable that its url_env names")
+	t := newTerminal(cmd.OutOrStdout())
+	for _, warning := range cfg.Warnings {
+		if strings.Contains(warning.String(), "this alert is never sent") { // and is not among cfg.Alerts
+			t.line(phrase{inkRed, warning.String()})
+			err = exitStatus(1)
+		}
+	}
+	if len(cfg.Alerts) == 0 && err == nil {
+		return errors.New("there is no hook to try: list one under alerts in the config")
 	}
 	failures := make([]error, len(cfg.Alerts))
 	var sending sync.WaitGroup
@@ -40,8 +48,6 @@ func testAlerts(cmd *cobra.Command, g *globals) error {
 		sending.Go(func() { failures[i] = alert.SendTest(cmd.Context(), hook) })
 	}
 	sending.Wait()
-
-	t := newTerminal(cmd.OutOrStdout())
 	for i, failure := range failures {
 		outcome := phrase{inkGreen, "sent"}
 		if failure != nil {

@@ -158,7 +158,7 @@ Clients dial %[1]s, and trust the CA with:
   export NODE_EXTRA_CA_CERTS=%[2]s   # Claude Code, Gemini CLI
   export CODEX_CA_CERTIFICATE=%[2]s  # Codex
 
-Beyond loopback, agents need keys in the config, or certificates: proxyd certs AGENT
+Beyond loopback, agents need keys (proxyd keys add AGENT), or certificates: proxyd certs AGENT
 `
 
 func isPlainWord(text string) bool { return regexp.MustCompile(`^[\w@./:-]+$`).MatchString(text) }

@@ -105,3 +105,8 @@ func TestAlertsTestReportsEachHookWithoutItsURL(t *testing.T) {
 		t.Errorf("a URL shows in %s%s", out, notes)
 	}
 }
+
+func TestAlertsTestFailsForAHookWhoseVariableIsUnset(t *testing.T) {
+	out, _ := newTeamConfig(t, "alerts: [{url_env: PROXYD_TEST_UNSET}]").run(t, 1, "alerts", "test")
+	saysInOrder(t, out, "$PROXYD_TEST_UNSET")
+}
