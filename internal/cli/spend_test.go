@@ -13,11 +13,11 @@ import (
 )
 
 // spendFixture is a config file and a running ledger in its state_dir, on 2031-03-30.
-func spendFixture(t *testing.T) (run func(args ...string) (string, error), node *lt.Node) {
+func spendFixture(t *testing.T, more ...string) (run func(args ...string) (string, error), node *lt.Node) {
 	t.Helper()
 	dir := t.TempDir()
 	path := filepath.Join(dir, "config.yaml")
-	lt.Same(t, os.WriteFile(path, []byte(`models: [{name: paid, provider: local, api_base: "http://127.0.0.1:1"}]`), 0o600), nil)
+	lt.Same(t, os.WriteFile(path, []byte(`models: [{name: paid, provider: local, api_base: "http://127.0.0.1:1"}]`+strings.Join(more, "")), 0o600), nil)
 	return func(args ...string) (string, error) {
 		var out strings.Builder
 		cmd := newSpendCommand(&globals{configPath: path})
@@ -99,4 +99,18 @@ func TestSpendRefusesBadFlags(t *testing.T) {
 			t.Errorf("spend %s: %v, want %q", args, err, want)
 		}
 	}
+}
+
+func TestSpendByModelAndSharedCaps(t *testing.T) {
+	run, node := spendFixture(t, "\nteams: {web: {monthly_cap_usd: 9}}\nagents: {codex: {team: web}}")
+	node.Spend(lt.Capped("codex", llm.NoCap), 7)
+	node.Count(lt.Capped("codex", llm.NoCap), "paid", "qwen", lt.Usage())
+	out, err := run("--by", "model", "--csv")
+	lt.Same(t, err, nil)
+	lt.Eventually(t, "the count is stored", func() bool {
+		out, _ = run("--by", "model", "--csv")
+		return strings.HasSuffix(out, "\n(not recorded),1,0,10,20,30,40,0.000007\nqwen,1,0,10,20,30,40,0.000000\n")
+	})
+	out, _ = run()
+	lt.Same(t, strings.Contains(out, "team web    $0.00        $0.00 of $9.00"), true)
 }
