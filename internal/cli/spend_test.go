@@ -92,7 +92,7 @@ func TestSpendKeepsNamesAsText(t *testing.T) {
 func TestSpendRefusesBadFlags(t *testing.T) {
 	run, _ := spendFixture(t)
 	for args, want := range map[string]string{
-		"--by model": `not "model"`, "--days 0": "--days", "--from yesterday": "not a day",
+		"--by colour": `not "colour"`, "--days 0": "--days", "--from yesterday": "not a day",
 		"--to 2031-02-30": "not a day", "--from 2031-04-01": "is after", "--json --csv": "csv",
 	} {
 		if _, err := run(strings.Fields(args)...); err == nil || !strings.Contains(err.Error(), want) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 	"strings"
 	"time"
@@ -66,7 +67,7 @@ func (x *exchange) reserve(a *attempt) route.Rung {
 	level := cmp.Or(c.Seat.Effort, p.Request.Reasoning.Level())
 	*m = meter{
 		ledger: x.ledger, account: accountOf(&p.Caller, c.Seat), price: p.Price(c), prompt: c.Prompt,
-		answers: max(p.Request.Answers, 1), ceiling: p.OutputLimit(c), thinks: level != "" && level != "none",
+		answers: min(max(p.Request.Answers, 1), math.MaxInt16), ceiling: p.OutputLimit(c), thinks: level != "" && level != "none",
 	}
 	if skip := x.unknowableCost(c); skip.Reason != "" || !x.costs(c) {
 		return skip
