@@ -1,13 +1,17 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
+	"iter"
 	"strconv"
 	"strings"
 	"time"
 
 	"proxyd/internal/console"
+	"proxyd/internal/journal"
 	"proxyd/internal/llm"
+	"proxyd/internal/seat"
 )
 
 func showStatus(t terminal, s *console.Status, url string) {
@@ -26,11 +30,19 @@ func showStatus(t terminal, s *console.Status, url string) {
 	}
 	t.line()
 	showSeats(t, s)
-	if len(s.Allowances) > 0 {
-		t.line()
-		showAllowances(t, s.Allowances)
-	}
+	showSection(t, quotaRows(s), "QUOTA OF", "WINDOW", "USED", "RESETS")
+	showSection(t, cooldownRows(s), "COOLING", "MODEL", "CAUSE", "UNTIL")
+	showSection(t, answerRows(s), "ANSWERS OF", "IN 24 H", "MENDED", "DOUBTED", "FLAWED")
+	showSection(t, allowanceRows(s), "AGENT", "TODAY (UTC)", "MONTH", "RESERVED", "REQUESTS", "TOKENS")
+	showSection(t, capRows(s), "CAP OF", "TODAY (UTC)", "MONTH", "RESERVED")
 	tellList(t, "Needs attention", statusProblems(s))
+}
+
+func showSection(t terminal, rows [][]phrase, header ...string) {
+	if len(rows) > 0 {
+		t.line()
+		t.table(header, rows)
+	}
 }
 
 func statusProblems(s *console.Status) []string {
@@ -40,9 +52,12 @@ func statusProblems(s *console.Status) []string {
 			list = append(list, p.Part+": "+strings.TrimSpace(line))
 		}
 	}
-	for _, seat := range s.Seats {
-		if seat.Live != nil && seat.Live.KeyProblem != "" {
-			list = append(list, "key of "+seat.Name+": "+seat.Live.KeyProblem)
+	for status, live := range liveSeats(s) {
+		if live.KeyProblem != "" {
+			list = append(list, "key of "+status.Name+": "+live.KeyProblem)
+		}
+		for _, p := range live.KeyProblems {
+			list = append(list, holderName(status.Name, p.Holder)+": "+p.Problem)
 		}
 	}
 	if len(s.RestartNeeded) > 0 {
@@ -75,7 +90,7 @@ func showSeats(t terminal, s *console.Status) {
 }
 
 // liveCells gives a seat's state, its open attempts and its error rate.
-func liveCells(live *console.LiveSeat, now time.Time) []phrase {
+func liveCells(live *seat.Health, now time.Time) []phrase {
 	if live == nil {
 		return make([]phrase, 3)
 	}
@@ -86,23 +101,104 @@ func liveCells(live *console.LiveSeat, now time.Time) []phrase {
 	switch {
 	case live.CoolingUntil.After(now):
 		state = phrase{inkRed, "cooling " + live.CoolingUntil.Sub(now).Round(time.Second).String()}
-	case !live.Healthy:
+	case !live.Healthy || live.Failing:
 		state = phrase{inkRed, "failing"}
 	case live.KeyProblem != "":
 		state = phrase{inkYellow, "no key"}
+	case live.OverCeiling:
+		state = phrase{inkYellow, "over its ceiling"}
 	}
 	return []phrase{state, {text: strconv.Itoa(live.InFlight)}, errorRate}
 }
 
-func showAllowances(t terminal, list []console.Allowance) {
-	var rows [][]phrase
-	for _, a := range list {
+func liveSeats(s *console.Status) iter.Seq2[*console.SeatStatus, *seat.Health] {
+	return func(yield func(*console.SeatStatus, *seat.Health) bool) {
+		for i := range s.Seats {
+			if status := &s.Seats[i]; status.Live != nil && !yield(status, status.Live) {
+				return
+			}
+		}
+	}
+}
+
+func holderName(name string, h seat.Holder) string {
+	switch {
+	case h.Login != "":
+		return name + ", login " + h.Login
+	case h.Key > 0:
+		return name + ", key " + strconv.Itoa(h.Key)
+	}
+	return name
+}
+
+func timeAhead(at, now time.Time) phrase {
+	if at.IsZero() {
+		return phrase{inkDim, "-"}
+	}
+	return phrase{text: at.UTC().Format(console.TimeLayout) + ", in " + at.Sub(now).Round(time.Second).String()}
+}
+
+func quotaRows(s *console.Status) (rows [][]phrase) {
+	for status, live := range liveSeats(s) {
+		for _, q := range live.Quota {
+			used := phrase{text: fmt.Sprintf("%.0f%%", q.UsedPct)}
+			switch ceiling := status.QuotaCeilingPct; {
+			case ceiling > 0 && q.Reaches(ceiling):
+				used = phrase{inkRed, fmt.Sprintf("%s, ceiling %g%%", used.text, ceiling)}
+			case q.NearlySpent():
+				used.ink = inkYellow
+			}
+			rows = append(rows, []phrase{{inkBold, holderName(status.Name, q.Holder)}, {text: q.Name}, used, timeAhead(q.ResetsAt, s.Now)})
+		}
+	}
+	return rows
+}
+
+// cooldownRows lists the cooldowns that a seat's own row cannot tell: those of one model, key or login.
+func cooldownRows(s *console.Status) (rows [][]phrase) {
+	for status, live := range liveSeats(s) {
+		for _, c := range live.Cooldowns {
+			if c.Model != "" || c.Holder != (seat.Holder{}) {
+				rows = append(rows, []phrase{{inkBold, holderName(status.Name, c.Holder)}, {text: cmp.Or(c.Model, "-")}, {text: string(c.Cause)}, timeAhead(c.Until, s.Now)})
+			}
+		}
+	}
+	return rows
+}
+
+// answerRows lists the seats that have given any answer that was not sound as it came.
+func answerRows(s *console.Status) (rows [][]phrase) {
+	for _, status := range s.Seats {
+		counts := status.Answers
+		if counts[journal.Mended]+counts[journal.Doubted]+counts[journal.Flawed] == 0 {
+			continue
+		}
+		row := []phrase{{inkBold, status.Name}, {text: strconv.FormatInt(counts[journal.Judged], 10)}}
+		for _, judgement := range []string{journal.Mended, journal.Doubted, journal.Flawed} {
+			row = append(row, phrase{text: fmt.Sprintf("%.0f%% (%d)", 100*float64(counts[judgement])/float64(counts[journal.Judged]), counts[judgement])})
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+func capRows(s *console.Status) (rows [][]phrase) {
+	for _, c := range s.Caps {
+		rows = append(rows, []phrase{
+			{inkBold, c.Kind + " " + c.Name}, againstCap(c.Day, c.Reserved, c.DailyCap), againstCap(c.Month, c.Reserved, c.MonthlyCap), {text: c.Reserved.String()},
+		})
+	}
+	return rows
+}
+
+func allowanceRows(s *console.Status) (rows [][]phrase) {
+	for _, a := range s.Allowances {
 		rows = append(rows, []phrase{
 			{inkBold, a.Name}, againstCap(a.Day, a.Reserved, a.DailyCap), againstCap(a.Month, a.Reserved, a.MonthlyCap),
 			{text: a.Reserved.String()}, {text: strconv.FormatInt(a.Requests, 10)}, {text: strconv.FormatInt(a.Tokens, 10)},
 		})
 	}
-	t.table([]string{"AGENT", "TODAY (UTC)", "MONTH", "RESERVED", "REQUESTS", "TOKENS"}, rows)
+	return rows
 }
 
 func againstCap(spent, reserved llm.Micros, limit *llm.Micros) phrase {

@@ -2,6 +2,7 @@ package console
 
 import (
 	"context"
+	"strconv"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -9,6 +10,7 @@ import (
 	"proxyd/internal/config"
 	"proxyd/internal/ledger"
 	"proxyd/internal/llm"
+	"proxyd/internal/seat"
 )
 
 // scrapeWait bounds a scrape's reading of the ledger.
@@ -24,25 +26,52 @@ func (gauges) Describe(chan<- *prometheus.Desc) {}
 func (g gauges) Collect(out chan<- prometheus.Metric) {
 	daemon := g.console.daemon
 	cfg := daemon.Config()
-	up := g.console.check(cfg)
+	cond := g.console.condition(cfg)
 
 	out <- gauge("proxyd_build_info", "The running binary.", 1,
 		prometheus.Labels{"version": daemon.Build.Version, "git_sha": daemon.Build.GitSHA})
 	out <- sample(prometheus.CounterValue, "proxyd_journal_dropped_total", "Records lost to a full queue.",
 		float64(daemon.Journal.Dropped()), nil)
-	for _, part := range []string{partConfig, partLedger, partJournal, partSeat} {
-		out <- gauge("proxyd_degraded", "1 while this part degrades the daemon.", oneIf(up.problem(part) != ""), prometheus.Labels{"part": part})
+	for _, part := range []string{partConfig, partLedger, partJournal, partMemory, partSeat} {
+		out <- gauge("proxyd_degraded", "1 while this part degrades the daemon.", oneIf(cond.problem(part) != ""), prometheus.Labels{"part": part})
 	}
-	for _, s := range up.seats {
-		labels := prometheus.Labels{"seat": s.Name}
-		out <- gauge("proxyd_seat_healthy", "0 while the seat is cooling.", oneIf(s.Healthy), labels)
-		out <- gauge("proxyd_seat_in_flight", "Attempts open at the seat.", float64(s.InFlight), labels)
+	for i := range cond.seats {
+		collectSeat(out, &cond.seats[i])
 	}
 	collectBudgets(out, cfg, daemon.Ledger)
 }
 
+func collectSeat(out chan<- prometheus.Metric, s *seat.Health) {
+	labels := prometheus.Labels{"seat": s.Name}
+	out <- gauge("proxyd_seat_healthy", "0 while the seat is cooling.", oneIf(s.Healthy), labels)
+	out <- gauge("proxyd_seat_failing", "1 while it is not cooling, but its last attempts have failed.", oneIf(s.Failing), labels)
+	out <- gauge("proxyd_seat_in_flight", "Attempts open at the seat.", float64(s.InFlight), labels)
+	if !s.Healthy {
+		out <- gauge("proxyd_seat_cooling_until_timestamp_seconds", "When its cooldown ends, or its limit resets.", float64(s.CoolingUntil.Unix()), labels)
+	}
+	// Callers' logins share one label, which has the fullest of each window.
+	type series struct{ key, window string }
+	fullest := map[series]seat.Window{}
+	for _, q := range s.Quota {
+		id := series{strconv.Itoa(max(q.Key, 1)), q.Name}
+		if q.Login != "" {
+			id.key = "login"
+		}
+		if q.UsedPct >= fullest[id].UsedPct {
+			fullest[id] = q.Window
+		}
+	}
+	for id, w := range fullest {
+		labels := prometheus.Labels{"seat": s.Name, "key": id.key, "window": id.window}
+		out <- gauge("proxyd_seat_quota_used_ratio", "How full a window of the seat's quota is, from 0 to 1.", w.UsedPct/100, labels)
+		if !w.ResetsAt.IsZero() {
+			out <- gauge("proxyd_seat_quota_reset_timestamp_seconds", "When that window resets.", float64(w.ResetsAt.Unix()), labels)
+		}
+	}
+}
+
 // collectBudgets sends nothing while the ledger cannot be read, since a zero would be false.
-func collectBudgets(out chan<- prometheus.Metric, cfg *config.Config, b books) {
+func collectBudgets(out chan<- prometheus.Metric, cfg *config.Config, b capReader) {
 	ctx, cancel := context.WithTimeout(context.Background(), scrapeWait)
 	defer cancel()
 	list, err := allowances(ctx, cfg, b)
@@ -59,6 +88,18 @@ func collectBudgets(out chan<- prometheus.Metric, cfg *config.Config, b books) {
 	for _, a := range list {
 		budget(a.Name, ledger.Daily, a.Day, a.DailyCap)
 		budget(a.Name, ledger.Monthly, a.Month, a.MonthlyCap)
+	}
+	caps, _ := sharedCaps(ctx, cfg, b)
+	shared := func(c SharedCap, period string, spent llm.Micros, limit *llm.Micros) {
+		labels := prometheus.Labels{"kind": c.Kind, "name": c.Name, "period": period}
+		out <- gauge("proxyd_shared_budget_spent_usd", "A capped team's or seat's spend in the UTC day or month, over all nodes.", spent.USD(), labels)
+		if limit != nil {
+			out <- gauge("proxyd_shared_budget_cap_usd", "The cap on that spend.", limit.USD(), labels)
+		}
+	}
+	for _, c := range caps {
+		shared(c, ledger.Daily, c.Day, c.DailyCap)
+		shared(c, ledger.Monthly, c.Month, c.MonthlyCap)
 	}
 }
 

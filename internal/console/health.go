@@ -6,6 +6,7 @@ import (
 
 	"proxyd/internal/access"
 	"proxyd/internal/config"
+	"proxyd/internal/llm"
 	"proxyd/internal/seat"
 )
 
@@ -22,8 +23,12 @@ const (
 	partConfig  = "config"
 	partLedger  = "ledger"
 	partJournal = "journal"
+	partMemory  = "memory"
 	partSeat    = "seat"
 )
+
+// TimeLayout is for a time in a sentence.
+const TimeLayout = time.DateTime + " UTC"
 
 // Problem is one reason for which a daemon is degraded.
 type Problem struct {
@@ -31,35 +36,36 @@ type Problem struct {
 	Message string `json:"message"`
 }
 
-// checkup is the daemon's condition at one moment. Taking it touches no store.
-type checkup struct {
+// condition is how the daemon stands at one moment. Taking it touches no store.
+type condition struct {
 	state    string
 	seats    []seat.Health
 	problems []Problem
 }
 
-func (c *Console) check(cfg *config.Config) checkup {
-	up := checkup{state: Healthy, seats: c.daemon.Seats.Health(cfg), problems: []Problem{}}
+func (c *Console) condition(cfg *config.Config) condition {
+	cond := condition{state: Healthy, seats: c.daemon.Seats.Health(cfg), problems: []Problem{}}
 	note := func(part string, err error) {
 		if err != nil {
-			up.problems = append(up.problems, Problem{part, err.Error()})
+			cond.problems = append(cond.problems, Problem{part, err.Error()})
 		}
 	}
 	note(partConfig, c.daemon.ConfigError())
 	note(partLedger, c.daemon.Ledger.Err())
 	note(partJournal, c.daemon.Journal.Err())
-	for _, s := range up.seats {
+	note(partMemory, c.daemon.Proxy.Overloaded())
+	for _, s := range cond.seats {
 		if !s.Healthy || s.Failing {
-			up.problems = append(up.problems, Problem{partSeat, seatProblem(s)})
+			cond.problems = append(cond.problems, Problem{partSeat, seatProblem(s)})
 		}
 	}
 	switch {
 	case c.daemon.Draining():
-		up.state = Down
-	case len(up.problems) > 0:
-		up.state = Degraded
+		cond.state = Down
+	case len(cond.problems) > 0:
+		cond.state = Degraded
 	}
-	return up
+	return cond
 }
 
 func seatProblem(s seat.Health) string {
@@ -70,11 +76,17 @@ func seatProblem(s seat.Health) string {
 	if s.Cause != "" {
 		state += " (" + string(s.Cause) + ")"
 	}
+	if !s.CoolingUntil.IsZero() {
+		state += " until " + s.CoolingUntil.UTC().Format(TimeLayout)
+	}
+	if s.Failure != "" {
+		state += ", after " + s.Failure
+	}
 	return s.Name + state
 }
 
-func (up checkup) problem(part string) string {
-	for _, p := range up.problems {
+func (cond condition) problem(part string) string {
+	for _, p := range cond.problems {
 		if p.Part == part {
 			return p.Message
 		}
@@ -93,9 +105,12 @@ type healthReport struct {
 }
 
 type seatHealth struct {
-	Healthy      bool      `json:"healthy"`
-	ErrorRatePct float64   `json:"error_rate_pct"`
-	CoolingUntil time.Time `json:"cooling_until,omitzero"`
+	Healthy      bool            `json:"healthy"`
+	ErrorRatePct float64         `json:"error_rate_pct"`
+	CoolingUntil time.Time       `json:"cooling_until,omitzero"`
+	Failing      bool            `json:"failing,omitempty"`
+	Cause        llm.Cause       `json:"cause,omitempty"`
+	Cooldowns    []seat.Cooldown `json:"cooldowns,omitempty"`
 }
 
 type configHealth struct {
@@ -109,19 +124,19 @@ type journalHealth struct {
 
 func (c *Console) health(w http.ResponseWriter, r *http.Request) {
 	cfg := c.daemon.Config()
-	up := c.check(cfg)
-	report := healthReport{Status: up.state}
+	cond := c.condition(cfg)
+	report := healthReport{Status: cond.state}
 	if access.Admin(cfg, r) == nil {
-		report.Problems, report.Node, report.Build = up.problems, c.daemon.Node, &c.daemon.Build
-		report.Config = &configHealth{up.problem(partConfig), c.daemon.RestartNeeded()}
+		report.Problems, report.Node, report.Build = cond.problems, c.daemon.Node, &c.daemon.Build
+		report.Config = &configHealth{cond.problem(partConfig), c.daemon.RestartNeeded()}
 		report.Journal = &journalHealth{c.daemon.Journal.Dropped()}
-		report.Seats = make(map[string]seatHealth, len(up.seats))
-		for _, s := range up.seats {
-			report.Seats[s.Name] = seatHealth{s.Healthy, s.ErrorRatePct, s.CoolingUntil}
+		report.Seats = make(map[string]seatHealth, len(cond.seats))
+		for _, s := range cond.seats {
+			report.Seats[s.Name] = seatHealth{s.Healthy, s.ErrorRatePct, s.CoolingUntil, s.Failing, s.Cause, s.Cooldowns}
 		}
 	}
 	status := http.StatusOK
-	if up.state == Down {
+	if cond.state == Down {
 		status = http.StatusServiceUnavailable
 	}
 	writeJSON(w, status, report)

@@ -17,8 +17,8 @@ import (
 type metrics struct {
 	registry *prometheus.Registry
 
-	requests, skips, failures, tokens, spend *prometheus.CounterVec
-	firstContent, duration                   *prometheus.HistogramVec
+	requests, skips, failures, answers, tokens, spend *prometheus.CounterVec
+	firstContent, duration                            *prometheus.HistogramVec
 }
 
 func newMetrics(live prometheus.Collector) *metrics {
@@ -37,6 +37,7 @@ func newMetrics(live prometheus.Collector) *metrics {
 		requests:     counter("proxyd_requests_total", "Finished requests, by the seat that answered.", "agent", "seat", "outcome"),
 		skips:        counter("proxyd_seat_skips_total", "Rungs that a gate skipped undialled.", "seat", "reason"),
 		failures:     counter("proxyd_seat_failures_total", "Rungs that were dialled and failed.", "seat", "reason", "cause"),
+		answers:      counter("proxyd_seat_answers_total", "Answers that were judged, and those of them that were mended, doubted or flawed.", "seat", "judgement"),
 		tokens:       counter("proxyd_tokens_total", "Tokens of all attempts.", "agent", "seat", "kind"),
 		spend:        counter("proxyd_spend_usd_total", "What attempts cost, in US dollars.", "agent", "seat"),
 		firstContent: seconds("proxyd_first_content_seconds", "Time from a request's arrival to its first content, lost rungs included."),
@@ -54,6 +55,9 @@ func (m *metrics) observe(cfg *config.Config, rec *route.Record) {
 	m.duration.WithLabelValues(seated).Observe(rec.DurationMS / 1000)
 	if rec.FirstContentMS > 0 {
 		m.firstContent.WithLabelValues(seated).Observe(rec.FirstContentMS / 1000)
+	}
+	for seat, judgement := range journal.Judgements(rec) {
+		m.answers.WithLabelValues(seatLabel(cfg, seat), judgement).Inc()
 	}
 	for i := range rec.Rungs {
 		m.observeRung(agent, seatLabel(cfg, rec.Rungs[i].Seat), &rec.Rungs[i])

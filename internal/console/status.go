@@ -9,11 +9,12 @@ import (
 	"proxyd/internal/config"
 	"proxyd/internal/fleet"
 	"proxyd/internal/journal"
+	"proxyd/internal/ledger"
 	"proxyd/internal/llm"
 	"proxyd/internal/seat"
 )
 
-// lossWindow is how far back a Status counts lost rungs.
+// lossWindow is how far back a Status counts lost rungs and answers.
 const lossWindow = 24 * time.Hour
 
 // Status is the state of a daemon, as the page and `proxyd status` show it.
@@ -31,63 +32,82 @@ type Status struct {
 	Seats []SeatStatus `json:"seats"`
 	// Allowances is nil if the ledger cannot be read.
 	Allowances []Allowance `json:"allowances"`
+	Caps       []SharedCap `json:"caps,omitempty"`
 	// Models lists the names that a request may ask for.
 	Models []string `json:"models"`
 }
 
 // SeatStatus is a seat's settings and its recent past.
 type SeatStatus struct {
-	Name           string `json:"name"`
-	Provider       string `json:"provider"`
-	HostTools      bool   `json:"host_tools,omitempty"`
-	Private        bool   `json:"private,omitempty"`
-	Priced         bool   `json:"priced,omitempty"`
-	MaxConcurrency int    `json:"max_concurrency,omitempty"`
+	Name            string  `json:"name"`
+	Provider        string  `json:"provider"`
+	HostTools       bool    `json:"host_tools,omitempty"`
+	Private         bool    `json:"private,omitempty"`
+	Priced          bool    `json:"priced,omitempty"`
+	MaxConcurrency  int     `json:"max_concurrency,omitempty"`
+	QuotaCeilingPct float64 `json:"quota_ceiling_pct,omitempty"`
 
 	// Live is nil if no daemon is running.
-	Live *LiveSeat `json:"live,omitempty"`
+	Live *seat.Health `json:"live,omitempty"`
 
 	CommonestLoss string `json:"commonest_loss,omitempty"`
 	// Losses covers the last 24 hours, commonest first.
 	Losses []journal.Loss `json:"losses"`
+	// Answers covers the same hours.
+	Answers journal.Answers `json:"answers,omitempty"`
 }
 
-// LiveSeat is what only a running daemon knows of a seat.
-type LiveSeat struct {
-	Healthy      bool      `json:"healthy"`
-	ErrorRatePct float64   `json:"error_rate_pct"`
-	CoolingUntil time.Time `json:"cooling_until,omitzero"`
-	Cause        llm.Cause `json:"cause,omitempty"`
-	InFlight     int       `json:"in_flight"`
-	Attempts     int64     `json:"attempts"`
-	KeyProblem   string    `json:"key_problem,omitempty"`
+// SharedCap is the cap of a team or a seat, with what counts against it.
+type SharedCap struct {
+	Kind       string      `json:"kind"`
+	Name       string      `json:"name"`
+	Day        llm.Micros  `json:"day_micros"`
+	Month      llm.Micros  `json:"month_micros"`
+	Reserved   llm.Micros  `json:"reserved_micros"`
+	DailyCap   *llm.Micros `json:"daily_cap_micros,omitempty"`
+	MonthlyCap *llm.Micros `json:"monthly_cap_micros,omitempty"`
+}
+
+type capReader interface {
+	books
+	Standings(context.Context, *config.Config) ([]ledger.Standing, error)
+}
+
+func sharedCaps(ctx context.Context, cfg *config.Config, b capReader) (caps []SharedCap, err error) {
+	standings, err := b.Standings(ctx, cfg)
+	for _, s := range standings {
+		if s.Kind != ledger.AgentCap {
+			caps = append(caps, SharedCap{string(s.Kind), s.Name, s.Day, s.Month, s.Reserved, capOf(s.Daily), capOf(s.Monthly)})
+		}
+	}
+	return caps, err
 }
 
 func (c *Console) status(r *http.Request) (*Status, error) {
 	cfg := c.daemon.Config()
-	up := c.check(cfg)
-	s := newStatus(cfg, up.state, up.problems)
+	cond := c.condition(cfg)
+	s := newStatus(cfg, cond.state, cond.problems)
 	s.Node, s.Build, s.Started = c.daemon.Node, c.daemon.Build, c.started
 	s.RestartNeeded, s.JournalDropped = c.daemon.RestartNeeded(), c.daemon.Journal.Dropped()
-	for i, h := range up.seats {
-		s.Seats[i].Live = &LiveSeat{h.Healthy, h.ErrorRatePct, h.CoolingUntil, h.Cause, h.InFlight, h.Attempts, h.KeyProblem}
+	for i := range cond.seats {
+		s.Seats[i].Live = &cond.seats[i]
 	}
-	s.note(partJournal, s.readLosses(r.Context(), c.daemon.Journal.Reader))
-	s.note(partLedger, s.readAllowances(r.Context(), cfg, c.daemon.Ledger))
+	s.note(partJournal, s.readJournal(r.Context(), c.daemon.Journal.Reader))
+	s.note(partLedger, s.readLedger(r.Context(), cfg, c.daemon.Ledger))
 	return s, nil
 }
 
 // StoredStatus is what the config and the stores can say with no daemon running.
 func StoredStatus(ctx context.Context, cfg *config.Config) *Status {
 	s := newStatus(cfg, Stopped, []Problem{})
-	s.note(partJournal, s.readLosses(ctx, func() (*journal.Reader, error) { return journal.OpenReader(cfg.StateDir) }))
+	s.note(partJournal, s.readJournal(ctx, func() (*journal.Reader, error) { return journal.OpenReader(cfg.StateDir) }))
 	reader, err := fleet.OpenReader(fleet.Options{StateDir: cfg.StateDir, URL: cfg.Store.Reveal()})
 	if err != nil {
 		s.note(partLedger, err)
 		return s
 	}
 	defer func() { _ = reader.Close() }()
-	s.note(partLedger, s.readAllowances(ctx, cfg, reader))
+	s.note(partLedger, s.readLedger(ctx, cfg, reader))
 	return s
 }
 
@@ -96,7 +116,7 @@ func newStatus(cfg *config.Config, state string, problems []Problem) *Status {
 	for _, seat := range cfg.Seats {
 		s.Seats = append(s.Seats, SeatStatus{
 			Name: seat.Name, Provider: seat.Provider, HostTools: seat.HostTools, Private: seat.Private,
-			Priced: seat.Price != nil, MaxConcurrency: seat.MaxConcurrency, Losses: []journal.Loss{},
+			Priced: seat.Price != nil, MaxConcurrency: seat.MaxConcurrency, QuotaCeilingPct: seat.QuotaCeilingPct, Losses: []journal.Loss{},
 		})
 	}
 	return s
@@ -104,7 +124,7 @@ func newStatus(cfg *config.Config, state string, problems []Problem) *Status {
 
 // note adds a failure to read a store, unless that store already has a problem to its name.
 func (s *Status) note(part string, err error) {
-	if err == nil || (checkup{problems: s.Problems}).problem(part) != "" {
+	if err == nil || (condition{problems: s.Problems}).problem(part) != "" {
 		return
 	}
 	s.Problems = append(s.Problems, Problem{part, err.Error()})
@@ -113,7 +133,7 @@ func (s *Status) note(part string, err error) {
 	}
 }
 
-func (s *Status) readLosses(ctx context.Context, open func() (*journal.Reader, error)) error {
+func (s *Status) readJournal(ctx context.Context, open func() (*journal.Reader, error)) error {
 	reader, err := open()
 	if err != nil {
 		return err
@@ -123,11 +143,16 @@ func (s *Status) readLosses(ctx context.Context, open func() (*journal.Reader, e
 	if err != nil {
 		return err
 	}
+	answers, err := reader.Answers(ctx, s.Now.Add(-lossWindow))
+	if err != nil {
+		return err
+	}
 	bySeat := map[string][]journal.Loss{}
 	for _, loss := range losses {
 		bySeat[loss.Seat] = append(bySeat[loss.Seat], loss)
 	}
 	for i := range s.Seats {
+		s.Seats[i].Answers = answers[s.Seats[i].Name]
 		if own := bySeat[s.Seats[i].Name]; len(own) > 0 {
 			s.Seats[i].Losses, s.Seats[i].CommonestLoss = own, own[0].Reason
 		}
@@ -135,8 +160,10 @@ func (s *Status) readLosses(ctx context.Context, open func() (*journal.Reader, e
 	return nil
 }
 
-func (s *Status) readAllowances(ctx context.Context, cfg *config.Config, b books) (err error) {
-	s.Allowances, err = allowances(ctx, cfg, b)
+func (s *Status) readLedger(ctx context.Context, cfg *config.Config, b capReader) (err error) {
+	if s.Allowances, err = allowances(ctx, cfg, b); err == nil {
+		s.Caps, err = sharedCaps(ctx, cfg, b)
+	}
 	return err
 }
 
@@ -159,5 +186,5 @@ func (c *Console) endCooldown(r *http.Request) (cooldownEnded, error) {
 	if i < 0 || !c.daemon.Seats.EndCooldown(choice.Seat) {
 		return cooldownEnded{}, refuse(http.StatusNotFound, "there is no seat named %.100q", choice.Seat)
 	}
-	return cooldownEnded{Ended: !seats[i].CoolingUntil.IsZero()}, nil
+	return cooldownEnded{Ended: len(seats[i].Cooldowns) > 0}, nil
 }

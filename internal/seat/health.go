@@ -203,6 +203,6 @@ func (e *examination) fillQuota(h *Health) {
 		for _, w := range windows {
 			h.Quota = append(h.Quota, Quota{w, holder})
 		}
-		h.OverCeiling = h.OverCeiling && slices.ContainsFunc(windows, func(w Window) bool { return w.reaches(e.seat.QuotaCeilingPct) })
+		h.OverCeiling = h.OverCeiling && slices.ContainsFunc(windows, func(w Window) bool { return w.Reaches(e.seat.QuotaCeilingPct) })
 	}
 }

@@ -11,7 +11,6 @@ import (
 )
 
 const (
-	nearlySpentPct = 90
 	// undatedLife is how long a window is believed if its vendor gives no reset time.
 	undatedLife = time.Hour
 	// maxReadings bounds what callers can add to a seat by varying their login.
@@ -50,7 +49,7 @@ func (r *reading) all(now time.Time) []Window {
 // over returns, of the windows that are at least so full, the one that resets last. It has no name if there is none.
 func (r *reading) over(pct float64, now time.Time) (last Window) {
 	for _, w := range r.windows {
-		if w = r.current(w, now); w.reaches(pct) && !w.ResetsAt.Before(last.ResetsAt) {
+		if w = r.current(w, now); w.Reaches(pct) && !w.ResetsAt.Before(last.ResetsAt) {
 			last = w
 		}
 	}
@@ -106,7 +105,7 @@ func (q *quotas) fill(s *route.SeatState, id string, ceilingPct float64, now tim
 }
 
 func (r *reading) fill(s *route.SeatState, ceilingPct float64, now time.Time) (trialDue bool) {
-	s.NearlySpent = slices.ContainsFunc(r.windows, func(w Window) bool { return w.Binds() && r.current(w, now).UsedPct > nearlySpentPct })
+	s.NearlySpent = slices.ContainsFunc(r.windows, func(w Window) bool { return r.current(w, now).NearlySpent() })
 	w := r.over(ceilingPct, now)
 	switch {
 	case ceilingPct == 0 || w.Name == "":

@@ -18,9 +18,13 @@ type Window struct {
 }
 
 // Binds is false for an allowance that is drawn on only once the others are spent, and so says nothing of the room in them.
-func (w *Window) Binds() bool { return w.Name != "overage" && !strings.HasPrefix(w.Name, "grace-") }
+func (w Window) Binds() bool { return w.Name != "overage" && !strings.HasPrefix(w.Name, "grace-") }
 
-func (w *Window) reaches(pct float64) bool { return w.Binds() && w.UsedPct >= pct }
+// NearlySpent reports whether the window binds and is over 90%.
+func (w Window) NearlySpent() bool { return w.Binds() && w.UsedPct > 90 }
+
+// Reaches reports whether the window binds and is at least so full.
+func (w Window) Reaches(pct float64) bool { return w.Binds() && w.UsedPct >= pct }
 
 const (
 	maxWindows    = 16
@@ -39,7 +43,7 @@ func windowsOf(h http.Header, now time.Time) (windows []Window) {
 			windows = append(windows, w)
 		}
 	}
-	if h.Get("Anthropic-Ratelimit-Unified-Status") == "rejected" && !slices.ContainsFunc(windows, func(w Window) bool { return w.reaches(100) }) {
+	if h.Get("Anthropic-Ratelimit-Unified-Status") == "rejected" && !slices.ContainsFunc(windows, func(w Window) bool { return w.Reaches(100) }) {
 		windows = append(windows, claudeRejection(h, now))
 	}
 	return tidy(windows)
