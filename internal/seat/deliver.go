@@ -30,13 +30,16 @@ func deliver(ctx context.Context, transport *http.Transport, req *http.Request, 
 		next.Body = call.Body.open(call.Endpoint == config.GenerateStream)
 		response, err := transport.RoundTrip(next)
 		switch {
-		case err == nil || ctx.Err() != nil || resends == mostResends:
+		case err == nil || ctx.Err() != nil:
 			return response, err
 		case d.wasUnprocessed(err, req.ContentLength, resends):
-			call.sent.Store(false)
+			call.sent.Store(!mayRisk && !runsTools) // only a sending that was risked can have reached it
 		case mayRisk && d.metStaleConnection():
 			mayRisk = false // or a request that kills the seat's worker would be tried on every idle connection
 		default:
+			return nil, err
+		}
+		if resends == mostResends {
 			return nil, err
 		}
 		if resends >= promptResends {
@@ -85,7 +88,11 @@ func (d *delivery) wasUnprocessed(err error, size int64, resends int) bool {
 	case !d.began.Load():
 		return d.reused || resends < promptResends
 	}
-	// net/http exports neither error. The first is only for streams past the last that the GOAWAY accepts.
+	return isDeclined(err)
+}
+
+// isDeclined reports whether an HTTP/2 seat refused the stream, or sent a GOAWAY that leaves it out. net/http exports neither error.
+func isDeclined(err error) bool {
 	text := err.Error()
 	return strings.HasPrefix(text, "http2: Transport: cannot retry") && (strings.Contains(text, "graceful shutdown GOAWAY") || strings.Contains(text, "REFUSED_STREAM"))
 }

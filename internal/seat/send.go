@@ -100,6 +100,8 @@ func Unreachable(err error) *llm.Failure {
 		detail = "it does not speak TLS"
 	case isOperation:
 		detail = operation.Err.Error()
+	case isDeclined(err):
+		detail = "it kept declining the request over HTTP/2"
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		detail = "it closed the connection"
 	}

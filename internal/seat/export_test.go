@@ -1,0 +1,4 @@
+package seat
+
+// AWSScope is for hosts that no test may dial.
+func AWSScope(host string) (service, region string) { return awsScope(host) }
