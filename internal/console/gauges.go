@@ -71,7 +71,7 @@ func collectSeat(out chan<- prometheus.Metric, s *seat.Health) {
 }
 
 // collectBudgets sends nothing while the ledger cannot be read, since a zero would be false.
-func collectBudgets(out chan<- prometheus.Metric, cfg *config.Config, b capReader) {
+func collectBudgets(out chan<- prometheus.Metric, cfg *config.Config, b books) {
 	ctx, cancel := context.WithTimeout(context.Background(), scrapeWait)
 	defer cancel()
 	list, err := allowances(ctx, cfg, b)
@@ -89,9 +89,9 @@ func collectBudgets(out chan<- prometheus.Metric, cfg *config.Config, b capReade
 		budget(a.Name, ledger.Daily, a.Day, a.DailyCap)
 		budget(a.Name, ledger.Monthly, a.Month, a.MonthlyCap)
 	}
-	caps, _ := sharedCaps(ctx, cfg, b)
+	caps, _ := SharedCaps(ctx, cfg, b)
 	shared := func(c SharedCap, period string, spent llm.Micros, limit *llm.Micros) {
-		labels := prometheus.Labels{"kind": c.Kind, "name": c.Name, "period": period}
+		labels := prometheus.Labels{"kind": string(c.Kind), "name": c.Name, "period": period}
 		out <- gauge("proxyd_shared_budget_spent_usd", "A capped team's or seat's spend in the UTC day or month, over all nodes.", spent.USD(), labels)
 		if limit != nil {
 			out <- gauge("proxyd_shared_budget_cap_usd", "The cap on that spend.", limit.USD(), labels)

@@ -9,8 +9,6 @@ import (
 	"proxyd/internal/config"
 	"proxyd/internal/fleet"
 	"proxyd/internal/journal"
-	"proxyd/internal/ledger"
-	"proxyd/internal/llm"
 	"proxyd/internal/seat"
 )
 
@@ -57,32 +55,6 @@ type SeatStatus struct {
 	Answers journal.Answers `json:"answers,omitempty"`
 }
 
-// SharedCap is the cap of a team or a seat, with what counts against it.
-type SharedCap struct {
-	Kind       string      `json:"kind"`
-	Name       string      `json:"name"`
-	Day        llm.Micros  `json:"day_micros"`
-	Month      llm.Micros  `json:"month_micros"`
-	Reserved   llm.Micros  `json:"reserved_micros"`
-	DailyCap   *llm.Micros `json:"daily_cap_micros,omitempty"`
-	MonthlyCap *llm.Micros `json:"monthly_cap_micros,omitempty"`
-}
-
-type capReader interface {
-	books
-	Standings(context.Context, *config.Config) ([]ledger.Standing, error)
-}
-
-func sharedCaps(ctx context.Context, cfg *config.Config, b capReader) (caps []SharedCap, err error) {
-	standings, err := b.Standings(ctx, cfg)
-	for _, s := range standings {
-		if s.Kind != ledger.AgentCap {
-			caps = append(caps, SharedCap{string(s.Kind), s.Name, s.Day, s.Month, s.Reserved, capOf(s.Daily), capOf(s.Monthly)})
-		}
-	}
-	return caps, err
-}
-
 func (c *Console) status(r *http.Request) (*Status, error) {
 	cfg := c.daemon.Config()
 	cond := c.condition(cfg)
@@ -116,10 +88,14 @@ func newStatus(cfg *config.Config, state string, problems []Problem) *Status {
 	for _, seat := range cfg.Seats {
 		s.Seats = append(s.Seats, SeatStatus{
 			Name: seat.Name, Provider: seat.Provider, HostTools: seat.HostTools, Private: seat.Private,
-			Priced: seat.Price != nil, MaxConcurrency: seat.MaxConcurrency, QuotaCeilingPct: seat.QuotaCeilingPct, Losses: []journal.Loss{},
+			Priced: isPriced(seat), MaxConcurrency: seat.MaxConcurrency, QuotaCeilingPct: seat.QuotaCeilingPct, Losses: []journal.Loss{},
 		})
 	}
 	return s
+}
+
+func isPriced(s *config.Seat) bool {
+	return s.Price != nil || slices.ContainsFunc(s.Catalogued(), func(m config.SeatModel) bool { return m.Price() != nil })
 }
 
 // note adds a failure to read a store, unless that store already has a problem to its name.
@@ -160,9 +136,9 @@ func (s *Status) readJournal(ctx context.Context, open func() (*journal.Reader, 
 	return nil
 }
 
-func (s *Status) readLedger(ctx context.Context, cfg *config.Config, b capReader) (err error) {
+func (s *Status) readLedger(ctx context.Context, cfg *config.Config, b books) (err error) {
 	if s.Allowances, err = allowances(ctx, cfg, b); err == nil {
-		s.Caps, err = sharedCaps(ctx, cfg, b)
+		s.Caps, err = SharedCaps(ctx, cfg, b)
 	}
 	return err
 }

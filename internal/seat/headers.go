@@ -1,7 +1,6 @@
 package seat
 
 import (
-	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -12,7 +11,7 @@ import (
 )
 
 // headers builds a seat's request headers afresh: nothing of the caller's goes unless it is named here.
-func (p *Permit) headers(call *Call) http.Header {
+func (p *Permit) headers(call *Call, quirks *llm.Quirks) http.Header {
 	seat := p.candidate.Seat
 	h := make(http.Header, 8)
 	h["Content-Type"], h["User-Agent"] = []string{"application/json"}, []string{"proxyd"}
@@ -26,7 +25,6 @@ func (p *Permit) headers(call *Call) http.Header {
 			}
 		}
 	}
-	quirks := cmp.Or(call.Quirks, p.candidate.Wire.Quirks)
 	if kept, refused := sortBetas(h, quirks); len(refused) > 0 {
 		if delete(h, betaHeader); len(kept) > 0 {
 			h[betaHeader] = []string{strings.Join(kept, ",")}

@@ -1,6 +1,7 @@
 package seat
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -42,8 +43,9 @@ func (c *Call) Sent() bool { return c.sent.Load() }
 // which would carry the key to another host.
 func (p *Permit) Send(ctx context.Context, call *Call) (*http.Response, error) {
 	seat, wire := p.candidate.Seat, &p.candidate.Wire
-	req := http.Request{Method: http.MethodPost, URL: seat.URL(wire.Dialect, call.Endpoint, p.candidate.Model), Header: p.headers(call)}
-	if query := passedQuery(call, wire.Quirks); query != "" {
+	quirks := cmp.Or(call.Quirks, wire.Quirks)
+	req := http.Request{Method: http.MethodPost, URL: seat.URL(wire.Dialect, call.Endpoint, p.candidate.Model), Header: p.headers(call, quirks)}
+	if query := passedQuery(call, quirks); query != "" {
 		url := *req.URL
 		url.RawQuery = strings.TrimPrefix(url.RawQuery+"&"+query, "&")
 		req.URL = &url

@@ -20,6 +20,9 @@ type transports struct {
 	identity      []byte // the files that mutual was made from
 }
 
+// streamBuffer bounds what an HTTP/2 reply holds while its client reads slowly. It is also all that can come in one round trip.
+const streamBuffer = 256 << 10
+
 type pair struct{ proxied, direct *http.Transport }
 
 func newPair(tlsConfig *tls.Config) pair {
@@ -28,7 +31,7 @@ func newPair(tlsConfig *tls.Config) pair {
 		TLSClientConfig:        tlsConfig,
 		TLSHandshakeTimeout:    10 * time.Second,
 		ForceAttemptHTTP2:      true,
-		HTTP2:                  &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
+		HTTP2:                  &http.HTTP2Config{SendPingTimeout: 30 * time.Second, MaxReceiveBufferPerStream: streamBuffer},
 		MaxIdleConns:           1024,
 		MaxIdleConnsPerHost:    256,
 		IdleConnTimeout:        90 * time.Second,
