@@ -185,7 +185,7 @@ func answerRows(s *console.Status) (rows [][]phrase) {
 func capRows(s *console.Status) (rows [][]phrase) {
 	for _, c := range s.Caps {
 		rows = append(rows, []phrase{
-			{inkBold, c.Kind + " " + c.Name}, againstCap(c.Day, c.Reserved, c.DailyCap), againstCap(c.Month, c.Reserved, c.MonthlyCap), {text: c.Reserved.String()},
+			{inkBold, string(c.Kind) + " " + c.Name}, againstCap(c.Day, c.Reserved, c.DailyCap), againstCap(c.Month, c.Reserved, c.MonthlyCap), {text: c.Reserved.String()},
 		})
 	}
 	return rows

@@ -91,7 +91,7 @@ func TestHealthIsDownWhileDraining(t *testing.T) {
 func TestStatsCoverListedAndUnlistedAgents(t *testing.T) {
 	w := start(t, "agents:\n  codex: {daily_cap_usd: 50}\n  idle: {}\n")
 	agents := func() map[string]map[string]float64 {
-		return decode[map[string]map[string]map[string]float64](w, "GET /stats", "")["agents"]
+		return decode[struct{ Agents map[string]map[string]float64 }](w, "GET /stats", "").Agents
 	}
 	w.ask("stranger", "free")
 	w.ask("codex", "paid")
