@@ -1,4 +1,36 @@
 package reply
 
+import (
+	"hash/maphash"
+	"sync"
+	"sync/atomic"
+
+	"proxyd/internal/markup"
+	"proxyd/internal/rawjson"
+	"proxyd/internal/schema"
+)
+
 // Caches is what replies share, since an agent sends the same tools and history every turn. It is bounded, and ready to use.
-type Caches struct{}
+type Caches struct {
+	schemas schema.Cache
+
+	seeded sync.Once
+	seed   maphash.Seed
+	// quotes holds the hashes of texts, each with markup.MayQuote's verdict as its lowest bit.
+	quotes [1 << 16]atomic.Uint64
+}
+
+// mayQuote searches a text only the first time that it comes. On later turns it costs one hash.
+func (c *Caches) mayQuote(text rawjson.Str) bool {
+	c.seeded.Do(func() { c.seed = maphash.MakeSeed() })
+	hash := maphash.Bytes(c.seed, text) &^ 1
+	slot := &c.quotes[hash>>1%uint64(len(c.quotes))]
+	if known := slot.Load(); known&^1 == hash {
+		return known&1 == 1
+	}
+	if markup.MayQuote(text) {
+		hash |= 1
+	}
+	slot.Store(hash)
+	return hash&1 == 1
+}

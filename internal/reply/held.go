@@ -15,7 +15,11 @@ func (r *Reply) Held() int64 {
 		return 0
 	}
 	q := &r.queue
-	n := r.inStages + r.inWriter + q.bytes + (len(q.out)+len(q.in.events))*eventBytes + len(q.in.raw)*frameBytes
+	n := r.in.Offered.Bytes + r.inStages + r.inWriter + q.bytes + (len(q.out)+len(q.in.events))*eventBytes + len(q.in.raw)*frameBytes
+	n += r.Seat.HeldBytes()
+	if r.frames != nil {
+		n += r.frames.HeldBytes()
+	}
 	if r.whole != nil {
 		const valueBytes = 16
 		n += cap(r.whole.text) + r.whole.doc.Values()*valueBytes

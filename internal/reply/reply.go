@@ -9,6 +9,7 @@ import (
 	"proxyd/internal/llm"
 	"proxyd/internal/rawjson"
 	"proxyd/internal/sse"
+	"proxyd/internal/translate"
 )
 
 // Reply is one seat's reply on its way to the client. Open reads it until it is real, and has no way to
@@ -25,6 +26,8 @@ type Reply struct {
 	reader     llm.Reader
 	first      *Out
 	queue      queue
+	quoted     quoted
+	committed  bool // Open has returned
 	following  bool // the writer has the queue's edits
 
 	frames  *sse.Reader // of a streamed reply
@@ -37,7 +40,7 @@ type Reply struct {
 	atEOF              bool
 }
 
-// Open reads a 200 until content has left the last stage or, for a client that is not streaming, to its end.
+// Open reads a 200 until content has left the last stage or, for a client that is not streaming or under CommitAtEnd, to its end.
 // An error of the body's that is a *llm.Failure is returned as it is. Call Close in any case.
 func (r *Reply) Open(in Input, header http.Header, length int64, body io.Reader) *llm.Failure {
 	return r.open(in, header, length, body, stagesFor)
@@ -52,16 +55,20 @@ func (r *Reply) open(in Input, header http.Header, length int64, body io.Reader,
 	r.in, r.translated, r.queue.openKey = in, in.Rewritten || streamed != in.Stream, llm.NoKey
 	r.reader = in.Codec.NewReader(&r.Seat, in.Quirks)
 	r.connect(stages(&r.in, r.translated))
+	defer func() { r.committed, r.in.Request = true, nil }()
 	if !streamed {
 		return r.readWhole(body, length)
 	}
 	if r.frames = sse.NewReader(body); !r.translated {
 		r.queue.in.raw = make([]frame, 0, fewItems)
 	}
-	for !r.Ended() && (!r.queue.content || !in.Stream) {
+	for !r.Ended() && (!r.queue.content || !in.flows()) {
 		if failure := r.Next(); failure != nil {
 			return failure
 		}
+	}
+	if !r.Ended() && in.readsMarkup() {
+		r.takeQuoted()
 	}
 	return nil
 }
@@ -166,5 +173,5 @@ func (r *Reply) Close() {
 		r.whole.doc.Reset()
 		wholeBodies.Put(r.whole)
 	}
-	r.frames, r.whole, r.first, r.queue = nil, nil, nil, queue{}
+	r.frames, r.whole, r.first, r.queue, r.quoted, r.in.Offered = nil, nil, nil, queue{}, quoted{}, translate.Offered{}
 }

@@ -8,9 +8,10 @@ import (
 	"proxyd/internal/translate"
 )
 
-// Input is all that a reply needs to know of its request. It holds none of the request's body.
+// Input is all that a reply needs to know of its request. After Open it holds none of the request's body.
 type Input struct {
 	translate.Terms
+	Judging
 	Codec    llm.Codec // the seat's
 	Quirks   *llm.Quirks
 	Stream   bool   // the client asked for a stream
@@ -18,24 +19,46 @@ type Input struct {
 	Banner   string // opens the answer
 }
 
+// flows reports whether the client gets the answer as it comes.
+func (in *Input) flows() bool { return in.Stream && !in.CommitAtEnd }
+
 // Notes is what stages report for the request's record.
 type Notes struct {
 	// Dropped names what the client's form of reply could not hold.
 	Dropped llm.Notes
+	// Mended names the mends that were made, and Doubts what was wrong with an answer that was passed on.
+	Mended, Doubts llm.Notes
 }
 
 // stagesFor lists a reply's stages, in the order in which its events meet them. Up to restore, calls
 // have the names that the seat knows. A stage that mends goes ahead of the check that would fail it.
 func stagesFor(in *Input, translated bool) []Stage {
-	return []Stage{
+	stages := make([]Stage, 0, 16)
+	judged := in.Request != nil
+	if judged && in.Bridge {
+		stages = append(stages, &noNotice{in: in})
+	}
+	if in.mends() {
+		stages = append(stages, &noLoop{}, &thinkTags{in: in})
+		if in.readsMarkup() {
+			stages = append(stages, newTextCalls(in))
+		}
+		stages = append(stages, &mendCalls{in: in})
+		if in.Request.Format.Kind != llm.FormatText {
+			stages = append(stages, newStructuredOutput(in))
+		}
+	}
+	stages = append(stages,
 		wholeArguments{},
-		offeredTools{&in.Terms},
+		offeredTools{in},
 		allAnswers{in.Answers},
 		&restore{terms: &in.Terms, translated: translated},
 		&forcedTool{met: !in.ForcesCall, vendorCall: in.HasVendorTool},
-		&banner{text: in.Banner},
-		&ending{},
+	)
+	if judged {
+		stages = append(stages, &notEmpty{in: in}, doubts{in})
 	}
+	return append(stages, &sources{wanted: in.Searches}, &banner{text: in.Banner}, &ending{})
 }
 
 // Stage is one step between a reply's reader and its writer.

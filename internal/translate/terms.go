@@ -13,29 +13,26 @@ type Terms struct {
 	Rewritten     bool  // the request was translated, so the seat saw only plain functions
 	ForcesCall    bool  // the answer must call a tool
 	HasVendorTool bool  // some tool is one that the vendor runs
+	Searches      bool  // it is a translated web search, whose sources are to follow the text
 	SoleCall      bool  // Request.SoleCall
 	Answers       int64 // Request.Answers
 	Issuer        llm.Issuer
+	Offered       Offered
 
-	nonce    string
-	declared []fingerprint
-	renamed  map[string]original
-	usedIDs  map[fingerprint]bool
+	nonce   string
+	renamed map[string]original
+	usedIDs map[fingerprint]bool
 }
 
 func (j *Job) terms(seen *llm.Request) Terms {
 	r := j.Request
+	searches := seen != r && r.OnlySearches() // some vendors' searches show as no block, so none can be demanded
 	return Terms{
-		ForcesCall:    r.Choice.Forced() && len(r.Tools) > 0,
+		Searches:      searches && r.Format.Kind == llm.FormatText,
+		ForcesCall:    r.Choice.Forced() && len(r.Tools) > 0 && !searches,
 		HasVendorTool: slices.ContainsFunc(r.Tools, func(t llm.Tool) bool { return t.Kind == llm.Vendor }),
-		SoleCall:      r.SoleCall, Answers: r.Answers, Issuer: j.Issuer, nonce: j.Nonce, declared: declaredNames(seen),
+		SoleCall:      r.SoleCall, Answers: r.Answers, Issuer: j.Issuer, nonce: j.Nonce, Offered: offeredBy(r, seen),
 	}
-}
-
-// Offers reports whether the seat may call a function of that name, as far as the request shows.
-func (t *Terms) Offers(name rawjson.Str) bool {
-	_, found := slices.BinarySearch(t.declared, fingerprintOf(name))
-	return found || len(t.declared) == 0
 }
 
 // Original returns a seat's call with the name and form that the client knows.
@@ -48,6 +45,9 @@ func (t *Terms) Original(call llm.CallHead, form llm.ToolKind) (*llm.CallHead, l
 	}
 	return &call, form
 }
+
+// Wraps reports whether the seat's function of that name stands for a free-text tool of the client's.
+func (t *Terms) Wraps(name string) bool { return t.renamed[name].form == llm.Custom }
 
 // FreshID keeps the seat's id unless it is missing or repeats one, since clients lose the result of a repeated id.
 func (t *Terms) FreshID(id rawjson.Str) rawjson.Str {

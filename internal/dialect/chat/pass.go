@@ -32,13 +32,26 @@ func lostCall(edits *llm.Edits) bool {
 }
 
 func (s *streamWriter) Pass(f sse.Frame, _ int) {
-	s.done = s.done || isDone(f)
+	if isDone(f) {
+		s.finishEdited()
+		s.done = true
+	}
 	s.hasRole = s.hasRole || bytes.Contains(f.Data, []byte(`"role"`))
 	switch {
 	case !s.head.WantsUsage && isUsageChunk(f.Data):
 	case (s.ownRole || s.ownCalls || len(s.edits.Gone) > 0 || s.edits.Ending != nil) && s.passEdited(f):
 	default:
 		s.w.Buf = append(s.w.Buf, f.Raw...)
+	}
+}
+
+// finishEdited says a changed stop reason, if the seat gave none to put it in.
+func (s *streamWriter) finishEdited() {
+	if s.edits.Ending != nil && !s.finished && !s.done {
+		if s.opening == nil {
+			s.start()
+		}
+		s.finish(s.edits.Ending.Stop)
 	}
 }
 
@@ -59,7 +72,10 @@ func (s *streamWriter) passEdited(f sse.Frame) bool {
 			s.ownRole = !delta.Get("role").IsSet()
 		}
 		removeGone(&splice, delta, s.edits, s.ownCalls || lostCall(s.edits))
-		editFinish(&splice, choice, s.edits, s.callsField)
+		if len(choice.Get("finish_reason").Str()) > 0 {
+			editFinish(&splice, choice, s.edits, s.callsField)
+			s.finished = true
+		}
 		sse.Edited(s.w, f, &splice)
 		return true
 	}
@@ -92,8 +108,8 @@ func removeGone(splice *rawjson.Splice, m rawjson.Value, edits *llm.Edits, calls
 }
 
 func editFinish(splice *rawjson.Splice, choice rawjson.Value, edits *llm.Edits, callsField string) {
-	if finish := choice.Get("finish_reason"); edits.Ending != nil && len(finish.Str()) > 0 {
-		splice.Replace(finish, rawjson.Quoted(finishReason(edits.Ending.Stop, callsField)))
+	if edits.Ending != nil {
+		splice.Set(choice, "finish_reason", rawjson.Quoted(finishReason(edits.Ending.Stop, callsField)))
 	}
 }
 

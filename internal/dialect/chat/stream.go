@@ -23,6 +23,7 @@ type streamWriter struct {
 	hasRole  bool       // the client has had the role
 	ownRole  bool       // and not from the seat
 	ownCalls bool       // calls are written from their events, since the seat's indexes no longer hold
+	finished bool       // an edited chunk has held the finish_reason
 	done     bool       // [DONE] has passed
 }
 
@@ -121,9 +122,13 @@ func (s *streamWriter) flushSignatures(place rawjson.Str) {
 	}
 }
 
+func (s *streamWriter) finish(stop llm.Stop) {
+	sse.End(s.beginDelta().Lit(`},"finish_reason":`).String(finishReason(stop, s.callsField)).Lit(`}]}`))
+}
+
 func (s *streamWriter) end(ending *llm.Ending) {
 	s.flushSignatures(lastPlace(s.hasContent))
-	sse.End(s.beginDelta().Lit(`},"finish_reason":`).String(finishReason(ending.Stop, s.callsField)).Lit(`}]}`))
+	s.finish(ending.Stop)
 	if s.head.WantsUsage {
 		writeUsage(s.beginChunk().Lit(`]`), ending.Usage)
 		sse.End(s.w.Lit(`}`))

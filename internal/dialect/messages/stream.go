@@ -1,6 +1,9 @@
 package messages
 
 import (
+	"bytes"
+	"slices"
+
 	"proxyd/internal/llm"
 	"proxyd/internal/rawjson"
 	"proxyd/internal/sse"
@@ -21,6 +24,8 @@ type streamWriter struct {
 	nextKey int        // the least index that the seat has not used
 	shift   int64      // from the seat's indexes to the client's
 	doc     rawjson.Doc
+	opened  bool        // the seat's first event has passed
+	early   []llm.Event // written before that, which happens if it holds blocks itself
 }
 
 func (s *streamWriter) Follow(edits *llm.Edits) { s.edits, s.started = edits, true }
@@ -33,6 +38,11 @@ func (s *streamWriter) begin(name string) *rawjson.Writer {
 func (s *streamWriter) end() { sse.End(s.w.Lit(`}`)) }
 
 func (s *streamWriter) Write(e *llm.Event) {
+	if s.edits != nil && !s.opened {
+		s.early = append(s.early, *e)
+		s.early[len(s.early)-1].Text = slices.Clone(e.Text)
+		return
+	}
 	if e.Kept || e.Kind == llm.End && s.edits != nil {
 		return
 	}
@@ -92,6 +102,9 @@ func (s *streamWriter) delta(opening string, text rawjson.Str) {
 }
 
 func (s *streamWriter) Pass(f sse.Frame, key int) {
+	if !s.opened && len(f.Data) > 0 && string(f.Event) != "ping" && s.passFirst(f) {
+		return
+	}
 	if key >= s.nextKey {
 		s.nextKey, s.shift = key+1, s.blocks-int64(key)
 		s.blocks++
@@ -113,6 +126,37 @@ func (s *streamWriter) Pass(f sse.Frame, key int) {
 		}
 	}
 	s.w.Buf = append(s.w.Buf, f.Raw...)
+}
+
+// passFirst passes a message_start that holds blocks, with the edits made inside it. It reports false for any other frame.
+func (s *streamWriter) passFirst(f sse.Frame) bool {
+	early := s.early
+	s.opened, s.early = true, nil
+	var event rawjson.Value
+	if !bytes.Contains(f.Data, []byte(`"content":[]`)) {
+		event, _ = s.doc.Parse(f.Data) // the Reader has checked it
+	}
+	message := event.Get("message")
+	if s.nextKey = message.Get("content").Len(); s.nextKey == 0 {
+		for i := range early {
+			s.Write(&early[i])
+		}
+		return false
+	}
+	if s.blocks = int64(s.nextKey); !s.edits.Changed {
+		s.w.Buf = append(s.w.Buf, f.Raw...)
+		return true
+	}
+	var reply llm.Reply
+	for i := range early {
+		reply.Add(&early[i])
+	}
+	splice := rawjson.NewSplice(event)
+	Dialect{}.EditReply(&splice, message, s.head, reply.Blocks, s.edits)
+	sse.Edited(s.w, f, &splice)
+	edited, _ := new(rawjson.Doc).Parse(splice.AppendTo(nil))
+	s.blocks = int64(edited.Get("message").Get("content").Len())
+	return true
 }
 
 func (*streamWriter) PassEnd() {}
