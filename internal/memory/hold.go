@@ -117,7 +117,9 @@ func (h *Hold) grow(more int64) bool {
 }
 
 // isBehind reports whether a waiter is an older request of the same owner, which would starve if later ones took the room bit by bit.
-func (h *Hold) isBehind(waiter *Hold) bool { return waiter.share == h.share && waiter.serial < h.serial }
+func (h *Hold) isBehind(waiter *Hold) bool {
+	return waiter.share == h.share && waiter.serial < h.serial
+}
 
 // await is called with the lock, and lets go of it while it waits.
 func (h *Hold) await(more int64) bool {

@@ -81,6 +81,10 @@ func (p *Proxy) newExchange(w http.ResponseWriter, r *http.Request, e *endpoint)
 func (x *exchange) refuse(refusal *llm.Error) {
 	const longestProblem = 300
 	refusal = cmp.Or(x.lackOfRoom(context.Cause(x.ctx)), refusal)
+	if refusal.Status == statusClientLeft {
+		x.interrupted()
+		return
+	}
 	x.record.Outcome, x.record.Problem = route.Refused, route.Clip(refusal.Message, longestProblem)
 	if x.isStillSending() {
 		_ = http.NewResponseController(x.client.w).EnableFullDuplex() // or the server would wait for the body first

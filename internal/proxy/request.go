@@ -86,7 +86,7 @@ func errInterrupted() *llm.Error {
 }
 
 // parse reads the body in the endpoint's dialect.
-func (r *request) parse(e *endpoint, _ ...func(*request) *llm.Error) *llm.Error {
+func (r *request) parse(e *endpoint) *llm.Error {
 	if r.doc.Room == nil {
 		r.doc.Room = func(index int64) bool { return r.reserve(index - r.doc.Held()) }
 	}
