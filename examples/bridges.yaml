@@ -8,7 +8,6 @@ models:
   - name: glm
     provider: openrouter # with $OPENROUTER_API_KEY
     api_model: z-ai/glm-5.2
-    price: {input: 1.0, output: 4.0} # placeholders: use your provider's prices
 
 model_aliases:
   "claude-*": claude-fable-5

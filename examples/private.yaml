@@ -1,7 +1,6 @@
 # Every prompt stays on your machines, whatever model is asked for.
 x-llama: &llama
-  provider: local
-  quirks: {server: llama.cpp}
+  provider: llama.cpp
   private: true
   context_window: 131072
   max_concurrency: 1

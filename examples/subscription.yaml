@@ -6,8 +6,7 @@ models:
     price: {input: 0, output: 0} # the subscription has paid
   - name: deepseek
     provider: deepseek # with $DEEPSEEK_API_KEY
-    api_model: deepseek-chat
-    price: {input: 0.3, output: 1.2, cache_read: 0.03} # placeholders: use your provider's prices
+    api_model: deepseek-v4-pro # its price and size come from the catalogue
 
 fallbacks:
   "claude-*": [deepseek]

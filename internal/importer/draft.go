@@ -21,8 +21,8 @@ type draft struct {
 	values int
 
 	groups    []*group
-	taken     map[string]bool   // the names of seats, pools and variables
-	variables map[string]string // by the key that each stands for
+	taken     map[string]bool // the names of seats, pools and variables
+	variables map[literalKey]string
 	secrets   []string
 	out       output
 }

@@ -38,7 +38,7 @@ func Import(path string, getenv func(string) string) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	d := &draft{dir: filepath.Dir(path), getenv: getenv, variables: map[string]string{}, reference: dollarReference}
+	d := &draft{dir: filepath.Dir(path), getenv: getenv, variables: map[literalKey]string{}, reference: dollarReference}
 	peer, read := config.PeerOf(text), d.cliProxyAPI
 	switch {
 	case strings.HasPrefix(text, "SQLite format"):

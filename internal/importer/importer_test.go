@@ -207,6 +207,11 @@ func TestAFileAsEditorsSaveIt(t *testing.T) {
 	}
 }
 
+func TestProvidersNeverShareAVariable(t *testing.T) {
+	mustImport(t, `{Providers: [{name: "a", api_base_url: "a.test", api_key: "zq8", models: ["m"]}, {name: "b", api_base_url: "b.test", api_key: "zq8", models: ["m"]}]}`).
+		wantText("api_key_env: PROXYD_A_KEY", "api_key_env: PROXYD_B_KEY")
+}
+
 func TestAKeyRepeatedInAURLIsNotCopied(t *testing.T) {
 	mustImport(t, "model_list: [{model_name: a, litellm_params: {model: openai/m, api_base: 'https://gw.test/long-key-zq8-1/v1', api_key: long-key-zq8-1}}]").wantText("KEY-NOT-COPIED/v1")
 }

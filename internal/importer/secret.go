@@ -18,6 +18,8 @@ var (
 	notInAName       = regexp.MustCompile(`[^A-Z0-9]+`)
 )
 
+type literalKey struct{ key, owner string }
+
 // variable returns the name of the variable that text is wholly a reference to, or "".
 func (d *draft) variable(text string) string {
 	if m := d.reference.FindStringSubmatch(text); m != nil && m[0] == text {
@@ -66,11 +68,12 @@ func (d *draft) seatKey(to *seat, s *setting, owner string) {
 		s.leave("it only fills the place of a key, so the seat is sent none")
 		return
 	case name == "":
-		if d.variables[key] == "" {
+		literal := literalKey{key, owner} // examples give every provider the same filler, and each needs its own
+		if d.variables[literal] == "" {
 			stem := "PROXYD_" + strings.Trim(notInAName.ReplaceAllString(strings.ToUpper(owner), "_")+"_KEY", "_")
-			d.variables[key] = d.unique(stem, "_")
+			d.variables[literal], d.secrets = d.unique(stem, "_"), append(d.secrets, key)
 		}
-		name = d.variables[key]
+		name = d.variables[literal]
 		s.note("the key is not copied: put it in $%s", name)
 	}
 	if !slices.Contains(to.KeyEnv, name) {
@@ -170,9 +173,6 @@ func (d *draft) address(s *setting) string {
 func (d *draft) withoutKeys(text string) string {
 	const shortest = 12 // a shorter one may as well be a word
 	var pairs []string
-	for key := range d.variables {
-		d.secrets = append(d.secrets, key)
-	}
 	slices.SortFunc(d.secrets, func(a, b string) int { return len(b) - len(a) })
 	for _, key := range d.secrets {
 		if len(key) >= shortest && strings.Contains(text, key) {
