@@ -22,6 +22,7 @@ import (
 	"proxyd/internal/proxy"
 	"proxyd/internal/ratelimit"
 	"proxyd/internal/seat"
+	"proxyd/internal/secret"
 	"proxyd/internal/store"
 )
 
@@ -134,12 +135,13 @@ func (d *Daemon) openParts(cfg *config.Config) (err error) {
 	var rates ratelimit.Shared
 	var keys access.KeyStore
 	var announced alert.Shared
+	placeholders := &secret.Key{StateDir: cfg.StateDir, Log: d.log}
 	if url := cfg.Store.Reveal(); url != "" {
 		if d.fleet, err = fleet.Join(fleet.Options{URL: url, StateDir: cfg.StateDir, Log: d.log.With("node", d.node)}); err != nil {
 			return err
 		}
 		spend, cooldowns, rates = d.fleet.Spend(), d.fleet, d.fleet
-		keys, announced = d.fleet.Keys(), d.fleet
+		keys, announced, placeholders.Shared = d.fleet.Keys(), d.fleet, d.fleet
 	}
 	d.keys = access.NewKeyring(cfg.StateDir, keys, d.log)
 	if newer, ok := errors.AsType[*store.NewerError](d.syncKeys()); ok {
@@ -156,7 +158,10 @@ func (d *Daemon) openParts(cfg *config.Config) (err error) {
 	if err := d.seats.Apply(cfg); err != nil {
 		return err
 	}
-	d.proxy = proxy.New(proxy.Options{Config: d.Config, Seats: d.seats, Ledger: d.ledger, SharedRates: rates, Node: d.node, Log: d.log, Observe: d.observe})
+	d.proxy = proxy.New(proxy.Options{
+		Config: d.Config, Seats: d.seats, Ledger: d.ledger, SharedRates: rates, PlaceholderKey: placeholders.Get,
+		Node: d.node, Log: d.log, Observe: d.observe,
+	})
 	d.alerts = alert.New(alert.Options{
 		Config: d.Config, ConfigError: d.refusal, Health: d.seats.Health, Standings: d.ledger.Standings,
 		Shared: announced, Node: d.node, Log: d.log,

@@ -104,7 +104,7 @@ func (a *attempt) try(ctx context.Context, r *request) *llm.Failure {
 		return a.readRefusal()
 	}
 	a.meter.reached = true
-	a.input.Stream = r.Stream
+	a.input.Stream, a.input.Secrets = r.Stream, r.secrets
 	a.prepareForResponse()
 	failure := a.reply.Open(a.input, a.header, response.ContentLength, a.answer)
 	a.opened(r.Stream)

@@ -32,6 +32,9 @@ func (x *exchange) countTokens() {
 // askForCount returns the seat's own answer, or nil. Counting is free, and a failure to count says nothing of a seat's health.
 func (x *exchange) askForCount(c *route.Candidate) []byte {
 	const countTime, longestCount = 30 * time.Second, 64 << 10
+	if x.hideSecrets(c).Reason != "" {
+		return nil
+	}
 	permit, _ := x.seats.Borrow(x.ctx, c, x.login)
 	if permit == nil {
 		return nil
@@ -39,7 +42,7 @@ func (x *exchange) askForCount(c *route.Candidate) []byte {
 	a := x.permitted(c, permit)
 	defer a.hangUp()
 	x.fitTo(a, nil)
-	a.call.Body = a.encode(x.request)
+	a.call.Body = a.encode(x.requestFor(c))
 	defer a.call.Body.Recall()
 	response, err := permit.Send(a.watch.start(x.ctx, min(cmp.Or(c.Seat.TTFBTimeout, countTime), countTime), countTime), &a.call)
 	if err != nil {

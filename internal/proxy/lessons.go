@@ -64,7 +64,7 @@ func (x *exchange) openTeachably(a *attempt) {
 	known := len(lessons)
 	for {
 		sent := x.fitTo(a, lessons)
-		if a.open(x.ctx, x.request); a.failure == nil {
+		if a.open(x.ctx, x.requestFor(a.candidate)); a.failure == nil {
 			break
 		}
 		if x.ctx.Err() != nil || x.plan.Operation != llm.Generate || a.hasWorked() || a.failure.Status == http.StatusPaymentRequired {

@@ -61,6 +61,9 @@ func (x *exchange) tryLive(c *route.Candidate) result {
 
 // prepare takes what a candidate needs just before it is dialled: a slot, a credential and the money. A refusal is one more skip.
 func (x *exchange) prepare(c *route.Candidate) (*attempt, route.Rung) {
+	if skip := x.hideSecrets(c); skip.Reason != "" {
+		return nil, skip
+	}
 	if c.Wait > 0 {
 		select {
 		case <-time.After(c.Wait):
@@ -100,6 +103,7 @@ func (x *exchange) commit(head llm.Head) *relay {
 	a := x.attempt
 	a.permit.Commit()
 	x.noteChoice(a.candidate)
+	x.record.SecretsHidden = len(x.requestFor(a.candidate).secrets)
 	a.noteReply(x.record)
 	x.record.FirstContentMS = millisecondsSince(x.record.Time)
 	return &relay{attempt: a, client: &x.client, record: x.record, head: head, inArray: x.endpoint.inArray}

@@ -6,6 +6,7 @@ package proxy
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"log/slog"
 	"strconv"
@@ -30,6 +31,8 @@ type Options struct {
 	Ledger *ledger.Ledger
 	// SharedRates is nil on one machine.
 	SharedRates ratelimit.Shared
+	// PlaceholderKey returns the key that hide_secrets makes placeholders with. By default it lasts as long as the Proxy.
+	PlaceholderKey func() []byte
 	// Node starts every request id.
 	Node string
 	Log  *slog.Logger
@@ -47,6 +50,8 @@ type Proxy struct {
 	log     *slog.Logger
 	observe func(*route.Record)
 	limits  Limits
+
+	placeholderKey func() []byte
 
 	sessions session.Table
 	book     lesson.Book
@@ -69,6 +74,10 @@ func New(o Options) *Proxy {
 	}
 	if p.log == nil {
 		p.log = slog.New(slog.DiscardHandler)
+	}
+	if p.placeholderKey = o.PlaceholderKey; p.placeholderKey == nil {
+		key := []byte(rand.Text())
+		p.placeholderKey = func() []byte { return key }
 	}
 	if p.observe == nil {
 		p.observe = func(*route.Record) {}

@@ -48,14 +48,15 @@ func TestARefusalTeachesOnlyItsOwnAgent(t *testing.T) {
 	t.Parallel()
 	r := start(t, ladder("$chat, api_model: upstream", "$chat"))
 	r.a.Play(refusing(`"temperature"`, "Unknown argument: temperature"))
+	const body = `{"model":"a","temperature":0.5,"top_p":0.5,"messages":[{"role":"user","content":"Hello."}]}`
 	ask := func(c standin.Client) reply {
-		got := r.post(c, "/v1/chat/completions", `{"model":"a","temperature":0.5,"top_p":0.5,"messages":[{"role":"user","content":"Hello."}]}`)
+		got := r.post(c, "/v1/chat/completions", body)
 		equal(t, "dropped", got.sanctum("Dropped"), "temperature")
 		return got.wantSeated("a", "")
 	}
 	equal(t, "resends", asJSON(t, ask(r.chat).record.Rungs[0].Resends), `[{"status":400,"without":"temperature","config":"quirks: {refuses: [temperature]}"}]`)
 	ask(r.chat)
-	ask(r.chat.With("X-Sanctum-Dry-Run", "1"))
+	equal(t, "the plan", r.post(r.chat.With("X-Sanctum-Dry-Run", "1"), "/v1/chat/completions", body).sanctum("Dropped"), "temperature")
 	r.wantDials(3, 0)
 	ask(r.chat.With("X-Sanctum-Agent", "bo"))
 	r.wantDials(5, 0)

@@ -5,6 +5,7 @@ import (
 	"proxyd/internal/memory"
 	"proxyd/internal/rawjson"
 	"proxyd/internal/seat"
+	"proxyd/internal/secret"
 )
 
 // request is all the memory that a request's body takes. It is let go at commit, and reused.
@@ -16,12 +17,20 @@ type request struct {
 	charge    memory.Charge
 	// The bytes of the neutral request, and of what the seat's body has beside body and rewritten.
 	parsed, edits int64
+
+	// hidden is the request with placeholders for its secrets, once a seat has needed that: itself if it has none.
+	hidden  *request
+	secrets secret.Hidden // of such a copy
 }
 
 // pooledBytes is the most memory worth keeping for another request.
 const pooledBytes = 8 << 20
 
 func (p *Proxy) release(r *request) {
+	if r.hidden != nil && r.hidden != r {
+		p.release(r.hidden)
+	}
+	r.hidden, r.secrets = nil, nil
 	r.charge.Set(0)
 	r.charge = memory.Charge{}
 	r.Reset()

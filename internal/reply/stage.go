@@ -5,6 +5,7 @@ package reply
 
 import (
 	"proxyd/internal/llm"
+	"proxyd/internal/secret"
 	"proxyd/internal/translate"
 )
 
@@ -14,9 +15,10 @@ type Input struct {
 	Judging
 	Codec    llm.Codec // the seat's
 	Quirks   *llm.Quirks
-	Stream   bool   // the client asked for a stream
-	MaxBytes int64  // of an unstreamed reply
-	Banner   string // opens the answer
+	Stream   bool          // the client asked for a stream
+	MaxBytes int64         // of an unstreamed reply
+	Secrets  secret.Hidden // those that the seat got as placeholders
+	Banner   string        // opens the answer
 }
 
 // flows reports whether the client gets the answer as it comes.
@@ -53,6 +55,7 @@ func stagesFor(in *Input, translated bool) []Stage {
 		offeredTools{in},
 		allAnswers{in.Answers},
 		&restore{terms: &in.Terms, translated: translated},
+		&secretsBack{hidden: in.Secrets},
 		&forcedTool{met: !in.ForcesCall, vendorCall: in.HasVendorTool},
 	)
 	if judged {
