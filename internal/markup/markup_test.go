@@ -227,7 +227,7 @@ func TestOddCases(t *testing.T) {
 
 func TestProseDoesNotWait(t *testing.T) {
 	s := Scanner{Offers: offers, Bare: true}
-	for _, line := range []string{"{\"a", "\n<div", "\n[link]", "\ncall: me", "\nfunctions.php ", "\n<tool_call>" + swap(named, "get", "put") + strings.Repeat(" ", window)} {
+	for _, line := range []string{"{\"b", "\n<div", "\n[link]", "\ncall: me", "\nfunctions.php ", "\n<tool_call>" + swap(named, "get", "put") + strings.Repeat(" ", window)} {
 		if s.Write([]byte(line)); s.Waiting() > 0 {
 			t.Errorf("%q waits", line)
 		}

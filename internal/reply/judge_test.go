@@ -87,6 +87,13 @@ func TestMendsReachEveryClient(t *testing.T) {
 	})
 }
 
+func TestAMendedCallHasItsToolsForm(t *testing.T) {
+	tr := same(standin.Chat, false)
+	tr.in = asking(t, `"tools":[{"type":"custom","custom":{"name":"patch"}}],`, "Hello.")
+	sent, _ := tr.run(tr.says(standin.Text("<function=patch><parameter=input>a</parameter></function>")))
+	count(t, sent, `"custom":{"name":"patch","input":"a"}`, 1)
+}
+
 func TestVerdicts(t *testing.T) {
 	type change func(*Input)
 	var (
@@ -117,7 +124,6 @@ func TestVerdicts(t *testing.T) {
 		"markup, in a compaction": {says(peekMarkup), peekMarkup + "|[] []", []change{func(in *Input) { in.Retells = true }}},
 		"markup, and a real call": {strings.Split(says(peekMarkup), frames(chatChunk("", "stop")))[0] + callsWith("peek", peeked[4:]), peekMarkup + "|" + peeked + "|[] []", nil},
 		"markup, forced":          {says(peekMarkup), peeked + "|[text_call] []", []change{asks(peekTools+`"tool_choice":"required",`, "")}},
-		"markup, free text":       {says("<function=patch><parameter=input>a</parameter></function>"), "patcha|[text_call] []", []change{asks(`"tools":[{"type":"custom","custom":{"name":"patch"}}],`, "")}},
 		"bare JSON":               {says(peekJSON), "text_call" + never, nil},
 		"bare JSON, full":         {says(peekJSON), peeked + "|[text_call] []", []change{full}},
 

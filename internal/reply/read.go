@@ -24,6 +24,9 @@ const (
 	pooledBytes   = 1 << 20
 	trustedLength = 64 << 10 // past this, room is made only for bytes that have come
 	leastKept     = 64       // what keeping even an empty frame or block counts as
+
+	// The frames of a translated reply are not kept, but each takes time to read. This allows for some 400,000.
+	leastRead, mostUnsent = 320, 128 << 20
 )
 
 var wholeBodies = sync.Pool{New: func() any { return new(wholeBody) }}
@@ -96,10 +99,10 @@ func (r *Reply) Next() *llm.Failure {
 	}
 	frame, _ := r.frames.Next()
 	r.began = true
-	if !r.translated {
+	if r.unsent += max(len(frame.Raw), leastRead); !r.translated {
 		r.waiting += max(len(frame.Raw), leastKept)
 	}
-	if r.waiting > sse.MaxBuffered {
+	if r.waiting > sse.MaxBuffered || r.unsent > mostUnsent {
 		return llm.BadReply("more than 32 MiB came before any of it could be sent")
 	}
 	if len(frame.Data) == 0 {

@@ -34,6 +34,7 @@ type Reply struct {
 	whole   *wholeBody  // of an unstreamed one
 	serial  int         // of the last event read
 	waiting int         // bytes kept since anything was written: the frames, or of a translated reply their content
+	unsent  int         // bytes read since then
 	// inStages and inWriter are the bytes that the stages hold, and that the client's writer may be keeping for its ending.
 	inStages, inWriter int
 	began              bool // a frame has come
@@ -110,7 +111,7 @@ func (r *Reply) WriteTo(w llm.StreamWriter) {
 	}
 	left := len(q.out) + len(q.in.raw)
 	if left < before {
-		r.waiting = 0
+		r.waiting, r.unsent = 0, 0
 	}
 	if left == 0 {
 		q.bytes = 0

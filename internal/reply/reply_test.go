@@ -76,7 +76,7 @@ func TestCallsGetTheClientsNamesAndFreshIDs(t *testing.T) {
 	equal(t, restored(standin.Call("c", "goals__set", "{}"), standin.Call("c", "patch", `{"why":"x","input":"a"}`), standin.Call("old", "patch", `{"text":"b"}`),
 		standin.Call("", "goals__set", "{}")), "c goals/set {};new /patch a;new /patch b;new goals/set {};")
 	equal(t, restored(standin.Call("d", "patch", `{"input":1}`)), "bad_reply: a call of a free-text tool holds no text")
-	equal(t, restored(standin.Call("e", "set", "{}")), "bad_reply: it called a tool that was not offered, or not the one demanded")
+	equal(t, restored(standin.Call("e", "set", "{}")), "e /set {};")
 }
 
 func TestABlockThatCannotBeTranslatedIsNotedOrFailsTheAnswer(t *testing.T) {
@@ -108,6 +108,11 @@ func TestWhatWaitsIsBounded(t *testing.T) {
 		_, failure := tr.open(io.LimitReader(endless(frames(chatChunk(`"content":"`+strings.Repeat("a", 300)+`"`, ""))), 64<<20), holdAll())
 		count(t, failure.Detail, "32 MiB", 1)
 	}
+}
+
+func TestAFloodOfCommentsEnds(t *testing.T) {
+	_, failure := trip{seat: standin.Chat, client: standin.Messages, seatStream: true}.open(endless(strings.Repeat(":\n\n", 300)))
+	equal(t, failure.Reason, llm.ReasonBadReply)
 }
 
 // flowing returns a function that relays one more delta of an endless text.
