@@ -26,7 +26,7 @@ func newDemoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "See it work, with no config, key or network",
-		Long: "Run the real daemon over built-in stand-in seats on free ports, and print who is seated for which tools.\n" +
+		Long: "Run the real daemon over built-in stand-in seats on free ports, and print who is seated for which tools\nand what becomes of a weak model's answers.\n" +
 			"It then stays up, with traffic for its console, until Ctrl-C. It reads no config of yours and leaves nothing behind.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -47,7 +47,7 @@ func newDemoCommand() *cobra.Command {
 			return errors.Join(err, d.Close())
 		},
 	}
-	cmd.Flags().BoolVar(&once, "once", false, "print the seating table and exit")
+	cmd.Flags().BoolVar(&once, "once", false, "print the seating table, a mend and a flaw, and exit")
 	return cmd
 }
 
@@ -59,6 +59,11 @@ func showDemo(ctx context.Context, t terminal, d *demo.Demo, once bool) error {
 	}
 	diverted := rows[max(0, slices.IndexFunc(rows, func(r demo.Row) bool { return r.Seated != demo.Model }))]
 	showSeating(t, rows, diverted)
+	judged, err := d.Judging(ctx)
+	if err != nil {
+		return err
+	}
+	showJudging(t, judged)
 	if once {
 		return nil
 	}
@@ -93,6 +98,21 @@ func showSeating(t terminal, rows []demo.Row, diverted demo.Row) {
 	t.wrap(phrase{text: "  "}, phrase{inkYellow, diverted.Banner})
 	t.line()
 	t.wrap(phrase{text: "  "}, phrase{text: diverted.Answer})
+}
+
+func showJudging(t terminal, rows []demo.Judged) {
+	t.heading("A 200 is real on a weak model too")
+	t.wrap(phrase{}, phrase{text: demo.WeakModel + " writes its tool calls as text. An agent would take that for a finished answer, and run nothing."})
+	for _, row := range rows {
+		verdict := phrase{inkGreen, "mended " + row.Mended + ", the one certain reading"}
+		if row.Mended == "" {
+			verdict = phrase{inkYellow, "flaw " + strings.Join(row.Reasons, ", ") + ": what was cut short is never completed"}
+		}
+		t.line()
+		t.wrap(phrase{inkDim, "  it wrote  "}, phrase{text: row.Wrote})
+		t.wrap(phrase{inkDim, "  proxyd    "}, verdict)
+		t.wrap(phrase{inkDim, "  agent got "}, phrase{text: "a real call from " + row.Seated + ": " + row.Call})
+	}
 }
 
 func seatingCells(row demo.Row) []phrase {

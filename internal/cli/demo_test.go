@@ -48,7 +48,8 @@ Bash, tool-owner: client  grok-best       tool_owner     0             yes
 		t.Error(&out)
 	}
 	saysInOrder(t, out.String(), "claude-fable-5 > claude-best-pro > gemini-best-pro > grok-best",
-		"[sanctum-proxy] ROUTE claude-fable-5 → grok-best", "gemini-best-pro✗foreign_tools(ipython)]", "stand-in for grok-best")
+		"[sanctum-proxy] ROUTE claude-fable-5 → grok-best", "gemini-best-pro✗foreign_tools(ipython)]", "stand-in for grok-best",
+		"mended text_call", `from qwen-small: Bash {"command": "rm -r src/app/build"}`, "flaw text_call", `from glm: Bash {"command": "rm -r src/app/build"}`)
 }
 
 func TestWhatTheDemoSuggestsWorksUntilCtrlC(t *testing.T) {

@@ -29,6 +29,7 @@ func newProbeCommand(g *globals) *cobra.Command {
 		Use:   "probe [SEAT]...",
 		Short: "Find out which seats return real tool calls",
 		Long: `Ask each seat to call a tool whose result only the prober knows, and say where the config disagrees.
+It tells a bridge, which runs its own tools, from a server that leaves its model's calls as text.
 
 It makes up to three small requests a seat, which a provider bills and no cap counts. For a seat
 whose name holds a *, give a model that it serves. It exits 1 if a seat gives no answer, or returns
@@ -130,7 +131,7 @@ func (r *probeReport) show(t terminal, cfg *config.Config) {
 		verdict := phrase{inkGreen, "OK       "}
 		if !result.Sound() {
 			verdict = phrase{inkRed, "FAILED   "}
-		} else if result.ConfigLine != "" || result.ReturnsCalls && !result.ReadsResults {
+		} else if result.ConfigLine != "" || result.WritesCalls || result.ReturnsCalls && !result.ReadsResults {
 			verdict = phrase{inkYellow, "CHECK    "}
 		}
 		t.line(verdict, phrase{inkBold, s.Name})

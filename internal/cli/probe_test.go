@@ -78,6 +78,34 @@ func TestProbeSaysWhereTheConfigDisagrees(t *testing.T) {
 	}
 }
 
+func TestProbeTellsAServerWithoutAToolParserFromABridge(t *testing.T) {
+	const bare = `{"name": "read_token", "arguments": {}}`
+	const tagged = "<tool_call>\n" + bare + "\n</tool_call>"
+	for _, c := range []struct {
+		text, more, line string
+		calls            bool
+		status           int
+	}{
+		{tagged, "", "", true, 0},
+		{"<think>Hm.</think>" + tagged, "", "", true, 0},
+		{tagged, ", mend: false", "mend: true", false, 1},
+		{tagged, ", host_tools: true", "host_tools: false", false, 0},
+		{bare, "", "mend: full", false, 1},
+		{bare, ", mend: full", "", true, 0},
+		{tagged + "\nIt said 42.", "", "", false, 1},
+	} {
+		_, cfg := probedSeat(t, standin.Chat, standin.Sequence(standin.Say(standin.Text(c.text)), standin.Func(honestSeat)), c.more)
+		out, status := invoke(t, cfg, "probe", "--json")
+		var report probeReport
+		if err := json.Unmarshal([]byte(out), &report); err != nil {
+			t.Fatal(err, out)
+		}
+		if got := report.Seats["a"]; status != c.status || !got.WritesCalls || got.ReturnsCalls != c.calls || got.ReadsResults != c.calls || got.ConfigLine != c.line {
+			t.Errorf("%+v: exit %d:\n%s", c, status, out)
+		}
+	}
+}
+
 func TestProbeGivesUpOnASilentSeat(t *testing.T) {
 	_, cfg := probedSeat(t, standin.Chat, standin.Hang(), "")
 	if out, status := invoke(t, cfg, "probe", "--timeout", "50ms"); status != 1 || !strings.Contains(out, "too long") {

@@ -36,6 +36,8 @@ const (
 	cueOverload = "(overloaded)"
 	cueEmpty    = "(empty)"
 	cueBreakOff = "(breaks off)"
+	cueTextCall = "(writes its call as text)"
+	cueCutCall  = "(cuts its call short)"
 )
 
 // part is a seat of the demo.
@@ -63,10 +65,13 @@ func cast() []part {
 		},
 		{
 			name: "glm", dialect: standin.Chat, settings: "price: {input: 1, output: 4}",
-			script: onCue(cueOverload, overloaded, onCue(cueBreakOff, glm.Unfinished(), glm)),
+			script: onCue(cueOverload, overloaded, onCue(cueBreakOff, glm.Unfinished(), onCue(cueCutCall, standin.Say(standin.Call("call_1", "Bash", arguments)), glm))),
 		},
 		{name: "workstation", dialect: standin.Chat, settings: "private: true", script: answer("workstation", 110*ms)},
-		{name: "qwen-small", dialect: standin.Chat, settings: "context_window: 16000", script: answer("qwen-small", 25*ms)},
+		{
+			name: WeakModel, dialect: standin.Chat, settings: "context_window: 16000",
+			script: onCue(cueTextCall, writes(wholeCall), onCue(cueCutCall, writes(cutCall), answer(WeakModel, 25*ms))),
+		},
 	}
 }
 

@@ -30,6 +30,9 @@ type Result struct {
 	ReturnsCalls bool `json:"returns_tool_calls"`
 	ReadsResults bool `json:"reads_tool_results"`
 	HostTools    bool `json:"host_tools"` // as the config has it
+	// WritesCalls is set if the model writes its calls as text, because its server does not parse them.
+	// ReturnsCalls then says whether proxyd makes real calls of them, as the config has it.
+	WritesCalls bool `json:"writes_calls_as_text"`
 	// Reason is the code of the failure that ended the round trip, if one did.
 	Reason  string `json:"reason,omitempty"`
 	Finding string `json:"finding"`
@@ -45,7 +48,7 @@ func Seat(ctx context.Context, seats *seat.Roster, target config.SeatModel) Resu
 	t := trip{seats: seats, target: target, request: firstRequest(target)}
 	result := Result{HostTools: target.Seat.HostTools}
 	failure := t.run(ctx, &result)
-	result.describe(target.Seat, failure)
+	result.describe(target.Seat, t.needs, failure)
 	return result
 }
 
@@ -53,6 +56,8 @@ type trip struct {
 	seats   *seat.Roster
 	target  config.SeatModel
 	request *llm.Request
+	// needs is the least mend that makes a real call of what the seat wrote. It is off if none does.
+	needs config.Mend
 }
 
 func firstRequest(target config.SeatModel) *llm.Request {
@@ -76,14 +81,20 @@ func (t *trip) run(ctx context.Context, result *Result) *llm.Failure {
 		return failure
 	}
 	result.Reachable = true
+	result.WritesCalls = t.readMarkup(reply)
 	// A weak model may need to be made to. Not every server takes that, so a failure here says nothing.
-	if quirks := t.target.Seat.Wire(t.target.Model, "", true).Quirks; !hasCall(reply) && !quirks.Refused(llm.RefusesForcedTool) {
+	if quirks := t.target.Seat.Wire(t.target.Model, "", true).Quirks; !hasCall(reply) && !result.WritesCalls && !quirks.Refused(llm.RefusesForcedTool) {
 		t.request.Choice.Mode = llm.ChoiceRequired
 		reply, _ = t.ask(ctx)
 		t.request.Choice.Mode = llm.ChoiceUnset
+		result.WritesCalls = t.readMarkup(reply)
 	}
 	if result.ReturnsCalls = hasCall(reply); !result.ReturnsCalls {
 		return nil
+	}
+	if slices.ContainsFunc(reply.Blocks, func(e llm.Event) bool { return e.Block == llm.Call && !isTool(e.Call.Name.Bytes()) }) {
+		result.ReturnsCalls = false
+		return llm.Fumble("it called a tool that was not offered")
 	}
 	token := rand.Text()[:10]
 	t.request.Messages = append(t.request.Messages, answerCalls(reply, token)...)
@@ -119,7 +130,7 @@ func answerCalls(reply *llm.Reply, token string) []llm.Message {
 	return []llm.Message{said, results}
 }
 
-func (r *Result) describe(s *config.Seat, failure *llm.Failure) {
+func (r *Result) describe(s *config.Seat, needs config.Mend, failure *llm.Failure) {
 	var trouble string
 	if failure != nil {
 		r.Reason = failure.Reason
@@ -128,12 +139,15 @@ func (r *Result) describe(s *config.Seat, failure *llm.Failure) {
 	switch {
 	case !r.Reachable:
 		r.Finding = "Gave no answer." + trouble
+	case r.WritesCalls:
+		r.describeWritten(needs, trouble)
 	case !r.ReturnsCalls && r.HostTools:
 		r.Finding = "Returns no tool calls, as the config expects of a host-tools seat." + trouble
 	case !r.ReturnsCalls && failure != nil:
 		r.Finding = "Returned no call that the caller could run." + trouble
 	case !r.ReturnsCalls:
-		r.Finding = "Answered in prose, with no call: it runs its own tools, or cannot call any."
+		r.Finding = "Answered in prose, with no call and no markup for one. If it is a bridge, it runs its own tools. " +
+			"If it is a model server, it needs tool calling turned on instead, or a model that can call tools."
 		r.ConfigLine = "host_tools: true"
 	case !r.ReadsResults:
 		r.Finding = "Returns tool calls, but did not repeat the tool's result." + trouble

@@ -6,15 +6,18 @@ import (
 	"proxyd/internal/route"
 )
 
+// NeedsToolParser is the remedy for calls that are written as text.
+const NeedsToolParser = "Turn on the server's tool parser (llama-server: --jinja; vLLM: --enable-auto-tool-choice with --tool-call-parser)."
+
 const (
-	needsToolParser = "Turn on the server's tool parser (llama-server: --jinja; vLLM: --enable-auto-tool-choice with --tool-call-parser), and check it with `proxyd probe`."
-	needsBetter     = "If this happens often, put a stronger model ahead of this seat."
-	needsEndCommit  = " With commit: end, proxyd can turn to another seat even after an answer has begun."
+	needsProbedParser = NeedsToolParser + " `proxyd probe` shows whether it works."
+	needsBetter       = "If this happens often, put a stronger model ahead of this seat."
+	needsEndCommit    = " With commit: end, proxyd can turn to another seat even after an answer has begun."
 )
 
 // flaws has a row for each reason for which a whole answer can be found wanting.
 var flaws = map[string]wording{
-	reply.TextCall:     {"It wrote a tool call as text, which could not safely be made a real one{aside}.", needsToolParser},
+	reply.TextCall:     {"It wrote a tool call as text, which could not safely be made a real one{aside}.", needsProbedParser},
 	llm.ReasonLoop:     {"It kept repeating itself{aside}.", "Check the server's sampling settings and context size, or use a stronger model." + needsEndCommit},
 	llm.ReasonEmpty:    {"It gave no answer{aside}.", "Check that the server's chat template and its parsers suit the model. " + needsBetter},
 	llm.ReasonBadReply: {"Its model botched the answer{aside}.", needsBetter},
@@ -23,7 +26,7 @@ var flaws = map[string]wording{
 }
 
 var mends = map[string]wording{
-	reply.TextCall:     {"It wrote a tool call as text, and proxyd made a real call of it.", needsToolParser},
+	reply.TextCall:     {"It wrote a tool call as text, and proxyd made a real call of it.", needsProbedParser},
 	reply.ThinkTags:    {"It wrote its reasoning into the answer, and proxyd set it apart.", "Turn on the server's reasoning parser (llama-server: --reasoning-format; vLLM: --reasoning-parser)."},
 	reply.ToolName:     {"It misspelt a tool's name, and proxyd put in the only one that fits.", needsBetter},
 	reply.Arguments:    {"A call's arguments were in the wrong form, and proxyd put them in the right one.", "Check that the server's tool parser suits the model."},
