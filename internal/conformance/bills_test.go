@@ -71,7 +71,7 @@ func TestCostCountsBesideAnAnswerOrAnError(t *testing.T) {
 		for name, got := range map[string]*reading{
 			"answer": readBody(t, codecOf(d), wordWith(d, usage)), "error": readBody(t, codecOf(d), failed), "error event": readFrames(codecOf(d), failed),
 		} {
-			same(t, name, got.Sequencer.Usage, want)
+			same(t, name, got.Usage, want)
 			same(t, name+" is counted", got.HasInput && got.HasOutput, true)
 			same(t, name+" failed", got.failure.Reason != "", name != "answer")
 		}
@@ -92,7 +92,7 @@ func TestStreamedCompactionCountsOnce(t *testing.T) {
 		got := readFrames(messages.Dialect{}, `{"type":"message_start","message":{"usage":{"input_tokens":900,"output_tokens":1}}}`,
 			`{"type":"message_delta","usage":{`+totals+`"output_tokens":3,"iterations":[{"type":"compaction","input_tokens":900,"output_tokens":40},`+
 				`{"type":"message","input_tokens":7,"output_tokens":3}]}}`)
-		same(t, "usage", got.Sequencer.Usage, llm.Usage{Input: 907, Output: 43})
+		same(t, "usage", got.Usage, llm.Usage{Input: 907, Output: 43})
 	}
 }
 

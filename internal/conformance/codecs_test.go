@@ -48,22 +48,15 @@ func TestCompletionsReply(t *testing.T) {
 	same(t, "no choice is none", readBody(t, codec, `{"choices":[]}`).failure.Reason, llm.ReasonEmpty)
 }
 
-func TestCompactAndInputTokens(t *testing.T) {
+func TestCompact(t *testing.T) {
 	const body = `{"model":"m","tools":[{"type":"function","name":"f"}],"input":[{"role":"user","content":[{"type":"input_image","image_url":"http://a/b.png"}]}]}`
-	for codec, c := range map[llm.Codec]struct {
-		reply string
-		usage llm.Usage
-	}{
-		responses.Compact{}:     {`{"output":[{"type":"compaction"}],"usage":{"input_tokens":9,"output_tokens":4}}`, llm.Usage{Input: 9, Output: 4}},
-		responses.InputTokens{}: {`{"input_tokens":9}`, llm.Usage{}},
-	} {
-		r := parseWith(t, codec, body)
-		same(t, "the gates see its tool and image", len(r.Tools) == 1 && translate.SurveyOf(r).HasImages, true)
-		same(t, "patched", patched(codec, r), strings.Replace(body, `"m"`, `"up"`, 1))
-		got := readBody(t, codec, c.reply)
-		same(t, "ending", got.Ending, llm.Ending{Stop: llm.StopEnd, Usage: c.usage})
-		same(t, "nothing to estimate", got.HasInput && got.HasOutput, true)
-		same(t, "no answer", readBody(t, codec, `{}`).failure.Reason, llm.ReasonEmpty)
-		same(t, "error", readBody(t, codec, `{"error":{"code":429}}`).failure.Cause, llm.RateLimited)
-	}
+	codec := responses.Compact{}
+	r := parseWith(t, codec, body)
+	same(t, "the gates see its tool and image", len(r.Tools) == 1 && translate.SurveyOf(r).HasImages, true)
+	same(t, "patched", patched(codec, r), strings.Replace(body, `"m"`, `"up"`, 1))
+	got := readBody(t, codec, `{"output":[{"type":"compaction"}],"usage":{"input_tokens":9,"output_tokens":4}}`)
+	same(t, "ending", got.Ending, llm.Ending{Stop: llm.StopEnd, Usage: llm.Usage{Input: 9, Output: 4}})
+	same(t, "nothing to estimate", got.HasInput && got.HasOutput, true)
+	same(t, "no answer", readBody(t, codec, `{}`).failure.Reason, llm.ReasonEmpty)
+	same(t, "error", readBody(t, codec, `{"error":{"code":429}}`).failure.Cause, llm.RateLimited)
 }

@@ -129,12 +129,13 @@ func TestStructuredOutputKeepsItsSchema(t *testing.T) {
 		si.Responses: {"text", `{"format":{"type":"json_schema","name":"response","schema":`, `,"strict":false}}`},
 		si.Gemini:    {"generationConfig", `{"responseMimeType":"application/json","responseJsonSchema":`, `}`},
 	}
+	schema := strings.Replace(strictSchema, `"maximum":9007199254740993`, `"enum":[9007199254740993]`, 1) // Anthropic takes no bounds
 	eachPair(t, func(t *testing.T, p *pair) {
 		p.seat.Play(si.Say(si.Text(`{"z": 1}`)))
 		c, from, to := prompt(), forms[p.Dialect], forms[p.seat.Dialect]
-		c.Extra = map[string]any{from.key: json.RawMessage(from.before + strictSchema + from.after)}
+		c.Extra = map[string]any{from.key: json.RawMessage(from.before + schema + from.after)}
 		same(t, "answer", p.askBothWays(c).Text(), `{"z": 1}`)
-		holds(t, p.seat.Last().Body, to.before[1:]+strictSchema+to.after)
+		holds(t, p.seat.Last().Body, to.before[1:]+schema+to.after)
 	})
 }
 

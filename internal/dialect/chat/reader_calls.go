@@ -35,7 +35,7 @@ func (r *reader) readToolCall(item rawjson.Value) error {
 	if index := item.Get("index"); index.Kind() == rawjson.Number {
 		piece.index = index.Int()
 	}
-	if custom, kind := item.Get("custom"), item.Get("type").Str(); !isEmpty(custom) {
+	if custom, kind := item.Get("custom"), item.Get("type").Str(); !isHollow(custom) {
 		piece.form, piece.name, piece.args = llm.Custom, custom.Get("name").Str(), custom.Get("input").Str()
 	} else if !function.IsSet() && len(kind) > 0 && !kind.Is("function") && !kind.Is("custom") {
 		r.markOpaque()

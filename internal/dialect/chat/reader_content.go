@@ -17,7 +17,7 @@ func (r *reader) readContent(m rawjson.Value) error {
 		r.refused = true
 		r.addText(refusal)
 	}
-	if content.Kind() == rawjson.Object || !isEmpty(m.Get("audio")) || !isEmpty(m.Get("images")) {
+	if content.Kind() == rawjson.Object || !isHollow(m.Get("audio")) || !isEmpty(m.Get("images")) {
 		r.markOpaque()
 	}
 	for note := range m.Get("annotations").Items() {
@@ -108,4 +108,14 @@ func (r *reader) markOpaque() {
 		r.out.Open(opaqueKey, llm.Opaque)
 		r.out.Close(opaqueKey, nil)
 	}
+}
+
+// isHollow is isEmpty that also holds for an object of empty strings and zeros, which some servers write in place of null.
+func isHollow(v rawjson.Value) bool {
+	for _, member := range v.Members() {
+		if !isEmpty(member) && string(member.Raw()) != "0" {
+			return false
+		}
+	}
+	return v.Kind() == rawjson.Object || isEmpty(v)
 }

@@ -98,7 +98,8 @@ func TestReadBody(t *testing.T) {
 	const call = `{"index":0,"function":{"name":"f","arguments":""}}`
 	for body, want := range map[string]string{
 		`{"choices":[{"message":{"reasoning":"hm","content":"a","tool_calls":[` + call + `,` + call + `]},"finish_reason":"stop"}]}`: `think[hm] text[a] call::f[{}] call::f[{}] calls`,
-		`{"choices":[{"message":{"content":"a"}}]}`:                         `text[a] end`,
+		`{"choices":[{"message":{"content":"a"}}]}`: `text[a] end`,
+		`{"choices":[{"finish_reason":"","message":{"audio":{"id":"","expires_at":0},"tool_calls":[{"custom":{"name":""},"function":{"name":"f"}}]}}]}`: `call::f[{}] calls`,
 		`{"choices":[{"finish_reason":"content_filter"}]}`:                  `refusal`,
 		`{"choices":[{"message":{"content":""},"finish_reason":"length"}]}`: `length`,
 		`{}`:                                     `!empty/unavailable`,
