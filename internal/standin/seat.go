@@ -1,6 +1,7 @@
 package standin
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -23,6 +24,7 @@ type Seat struct {
 
 	mu       sync.Mutex
 	script   Script
+	vendor   Vendor
 	lenient  bool
 	forgets  bool
 	count    int
@@ -66,6 +68,9 @@ func (s *Seat) Play(script Script) { s.locked(func() { s.script = script }) }
 
 // Lenient makes the seat serve even what its vendor would refuse.
 func (s *Seat) Lenient() { s.locked(func() { s.lenient = true }) }
+
+// Imitate makes the seat also hold the rules of one vendor, beyond those of its dialect.
+func (s *Seat) Imitate(v Vendor) { s.locked(func() { s.vendor = v }) }
 
 // StopRecording makes the seat count requests without keeping them, for load.
 func (s *Seat) StopRecording() { s.locked(func() { s.forgets = true }) }
@@ -159,6 +164,17 @@ func (s *Seat) ServeHTTP(w http.ResponseWriter, in *http.Request) {
 }
 
 func (s *Seat) judge(method string, r *Request) error {
+	var vendor Vendor
+	if s.locked(func() { vendor = s.vendor }); vendor == "" {
+		return s.judgeDialect(method, r)
+	}
+	usual := vendor.usualForm(r)
+	err := s.judgeDialect(method, usual)
+	r.Conversation, r.Op, r.wantsUsage = usual.Conversation, usual.Op, usual.wantsUsage
+	return cmp.Or(err, vendor.judge(r))
+}
+
+func (s *Seat) judgeDialect(method string, r *Request) error {
 	c := s.Dialect.codec()
 	if method == http.MethodPost && !strings.Contains(r.Path, "//") && !strings.Contains(r.Path, "/v1/v1") {
 		r.Op = c.route(r.Path)
