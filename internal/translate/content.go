@@ -16,7 +16,6 @@ func (h *historian) addText(text rawjson.Str) {
 
 // addContent adds parts as text and files, the two things that any turn can hold. Results are paired elsewhere.
 func (h *historian) addContent(parts []llm.Part) {
-	h.turn = slices.Grow(h.turn, len(parts))
 	for i := range parts {
 		switch part := &parts[i]; part.Kind {
 		case llm.Text:

@@ -14,8 +14,9 @@ type historian struct {
 	out   *llm.Request
 	names *namer
 
-	turn  []llm.Part // the message being built
-	calls openCalls  // of the assistant's last turn
+	turn     []llm.Part // the message being built
+	calls    openCalls  // of the assistant's last turn
+	noResult []llm.Part // shared by the calls that have none
 }
 
 func (h *historian) copyHistory() {
@@ -43,6 +44,7 @@ func (h *historian) copyHistory() {
 
 // copySystem takes the system prompt and the system messages that lead the history, and returns the rest.
 func (h *historian) copySystem(history []llm.Message) []llm.Message {
+	h.makeRoom([]llm.Message{{Parts: h.Request.System}})
 	h.addContent(h.Request.System)
 	for len(history) > 0 && history[0].Role == llm.System && !llm.Has(history[0].Parts, llm.Media) {
 		h.addContent(history[0].Parts)
@@ -91,11 +93,16 @@ func (h *historian) copyAssistant(run []llm.Message) {
 
 // makeRoom grows the turn once for a run of messages, since a long one would otherwise be copied many times.
 func (h *historian) makeRoom(run []llm.Message) {
-	parts := len(h.calls.list)
+	parts, calls := len(h.calls.list), 0
 	for i := range run {
-		parts += len(run[i].Parts)
+		for j := range run[i].Parts {
+			part := &run[i].Parts[j]
+			if parts += 1 + len(part.Content); part.Kind == llm.Call {
+				calls++
+			}
+		}
 	}
-	h.turn = slices.Grow(h.turn, parts)
+	h.turn, h.calls.list = slices.Grow(h.turn, parts), slices.Grow(h.calls.list, calls)
 }
 
 // joinText joins the run of Text parts that starts at i, which are one passage, and returns the last one's index.
@@ -181,7 +188,10 @@ func (h *historian) addResult(call *openCall) {
 	result := llm.Part{Kind: llm.Result, ID: call.seatID, Name: call.seatName}
 	if call.result == nil {
 		h.Fit.Dropped.Add("unanswered_call(given an error)")
-		result.IsError, result.Content = true, []llm.Part{{Text: rawjson.Str("The call has no result.")}}
+		if h.noResult == nil {
+			h.noResult = []llm.Part{{Text: rawjson.Str("The call has no result.")}}
+		}
+		result.IsError, result.Content = true, h.noResult
 	} else {
 		start := len(h.turn)
 		h.addContent(call.result.Content)

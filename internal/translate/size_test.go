@@ -84,7 +84,7 @@ func TestMemoryIsInProportionToTheRequest(t *testing.T) {
 
 // checkMemory reports whether the request had room.
 func checkMemory(t *testing.T, name string, client llm.Dialect, body []byte) bool {
-	const perByte, constant, forReferences = 20, 256 << 10, 8 << 20
+	const perByte, constant, forSchemas = 20, 256 << 10, 8 << 20
 	var r llm.Request
 	var err error
 	r.Take(20 << 20) // what any request may take, so that small ones show the proportion
@@ -115,8 +115,8 @@ func checkMemory(t *testing.T, name string, client llm.Dialect, body []byte) boo
 				job.Rewrite(&w)
 			}
 		})
-		if seat.Name() == "gemini" && bytes.Contains(body, []byte("$ref")) {
-			total -= forReferences
+		if seat.Name() == "gemini" && bytes.Contains(body, []byte("$ref")) || seat.Name() == "messages" && r.Format.Schema != nil {
+			total -= forSchemas // these rewrites have fixed bounds of their own
 		}
 		if total > perByte*int64(len(body))+constant {
 			t.Errorf("%s for %s: %d KiB took %d KiB, %d to parse", name, seat.Name(), len(body)>>10, total>>10, parsing>>10)

@@ -21,6 +21,9 @@ func (j *Job) copyTools(plain *llm.Request, names *namer) {
 		if plain.SerialCalls = false; choice.Mode != llm.ChoiceNone {
 			plain.Tools = append(plain.Tools, r.Tools[0])
 		}
+		if r.Tools[0].Search.HasOptions {
+			j.Fit.Dropped.Add("web_search(options)")
+		}
 		if choice.Forced() {
 			plain.Choice.Mode = llm.ChoiceRequired
 		}

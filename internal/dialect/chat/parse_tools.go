@@ -19,8 +19,8 @@ func parseTools(r *llm.Request) error {
 	for function := range r.Each(functions) {
 		r.AddTool(functionTool(function))
 	}
-	if r.Root.Get("web_search_options").IsSet() {
-		r.AddTool(llm.Tool{Kind: llm.Vendor, Type: rawjson.Str("web_search"), Search: new(llm.WebSearch)})
+	if options := r.Root.Get("web_search_options"); options.IsSet() {
+		r.AddTool(llm.Tool{Kind: llm.Vendor, Type: rawjson.Str("web_search"), Search: r.NewSearch(options, rawjson.Value{}, rawjson.Value{})})
 	}
 	return nil
 }

@@ -31,7 +31,7 @@ func (p *parser) search(key rawjson.Str, tool rawjson.Value) *llm.WebSearch {
 	if !key.Is("googleSearch") && !key.Is("google_search") {
 		return nil
 	}
-	return p.r.NewSearch(rawjson.Value{}, p.field(tool, "excludeDomains", "exclude_domains"))
+	return p.r.NewSearch(tool, rawjson.Value{}, p.field(tool, "excludeDomains", "exclude_domains"))
 }
 
 func toolKind(key rawjson.Str) llm.ToolKind {

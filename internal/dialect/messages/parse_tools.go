@@ -29,7 +29,7 @@ func addTool(r *llm.Request, v rawjson.Value) {
 	case runByVendor(kind.Str()):
 		tool.Kind, tool.Type = llm.Vendor, kind.Str()
 		if _, searches := tool.Type.CutPrefix("web_search_"); searches {
-			tool.Search = r.NewSearch(v.Get("allowed_domains"), v.Get("blocked_domains"))
+			tool.Search = r.NewSearch(v, v.Get("allowed_domains"), v.Get("blocked_domains"))
 		}
 	default:
 		tool.Kind, tool.Type = llm.Typed, kind.Str()

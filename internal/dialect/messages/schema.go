@@ -7,8 +7,10 @@ import (
 
 // closedSchema forbids unlisted properties, and moves bounds into descriptions, as Anthropic requires of an answer's schema.
 func closedSchema(schema []byte, dropped *llm.Notes) []byte {
-	root, err := new(rawjson.Doc).Parse(schema)
-	if err != nil {
+	const mostValues = 20_000 // far past what Anthropic compiles, and each edit takes memory
+	var doc rawjson.Doc
+	root, err := doc.Parse(schema)
+	if err != nil || doc.Values() > mostValues {
 		return schema
 	}
 	edit := rawjson.NewSplice(root)

@@ -21,7 +21,7 @@ func declareEntries(r *llm.Request, list rawjson.Value, namespace rawjson.Str, n
 		tool.Namespace = namespace
 		if _, searches := tool.Type.CutPrefix(webSearchTool); searches && tool.Kind == llm.Vendor {
 			filters := entry.Get("filters")
-			tool.Search = r.NewSearch(filters.Get("allowed_domains"), filters.Get("blocked_domains"))
+			tool.Search = r.NewSearch(entry, filters.Get("allowed_domains"), filters.Get("blocked_domains"))
 		}
 		r.AddTool(tool)
 		if tool.Kind <= llm.Custom {
