@@ -84,6 +84,9 @@ func TestAnyClientGetsPastAVendorsRules(t *testing.T) {
 			t.Parallel()
 			c.seat.wantRefused(t, c.conv)
 			r := c.seat.start(t)
+			if c.conv.Choice != "" {
+				r.a.Play(standin.Say(standin.Call("c", c.conv.Choice, `{}`)))
+			}
 			for _, client := range []standin.Dialect{standin.Messages, standin.Chat, standin.Responses, standin.Gemini} {
 				r.send(r.client(client), c.conv).wantSeated("a", "")
 				contains(t, string(r.a.Last().Body), c.sent)

@@ -170,7 +170,7 @@ func (in vendorRequest) checkChatModel() error {
 		}
 		previous = m.Role
 	}
-	return rule(in.is(`qwen3\.8`) && in.Effort != "" && !oneOf(in.Effort, "low medium xhigh"), "Unexpected reasoning effort %s.", in.Effort)
+	return rule(in.is(`qwen3\.8`) && in.Effort != "" && !oneOf(in.Effort, "none low medium xhigh"), "Unexpected reasoning effort %s.", in.Effort)
 }
 
 func (in vendorRequest) checkCalls(v Vendor) error {

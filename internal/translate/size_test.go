@@ -97,6 +97,12 @@ func checkMemory(t *testing.T, name string, client llm.Dialect, body []byte) boo
 	if r.Held() > parsing {
 		t.Errorf("%s: said to hold %d bytes, of %d allocated", name, r.Held(), parsing)
 	}
+	if err != nil {
+		if parsing > perByte*int64(len(body))+constant {
+			t.Errorf("%s: %d KiB took %d KiB to refuse", name, len(body)>>10, parsing>>10)
+		}
+		return r.Crowded() == nil
+	}
 	quirks := &llm.Quirks{
 		SchemaField: "parameters", Media: llm.MediaKinds(), CacheMarkers: true,
 		Refuses: []string{llm.RefusesFreeCallID, llm.RefusesUserAfterTool, llm.RefusesSystemMessage, llm.RefusesRootUnion, llm.RefusesUnsignedCall},
@@ -107,7 +113,6 @@ func checkMemory(t *testing.T, name string, client llm.Dialect, body []byte) boo
 		var pieces [][]byte
 		total := parsing + allocated(func() {
 			switch {
-			case err != nil:
 			case seat == client:
 				pieces, _ = job.Forward(seat)
 			case Obstacle(&r, &survey, quirks, false) == "":
@@ -125,7 +130,7 @@ func checkMemory(t *testing.T, name string, client llm.Dialect, body []byte) boo
 			t.Errorf("%s for %s: not JSON", name, seat.Name())
 		}
 	}
-	return r.Crowded() == nil
+	return true
 }
 
 func TestTheLongestHistoryThatAVendorTakesFits(t *testing.T) {

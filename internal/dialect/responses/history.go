@@ -81,6 +81,7 @@ func parseAction(r *llm.Request, item, kind rawjson.Value, found []llm.Tool) llm
 	case llm.Reasoning:
 		part.Text, part.Signature = reasoningText(item), item.Get("encrypted_content").Str()
 	case llm.Call:
+		r.TakeParts(1) // a translation may have to give it a result
 		head := callHead(item, part.Form)
 		part.ID, part.Name, part.Namespace, part.Args = head.ID, head.Name, head.Namespace, callArgs(item, part.Form).Raw()
 	case llm.Result:
