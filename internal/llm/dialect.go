@@ -117,8 +117,6 @@ type Fit struct {
 	// Verbatim is set when the caller addressed this very model, and so knows what it takes:
 	// Patch then leaves the fields that the quirks refuse.
 	Verbatim bool
-	// NoReasoning is set on the retry after the seat has refused the reasoning in the history.
-	NoReasoning bool
 	// Disowned, if set, picks the Reasoning parts to leave out, after the seat has refused some. A part may hold only its Signature.
 	Disowned func(*Part) bool
 
@@ -140,4 +138,4 @@ type Fit struct {
 func (t *Fit) Disowns(p *Part) bool { return IsSealed(p.Signature) || t.Withholds(p) }
 
 // Withholds reports whether Disowned picks a Reasoning part.
-func (t *Fit) Withholds(p *Part) bool { return t.NoReasoning || t.Disowned != nil && t.Disowned(p) }
+func (t *Fit) Withholds(p *Part) bool { return t.Disowned != nil && t.Disowned(p) }

@@ -44,5 +44,5 @@ func TestDisowns(t *testing.T) {
 	sealed, native := &Part{Signature: Seal(IssuerOf("main"), nil)}, &Part{Signature: rawjson.Str("abc")}
 	same(t, new(Fit).Disowns(sealed), true)
 	same(t, new(Fit).Disowns(native), false)
-	same(t, (&Fit{NoReasoning: true}).Disowns(native), true)
+	same(t, (&Fit{Disowned: func(*Part) bool { return true }}).Disowns(native), true)
 }

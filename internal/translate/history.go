@@ -94,9 +94,9 @@ func (h *historian) copyAssistant(run []llm.Message) {
 // makeRoom grows the turn once for a run of messages, since a long one would otherwise be copied many times.
 func (h *historian) makeRoom(run []llm.Message) {
 	parts, calls := len(h.calls.list), 0
-	for i := range run {
-		for j := range run[i].Parts {
-			part := &run[i].Parts[j]
+	for _, message := range run {
+		for i := range message.Parts {
+			part := &message.Parts[i]
 			if parts += 1 + len(part.Content); part.Kind == llm.Call {
 				calls++
 			}

@@ -126,7 +126,7 @@ func checkMemory(t *testing.T, name string, client llm.Dialect, body []byte) boo
 		if total > perByte*int64(len(body))+constant {
 			t.Errorf("%s for %s: %d KiB took %d KiB, %d to parse", name, seat.Name(), len(body)>>10, total>>10, parsing>>10)
 		}
-		if sent := append(w.Buf, bytes.Join(pieces, nil)...); len(sent) > 0 && !json.Valid(sent) {
+		if sent := bytes.Join(append(pieces, w.Buf), nil); len(sent) > 0 && !json.Valid(sent) {
 			t.Errorf("%s for %s: not JSON", name, seat.Name())
 		}
 	}

@@ -107,21 +107,3 @@ func chosen(r *llm.Request) *llm.Tool {
 	}
 	return nil
 }
-
-// declaredNames lists, sorted, the names that a reply may call. It is empty when they cannot be known.
-func declaredNames(r *llm.Request) []fingerprint {
-	if r.Stateful != "" {
-		return nil
-	}
-	names, forced := make([]fingerprint, 0, len(r.Tools)), r.Choice.Name.String()
-	for i := range r.Tools {
-		if r.Tools[i].Kind == llm.Typed {
-			return nil // a toolset's calls carry the names of its members
-		}
-		if label := r.Tools[i].Label(); r.Choice.Mode != llm.ChoiceNamed || label.Is(forced) {
-			names = append(names, fingerprintOf(label))
-		}
-	}
-	slices.Sort(names)
-	return names
-}

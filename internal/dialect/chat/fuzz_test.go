@@ -27,7 +27,7 @@ func FuzzRequest(f *testing.F) {
 		if err != nil {
 			return
 		}
-		target := &llm.Fit{Model: "n", Quirks: quirks, MaxTokens: 5, NeedsUsage: true, NoReasoning: noReasoning}
+		target := &llm.Fit{Model: "n", Quirks: quirks, MaxTokens: 5, NeedsUsage: true, Disowned: func(*llm.Part) bool { return noReasoning }}
 		if _, err := new(rawjson.Doc).ParseStrict([]byte(patched(Dialect{}, r, target))); err != nil {
 			t.Errorf("patched: %v", err)
 		}

@@ -51,7 +51,7 @@ func TestPatch(t *testing.T) {
 		"usage unstreamed":            {body: with(``), target: llm.Fit{NeedsUsage: true}},
 		"usage refused":               {body: with(`"stream":true`), target: llm.Fit{NeedsUsage: true, Quirks: &llm.Quirks{Refuses: []string{llm.RefusesUsageRequest}}}},
 		"own reasoning":               {body: said("," + own)},
-		"reasoning refused":           {said("," + own), llm.Fit{NoReasoning: true}, said("")},
+		"reasoning refused":           {said("," + own), llm.Fit{Disowned: func(*llm.Part) bool { return true }}, said("")},
 		"another's reasoning":         {said(`,"reasoning_content":"hm",` + sealed), llm.Fit{}, said("")},
 		"emptied message":             {history(`{"role":"assistant","content":"",` + sealed + `},{"role":"user"}`), llm.Fit{}, history(`{"role":"user"}`)},
 		"replay present":              {body: said(`,"reasoning_content":"hm"`), target: llm.Fit{Quirks: replay}},

@@ -27,7 +27,7 @@ func FuzzRequest(f *testing.F) {
 		}
 		for _, target := range []llm.Fit{
 			{Quirks: &llm.Quirks{}},
-			{MaxTokens: 5, NoReasoning: true, Quirks: &llm.Quirks{SchemaField: "parameters", Refuses: []string{"top_k", "stop"}, Thinking: []string{"level"}, Efforts: []string{"low"}}},
+			{MaxTokens: 5, Disowned: func(*llm.Part) bool { return true }, Quirks: &llm.Quirks{SchemaField: "parameters", Refuses: []string{"top_k", "stop"}, Thinking: []string{"level"}, Efforts: []string{"low"}}},
 		} {
 			for _, out := range []string{patched(r, &target), written(r, &target)} {
 				if !json.Valid([]byte(out)) {

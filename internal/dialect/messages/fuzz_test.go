@@ -27,7 +27,7 @@ func FuzzRequest(f *testing.F) {
 			}
 		}
 		for _, target := range []llm.Fit{
-			{Model: "n", Quirks: quirks("adaptive", "low", "temperature", llm.RefusesStop), NoReasoning: true},
+			{Model: "n", Quirks: quirks("adaptive", "low", "temperature", llm.RefusesStop), Disowned: func(*llm.Part) bool { return true }},
 			{MaxTokens: 2000, Quirks: &llm.Quirks{BodyVersion: "v", CacheMarkers: true, Thinking: []string{llm.ThinkingEnabled}}},
 		} {
 			if _, err := new(rawjson.Doc).ParseStrict(patched(r, &target)); err != nil {

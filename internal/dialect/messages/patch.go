@@ -66,7 +66,8 @@ func patchThinking(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) bool {
 
 func patchEffort(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 	config := r.Root.Get("output_config")
-	old, effort := config.Get("effort"), ""
+	old := config.Get("effort")
+	var effort string
 	if r.Reasoning.Imposed || r.Reasoning.Mode == llm.ReasoningOff && alwaysThinks(t.Quirks) {
 		effort = effortFor(r, t)
 	} else if effort = t.Effort(r.Reasoning.Effort); r.Reasoning.Effort == "" && len(t.Quirks.Efforts) > 0 {

@@ -98,7 +98,7 @@ func TestPatchKeepsOnlyReasoningThatTheSeatMayHaveIssued(t *testing.T) {
 	for want, target := range map[string]llm.Fit{
 		turn(thought("S"), callBlock):              {Quirks: &llm.Quirks{}},
 		turn(thought("S"), thought(""), callBlock): {Quirks: &llm.Quirks{UnsignedThinking: true}},
-		turn(callBlock):                            {Quirks: &llm.Quirks{}, NoReasoning: true},
+		turn(callBlock):                            {Quirks: &llm.Quirks{}, Disowned: func(*llm.Part) bool { return true }},
 	} {
 		target.Model = "m"
 		same(t, notes(patched(r, &target), &target), history(want)+" [reasoning]")

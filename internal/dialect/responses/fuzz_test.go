@@ -20,7 +20,7 @@ func FuzzRequest(f *testing.F) {
 		if err != nil {
 			return
 		}
-		target := llm.Fit{Model: "up", Quirks: reasoner(), MaxTokens: 9, NoReasoning: true}
+		target := llm.Fit{Model: "up", Quirks: reasoner(), MaxTokens: 9, Disowned: func(*llm.Part) bool { return true }}
 		edit := rawjson.NewSplice(r.Root)
 		Dialect{}.Patch(&edit, r, &target)
 		for i := range r.Tools {

@@ -97,7 +97,7 @@ func TestPatch(t *testing.T) {
 		{"quirks", llm.Fit{}, options, `"input":"","reasoning":{"effort":"high"}`, "effort(max->high) temperature"},
 		{"verbatim", llm.Fit{Verbatim: true}, options, options, ""},
 		{"another's reasoning", llm.Fit{}, `"input":[` + sealed + call + `,` + own + call + `]`, `"input":[` + bareCall + `,` + own + call + `]`, "reasoning"},
-		{"refused reasoning", llm.Fit{NoReasoning: true}, `"input":[` + own + call + later, `"input":[` + bareCall + later, "reasoning"},
+		{"refused reasoning", llm.Fit{Disowned: func(*llm.Part) bool { return true }}, `"input":[` + own + call + later, `"input":[` + bareCall + later, "reasoning"},
 		{"our ids", llm.Fit{}, `"input":[{"id":"msg_proxyd_banner_1"},{"type":"reasoning","id":"rs_proxyd_a_0"},{"role":"user","content":"u"},{"id":"msg_proxyd_a_1","role":"assistant","content":[]}]`,
 			`"input":[{"role":"user","content":"u"},{"role":"assistant","content":[]}]`, "reasoning"},
 	} {
