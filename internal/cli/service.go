@@ -160,8 +160,10 @@ func (s *serviceCommand) install(manager *service.Manager) (string, error) {
 func seatKeyVariables(cfg *config.Config) []string {
 	var names []string
 	for _, seat := range cfg.Seats {
-		if name := seat.Key.Env; os.Getenv(name) != "" && !slices.Contains(names, name) {
-			names = append(names, name)
+		for _, key := range seat.Keys {
+			if os.Getenv(key.Env) != "" && !slices.Contains(names, key.Env) {
+				names = append(names, key.Env)
+			}
 		}
 	}
 	return names
