@@ -72,7 +72,7 @@ func (s *standins) config(version int) string {
 		if strings.HasPrefix(name, endless) {
 			url += "/" + endless
 		}
-		fmt.Fprintf(&models, "  - {name: %q, provider: local, dialect: %s, api_base: %q, price: {input: 1, output: 4}, %s}\n", name, d, url, more)
+		fmt.Fprintf(&models, "  - {name: %q, provider: local, dialect: %s, api_base: %q, price: {input: 1, output: 4}, mend: %t, %s}\n", name, d, url, !strings.HasPrefix(name, lone), more) // padding would be taken for a loop
 	}
 	for _, d := range standin.Dialects() {
 		for _, role := range []struct {

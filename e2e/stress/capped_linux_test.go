@@ -39,7 +39,7 @@ func startCapped(t *testing.T, memoryCap int, odd http.HandlerFunc) *capped {
 	sound := harness.Seat(t, standin.Chat, standin.Say(standin.Text(soundAnswer)))
 	c := &capped{t: t}
 	c.Proxy = harness.Start(t, "banner: false\nfallbacks: {odd: [sound]}\nmodels:\n"+harness.Model("sound", sound)+
-		fmt.Sprintf("  - {name: odd, provider: local, api_base: %q}\n", server.URL))
+		fmt.Sprintf("  - {name: odd, provider: local, api_base: %q, mend: false}\n", server.URL))
 
 	over := make(chan struct{})
 	var watcher sync.WaitGroup

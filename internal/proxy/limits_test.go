@@ -145,7 +145,7 @@ func TestAClientThatStopsReadingIsLetGo(t *testing.T) {
 	t.Parallel()
 	for _, http2 := range []bool{false, true} {
 		flood := endless(t, "text/event-stream", "", chunk(`{"content":"`+tokens(4000)+`"}`, "null"))
-		r := setup{http2: http2, limits: proxy.Limits{WriteTime: 500 * time.Millisecond}}.start(t, ladder(flood+priced))
+		r := setup{http2: http2, limits: proxy.Limits{WriteTime: 500 * time.Millisecond}}.start(t, ladder(flood+priced+", mend: false"))
 		r.open(r.chat, streamed(hello(), true))
 		equal(t, "charged", r.awaitOutcome(route.Cancelled).Cost > 0, true)
 		equal(t, "error rate", r.health("a").ErrorRatePct, 0)
