@@ -61,9 +61,11 @@ var causes = map[llm.Cause]wording{
 
 // Explain says in one sentence why a rung lost. It is empty for one that did not, and may hold a caller's text, unescaped.
 func Explain(r route.Rung) string {
-	switch {
+	switch flaw, isFlaw := flawOf(r); {
 	case r.Reason == "":
 		return ""
+	case isFlaw:
+		return fill(flaw.text, r)
 	case r.Limited:
 		return fill("Its subscription has met a usage limit, which resets{when}.", r)
 	case r.Cause == llm.BadKey && r.Status == http.StatusForbidden:
@@ -74,9 +76,11 @@ func Explain(r route.Rung) string {
 
 // Remedy says what to change so that a rung would not lose again, or "" if nothing would help.
 func Remedy(r route.Rung) string {
-	switch {
+	switch flaw, isFlaw := flawOf(r); {
 	case r.Reason == "":
 		return ""
+	case isFlaw:
+		return fill(flaw.remedy, r)
 	case r.Limited:
 		return "Wait for the reset, or add a seat with another account or an API key to the fallbacks."
 	case r.Cause == route.TaskCap:

@@ -33,6 +33,9 @@ func remedies(rec *route.Record) []Advice {
 			}
 		}
 	}
+	for _, remark := range Remarks(rec) {
+		add(rec.Seated, remark.Remedy)
+	}
 	if rec.HostTools {
 		add(rec.Seated, "To have the caller run its own tools, give its agent `tool_owner: client`.")
 	}

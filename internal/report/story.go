@@ -87,6 +87,10 @@ func tellRung(rec *route.Record, rung route.Rung) RungStory {
 		s.Text = "It would be the first to be dialled."
 	case rec.Outcome == route.Cancelled:
 		s.Text = "It was answering when the client left."
+	case len(rec.Doubts) > 0:
+		s.Text = "It gave an answer, with doubts."
+	case len(rec.Mended) > 0:
+		s.Text = "It gave an answer that needed mending."
 	case rung.Trimmed:
 		s.Text = "It gave a whole answer to the shortened history."
 	default:
@@ -150,6 +154,9 @@ func notes(rec *route.Record) []string {
 	list := []string{}
 	if rec.Problem != "" {
 		list = append(list, rec.Problem)
+	}
+	for _, remark := range Remarks(rec) {
+		list = append(list, remark.Text)
 	}
 	if rec.Rule != "" {
 		list = append(list, fmt.Sprintf("The rule %s sends this request to %s. That is no divert.", rec.Rule, rec.Resolved))

@@ -189,7 +189,7 @@ func (p *Plan) Verbatim(c *Candidate) bool { return c.Model == p.Request.Model &
 
 // OutputLimit is the most that the candidate's answers may run to, for a reservation.
 func (p *Plan) OutputLimit(c *Candidate) int64 {
-	const unstated, mostAnswers = 32_000, 128 // no vendor gives more
+	const unstated, mostAnswers = 32_000, 32_767 // a batch of completions has many, and the product must not overflow
 	if !p.Operation.HasOutput() {
 		return 0
 	}
