@@ -47,7 +47,9 @@ func behindNginx(t *testing.T, seat *standin.Seat, protocol, directives, keys st
   - {name: front, provider: local, api_base: "https://127.0.0.1:%d", %s}
   - {name: spare, provider: local, api_base: %q}
 fallbacks: {front: [spare]}`, port, keys, spare.URL))
-	proxy.Server = harness.Serve(t, withEnv(proxy.Command("serve"), "SSL_CERT_FILE="+filepath.Join(dir, "cert.pem")), proxy.Port)
+	serve := proxy.Command("serve")
+	serve.Env = append(serve.Env, "SSL_CERT_FILE="+filepath.Join(dir, "cert.pem"))
+	proxy.Server = harness.Serve(t, serve, proxy.Port)
 	return proxy
 }
 
@@ -79,6 +81,8 @@ func TestNginxRefusingAnUploadIsA413AndCoolsNothing(t *testing.T) {
 			must(t, err)
 			same(t, "why it was diverted", reply.Header.Get("X-Sanctum-Route-Why"), "front=http_413")
 		}
-		same(t, "the next seat", prompt(t, client, "front").Header.Get("X-Sanctum-Seated"), "front")
+		reply, err := client.Send(t.Context(), standin.Prompt("front", "hi"))
+		must(t, err)
+		same(t, "the next seat", reply.Header.Get("X-Sanctum-Seated"), "front")
 	}
 }
