@@ -217,7 +217,7 @@ func TestAModelNeverSeenGetsAnAnswer(t *testing.T) {
 
 func TestASeatSetsItsOwnEffortAndFields(t *testing.T) {
 	t.Parallel()
-	const keys = ", effort: high, extra_body: {temperature: null, metadata: {user_id: u, gone: null}}"
+	const keys = ", effort: high, extra_body: {temperature: null, generationConfig: {temperature: null}, metadata: {user_id: u, gone: null}}"
 	low := map[standin.Dialect]string{
 		standin.Messages: `"output_config":{"effort":"low"},"thinking":{"type":"disabled"},"temperature":1`, standin.Chat: `"reasoning_effort":"low","temperature":1`,
 		standin.Responses: `"reasoning":{"effort":"low"},"temperature":1`, standin.Gemini: `"generationConfig":{"thinkingConfig":{"thinkingLevel":"LOW"}}`,

@@ -99,3 +99,21 @@ func TestWhatARequestSaysOfItsCost(t *testing.T) {
 		same(t, fmt.Sprintf("%t %t %t %s", r.RefersToInput(), r.Background, r.WantsLongCache(), r.ServiceTier()), c[2])
 	}
 }
+
+func TestMistralsRulesHoldUntranslated(t *testing.T) {
+	const said = `"role":"assistant","content":"I have the results."}`
+	fit := llm.Fit{Verbatim: true, Quirks: &llm.Quirks{Refuses: []string{llm.RefusesUserAfterTool, llm.RefusesFreeCallID}}}
+	id := string(legalID(str("call_1"), llm.Naming{NineCharIDs: true}, 0))
+	for client, c := range map[string][2]string{
+		"messages": {
+			`"messages":[{"role":"user","content":[{"type":"tool_result","tool_use_id":"call_1"},{"type":"text","text":"a"}]}]`,
+			`"messages":[{"role":"user","content":[{"type":"tool_result","tool_use_id":"` + id + `"}]},{` + said + `,{"role":"user","content":[{"type":"text","text":"a"}]}]`,
+		},
+		"responses": {
+			`"input":[{"type":"function_call_output","call_id":"call_1"},{"role":"user","content":"a"}]`,
+			`"input":[{"type":"function_call_output","call_id":"` + id + `"},{"type":"message",` + said + `,{"role":"user","content":"a"}]`,
+		},
+	} {
+		same(t, forwarded(t, client, c[0], fit), c[1])
+	}
+}

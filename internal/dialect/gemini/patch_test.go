@@ -37,7 +37,7 @@ func TestPatchHistory(t *testing.T) {
 			if c.want == "" {
 				c.want = c.in
 			}
-			got := patched(parse(t, expand(`{"contents":[`+c.in+`]}`)), &llm.Fit{Quirks: &llm.Quirks{}, NoReasoning: c.retry})
+			got := patched(parse(t, expand(`{"contents":[`+c.in+`]}`)), &llm.Fit{Quirks: &llm.Quirks{}, Disowned: func(*llm.Part) bool { return c.retry }})
 			same(t, got, expand(`{"contents":[`+c.want+`]}`))
 		})
 	}

@@ -2,6 +2,7 @@ package messages
 
 import (
 	"cmp"
+	"slices"
 
 	"proxyd/internal/llm"
 	"proxyd/internal/rawjson"
@@ -38,6 +39,9 @@ func (Dialect) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 		t.Dropped.Add("context_management")
 	}
 	patchSystemMessages(edit, r, t)
+	if t.Quirks.Refused(llm.RefusesUserAfterTool) {
+		acknowledgeResults(edit, r.Messages, t)
+	}
 	removeDisowned(edit, r, t)
 }
 
@@ -111,6 +115,31 @@ func patchRefused(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 	if t.Quirks.Refused(llm.RefusesPrefill) && llm.EndsInPrefill(r.Messages) {
 		edit.Append(r.Root.Get("messages"), []byte(`{"role":"user","content":"`+llm.Continuation+`"}`))
 		t.Dropped.Add(llm.ContinuationNote)
+	}
+}
+
+// acknowledgeResults puts a turn of the assistant's between results and whatever follows them, in their message or the next.
+func acknowledgeResults(edit *rawjson.Splice, history []llm.Message, t *llm.Fit) {
+	const turn = `{"role":"assistant","content":"` + llm.Acknowledgement + `"}`
+	for i, m := range history {
+		if llm.FollowsResult(history, i) {
+			llm.InsertBefore(edit, m.Src, turn)
+			t.Dropped.Add(llm.AcknowledgementNote)
+		}
+		if !llm.Has(m.Parts, llm.Result) {
+			continue
+		}
+		var rest rawjson.Writer
+		for block := range m.Src.Get("content").Items() {
+			if !block.Get("type").Is("tool_result") {
+				edit.Remove(block)
+				rest.Raw(block.Raw())
+			}
+		}
+		if raw := m.Src.Raw(); len(rest.Buf) > 0 { // the new messages go in place of this one's closing brace
+			edit.ReplaceStr(raw[len(raw)-1:], slices.Concat([]byte(`},`+turn+`,{"role":"user","content":[`), rest.Buf, []byte(`]}`)))
+			t.Dropped.Add(llm.AcknowledgementNote)
+		}
 	}
 }
 
