@@ -51,8 +51,9 @@ func (v Value) Members() iter.Seq2[string, Value] {
 func (v Value) JSON() []byte { return (&loader{config: &Config{}}).appendJSON(nil, v.n) }
 
 // Validate returns the errors of a config, as they would be with every variable that it names set.
+// It leaves the catalogue unread, which makes it quick enough to try on each seat of a large file.
 func Validate(text []byte) Problems {
-	l := &loader{dir: ".", getenv: func(name string) string { return name }, config: &Config{}}
+	l := &loader{dir: ".", getenv: func(name string) string { return name }, config: &Config{}, withoutCatalogue: true}
 	_, _ = l.load(text) // the error is l.problems
 	return l.problems
 }

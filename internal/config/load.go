@@ -89,6 +89,8 @@ type loader struct {
 	problems Problems
 	anchors  map[string]*node
 	values   int
+
+	withoutCatalogue bool
 }
 
 func (l *loader) load(text []byte) (*Config, error) {
@@ -99,7 +101,9 @@ func (l *loader) load(text []byte) (*Config, error) {
 		l.teams(file.Teams)
 		l.agentKeysAndLimits(file.Agents)
 		l.seats(file.Models)
-		l.catalogue(&file)
+		if !l.withoutCatalogue {
+			l.catalogue(&file)
+		}
 		l.ladders(&file)
 		l.rules(file.Rules)
 		l.agentReach(file.Agents)

@@ -33,7 +33,6 @@ func (l *loader) seatKeys(s *Seat, f *seatFile) {
 	if len(s.Keys) == 0 {
 		s.Keys = []KeySource{{Cmd: f.APIKeyCmd.value}}
 	}
-	s.Key = s.Keys[0]
 }
 
 func (l *loader) keyIn(variable string, line int) KeySource {
@@ -52,7 +51,7 @@ func (l *loader) credential(s *Seat, f *seatFile, line int) {
 	if !s.NeedsKey && s.Auth == "" && s.address.own && !s.HasKeyHeader() {
 		s.NeedsKey = true
 		s.Keys[0] = l.keyIn(keyVariable(s.provider, l.getenv), line)
-		if s.Key = s.Keys[0]; !s.Key.IsSet() {
+		if !s.Keys[0].IsSet() {
 			s.forwardFor = s.provider.OwnClients
 		}
 	}

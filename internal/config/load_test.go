@@ -65,7 +65,7 @@ func TestEverySeatKey(t *testing.T) {
 		Efforts: []string{"low", "max"}, ReasoningReplay: "reasoning", Media: []llm.MediaKind{llm.Audio}, SchemaField: "parameters", BodyVersion: "v9",
 		OutputExcludesReasoning: true, CacheMarkers: true, CountsTokens: true,
 	}})
-	same(t, "keys", []KeySource{s.Key, c.Seat("env").Key, c.Seat("file").Key, c.Seat("cmd").Key}, []KeySource{
+	same(t, "keys", []KeySource{s.Keys[0], c.Seat("env").Keys[0], c.Seat("file").Keys[0], c.Seat("cmd").Keys[0]}, []KeySource{
 		{Value: "seat-secret"}, {Value: "seat-env-secret", Env: "SEAT_KEY"}, {File: filepath.Join(dir, "seat.key")}, {Cmd: "pass show seat"},
 	})
 }
@@ -131,7 +131,7 @@ func TestWhereTheConfigIsFound(t *testing.T) {
 func TestSecretsPrintRedacted(t *testing.T) {
 	c, _ := loadEveryKey(t)
 	var out strings.Builder
-	for _, value := range []any{c.Store, c.Seat("full").Key, c.Agent("full")} {
+	for _, value := range []any{c.Store, c.Seat("full").Keys[0], c.Agent("full")} {
 		fmt.Fprintf(&out, "%v %+v %#v", value, value, value)
 		slog.New(slog.NewJSONHandler(&out, nil)).Info("", "value", value)
 		if err := json.NewEncoder(&out).Encode(value); err != nil {

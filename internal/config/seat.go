@@ -48,7 +48,6 @@ type Seat struct {
 	Headers http.Header
 	// Keys is never empty: a seat with no key has one entry that is not set.
 	Keys []KeySource
-	Key  KeySource // Keys[0]
 	// Auth is AuthAWS or AuthGoogle if the machine's cloud credentials stand in for a key.
 	Auth string
 	// NeedsKey is set when the seat is not worth dialling with neither its own credential nor the caller's.

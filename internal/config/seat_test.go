@@ -46,7 +46,7 @@ func TestWhoseCredential(t *testing.T) {
 	} {
 		s := seatOf(t, "name: a, "+c.keys, c.env)
 		forwards := slices.DeleteFunc(Dialects(), func(d string) bool { return !s.ForwardsAuth(d) })
-		same(t, c.keys+" with "+c.env, []string{s.Key.Value.Reveal(), strings.Join(forwards, " ")}, []string{c.key, c.forwards})
+		same(t, c.keys+" with "+c.env, []string{s.Keys[0].Value.Reveal(), strings.Join(forwards, " ")}, []string{c.key, c.forwards})
 	}
 }
 

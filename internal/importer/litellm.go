@@ -100,7 +100,7 @@ func (d *draft) path(path string) string {
 
 func (d *draft) deployment(entry *setting, params sections) {
 	info := entry.get("model_info")
-	if mode := info.get("mode").text(); !slices.Contains([]string{"", "chat", "completion", "responses", "embedding"}, mode) {
+	if mode := strings.ToLower(info.get("mode").text()); !slices.Contains([]string{"", "chat", "completion", "responses", "embedding"}, mode) {
 		entry.leave("proxyd serves only text and embeddings")
 		return
 	}
