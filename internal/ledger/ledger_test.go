@@ -184,7 +184,7 @@ func TestHotPathsDoNotAllocate(t *testing.T) {
 	n := lt.Start(t, sqlite(t))
 	a := lt.Capped("a", 100)
 	lt.Same(t, testing.AllocsPerRun(1000, func() {
-		n.Count(a, "local", "", lt.Usage())
+		n.Count(a, "local", "qwen", lt.Usage())
 		_ = n.Err()
 	}), 0)
 }
@@ -198,6 +198,6 @@ func BenchmarkCount(b *testing.B) {
 	n := lt.Start(b, sqlite(b))
 	a := lt.Capped("a", 100)
 	for b.Loop() {
-		n.Count(a, "local", "", lt.Usage())
+		n.Count(a, "local", "qwen", lt.Usage())
 	}
 }
