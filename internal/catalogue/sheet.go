@@ -10,6 +10,8 @@ import (
 	"io"
 	"maps"
 	"slices"
+
+	"proxyd/internal/rawjson"
 )
 
 //go:generate node snapshot/make.mjs
@@ -21,7 +23,7 @@ var snapshot []byte
 const MaxSheetSize = 16 << 20
 
 // Sheet is a file of models' prices and sizes, in the shape of models.dev's api.json. A provider's part is decoded only when asked for.
-type Sheet map[string]json.RawMessage
+type Sheet struct{ root rawjson.Value }
 
 // Listing is one provider's part of a sheet.
 type Listing struct {
@@ -53,9 +55,7 @@ type Rates struct {
 // Cost is a model's price. CacheWriteLong, Search and ServiceTiers are proxyd's additions, and mean what they do in a config.
 type Cost struct {
 	Rates
-	Tiers []Tier `json:"tiers,omitempty"`
-	// Over200K is an older spelling of one tier.
-	Over200K     *Rates             `json:"context_over_200k,omitempty"`
+	Tiers        []Tier             `json:"tiers,omitempty"`
 	Search       float64            `json:"search,omitempty"`
 	ServiceTiers map[string]float64 `json:"service_tiers,omitempty"`
 }
@@ -70,55 +70,30 @@ type Tier struct {
 
 // Snapshot returns the sheet that is built in.
 func Snapshot() Sheet {
-	var s Sheet
-	_ = json.Unmarshal(snapshot, &s) // a test reads all of it
-	return s
+	root, _ := new(rawjson.Doc).Parse(snapshot) // a test reads all of it
+	return Sheet{root}
 }
 
 // ReadSheet reads a sheet, and refuses anything that has no model in it.
 func ReadSheet(r io.Reader) (Sheet, error) {
 	text, err := io.ReadAll(io.LimitReader(r, MaxSheetSize+1))
 	if err != nil {
-		return nil, err
+		return Sheet{}, err
 	}
 	if len(text) > MaxSheetSize {
-		return nil, fmt.Errorf("it is larger than %d MiB", MaxSheetSize>>20)
+		return Sheet{}, fmt.Errorf("it is larger than %d MiB", MaxSheetSize>>20)
 	}
-	var s Sheet
-	if err := json.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &s); err != nil {
-		return nil, inPlainWords(err)
+	root, err := new(rawjson.Doc).Parse(bytes.TrimPrefix(text, []byte("\ufeff")))
+	if err != nil {
+		return Sheet{}, fmt.Errorf("it is not JSON: %w", err)
 	}
-	var first error
-	for _, id := range slices.Sorted(maps.Keys(s)) {
-		listing, err := s.listing(id)
-		if len(listing.Models) > 0 {
-			return s, nil
+	var read sheetReader
+	for _, provider := range read.as(rawjson.Object, root, "the whole").Members() {
+		if read.listing(provider).Models != nil {
+			return Sheet{root}, nil
 		}
-		first = cmp.Or(first, err)
 	}
-	return nil, cmp.Or(first, errors.New("it lists no model with a price or a size"))
-}
-
-func inPlainWords(err error) error {
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("it is not in the shape of models.dev's api.json: %s is a JSON %s", cmp.Or(wrong.Field, "the value"), wrong.Value)
-	}
-	return fmt.Errorf("it is not JSON: %w", err)
-}
-
-// listing leaves out the models of which it says nothing.
-func (s Sheet) listing(id string) (Listing, error) {
-	var l Listing
-	if s[id] == nil {
-		return l, nil
-	}
-	if err := json.Unmarshal(s[id], &l); err != nil {
-		return Listing{}, fmt.Errorf("under %.40q, %w", id, inPlainWords(err))
-	}
-	maps.DeleteFunc(l.Models, func(_ string, e Entry) bool {
-		return e.Cost == nil && e.Limit.Context <= 0 && e.Limit.Output <= 0 && len(e.Modalities.Input) == 0
-	})
-	return l, nil
+	return Sheet{}, cmp.Or(read.err, errors.New("it lists no model with a price or a size"))
 }
 
 // Of returns what the sheet lists for one of proxyd's providers, under that name or under models.dev's.
@@ -129,9 +104,10 @@ func (s Sheet) Of(provider string) (Listing, error) {
 		ids = slices.Compact(slices.Concat(BuiltIn().Providers[i].ListingIDs(), ids))
 	}
 	for _, id := range ids {
-		l, err := s.listing(id)
-		if err != nil {
-			return Listing{}, err
+		var read sheetReader
+		l := read.listing(s.root.Lookup(id))
+		if read.err != nil {
+			return Listing{}, fmt.Errorf("under %s, %w", id, read.err)
 		}
 		all.Date = max(all.Date, l.Date)
 		maps.Copy(all.Models, l.Models)

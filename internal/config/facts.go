@@ -165,7 +165,7 @@ func (l *loader) sheets(file *configFile) []sheet {
 func readSheet(path string) (catalogue.Sheet, error) {
 	f, err := os.Open(path)
 	if err != nil {
-		return nil, withoutPath(err)
+		return catalogue.Sheet{}, withoutPath(err)
 	}
 	defer func() { _ = f.Close() }()
 	read, err := catalogue.ReadSheet(f)
@@ -224,9 +224,6 @@ func listPrice(c *catalogue.Cost, below *Price) *Price {
 		if over := tokens(t.Tier.Size); over > 0 {
 			p.Tiers = append(p.Tiers, Tier{over, listRates(t.Rates)})
 		}
-	}
-	if c.Over200K != nil && p.Tiers == nil {
-		p.Tiers = []Tier{{200_000, listRates(*c.Over200K)}}
 	}
 	if below != nil {
 		p.ServiceTiers = below.ServiceTiers

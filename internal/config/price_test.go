@@ -121,10 +121,12 @@ func TestAllOfTheSnapshotIsReadAndDated(t *testing.T) {
 			reached++
 		}
 	}
-	same(t, "providers", reached, len(snapshot))
+	text, err := os.ReadFile("../catalogue/snapshot/models.json")
+	same(t, "error", err, nil)
+	same(t, "providers", reached, strings.Count(string(text), `"models":`))
 }
 
-// BenchmarkCatalogue is what the catalogue adds to a start, at most: a seat at every provider.
+// BenchmarkCatalogue is what the catalogue adds to a start.
 func BenchmarkCatalogue(b *testing.B) {
 	for name, providers := range map[string][]string{"three providers": {"anthropic", "openai", "gemini"}, "all": catalogue.BuiltIn().ProviderNames()} {
 		b.Run(name, func(b *testing.B) {
