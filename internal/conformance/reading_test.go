@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"strings"
@@ -172,5 +173,20 @@ func TestSearchesAndTheirSourcesAreRead(t *testing.T) {
 		got := readBody(t, codecOf(d), body)
 		same(t, string(d)+" sources", got.Sources, []llm.Source{{URL: rawjson.Str("http://a"), Title: rawjson.Str("A")}})
 		same(t, string(d)+" searches", got.Ending.Usage.Searches, 2)
+	}
+}
+
+func TestSourcesJoinTheTextOnlyOfATranslatedSearch(t *testing.T) {
+	const body = `{"candidates":[{"content":{"role":"model","parts":[{"text":"Rain."}]},"finishReason":"STOP",` +
+		`"groundingMetadata":{"groundingChunks":[{"web":{"uri":"http://a","title":"A"}}]}}]}`
+	for client, c := range map[si.Dialect][2]string{
+		si.Messages: {`[{"type":"web_search_20250305","name":"web_search"}]`, "Rain.\n\nSources:\n- A: http://a"},
+		si.Gemini:   {`[{"googleSearch":{}}]`, "Rain."},
+	} {
+		p, asked := newPair(t, client, si.Gemini, "quirks: {web_search: true}"), prompt()
+		p.seat.Play(si.Raw(http.StatusOK, "application/json", body))
+		same(t, "with no search asked for", p.try(asked).Text(), "Rain.")
+		asked.Extra = map[string]any{"tools": json.RawMessage(c[0])}
+		same(t, "text", p.try(asked).Text(), c[1])
 	}
 }

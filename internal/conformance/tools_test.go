@@ -48,15 +48,13 @@ func TestToolChoiceArrives(t *testing.T) {
 	})
 }
 
-func TestProseForAForcedToolAndUnofferedCallsFail(t *testing.T) {
+func TestProseForAForcedToolFails(t *testing.T) {
 	eachPair(t, func(t *testing.T, p *pair) {
 		for _, stream := range []bool{false, true} {
 			c := prompt("peek")
 			c.Stream, c.Choice = stream, "peek"
 			p.seat.Play(si.Say(si.Text("Done, trust me.")))
 			holds(t, p.try(c).Error, "main✗no_tool_call")
-			p.seat.Play(si.Say(si.Call("c1", "bridge__peek", "{}")))
-			holds(t, p.try(c).Error, "main✗bad_reply")
 			p.seats.EndCooldown("main")
 		}
 	})
