@@ -3,6 +3,8 @@ package trace
 import "go.opentelemetry.io/otel/attribute"
 
 // Every attribute's name. The GenAI conventions are still in development, so expect those to change.
+//
+//nolint:gosec // these tokens are no credentials
 const (
 	operationName    attribute.Key = "gen_ai.operation.name"
 	providerName     attribute.Key = "gen_ai.provider.name"
