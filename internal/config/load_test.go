@@ -111,7 +111,7 @@ func TestWhereTheConfigIsFound(t *testing.T) {
 	usual := filepath.Join(home, ".sanctum", "sanctum-proxy")
 
 	c := load("")
-	same(t, "built-in", []any{c.Path, c.StateDir, len(c.Warnings), c.Seats[0].Key.IsSet()}, []any{"", filepath.Join(usual, "state"), 0, false})
+	same(t, "built-in", []any{c.Path, c.StateDir, len(c.Warnings), c.Seats[0].Keys[0].IsSet()}, []any{"", filepath.Join(usual, "state"), 0, false})
 	for model, dialect := range map[string]string{"claude-x": Messages, "gpt-x": Responses, "gemini-x": Gemini} {
 		ladder, _ := c.Resolve(model)
 		same(t, model, []any{len(ladder.Steps), ladder.Steps[0][0].Model, ladder.Steps[0][0].Seat.ForwardsAuth(dialect)}, []any{1, model, true})
