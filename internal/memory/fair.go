@@ -13,17 +13,29 @@ func byRight(a, b *Hold) int {
 	return cmp.Or(cmp.Compare(a.share.group.held, b.share.group.held), cmp.Compare(a.share.held, b.share.held), byAge(a, b))
 }
 
-// serveWaiters grants what now fits, to the oldest first.
+// serveWaiters grants what now fits, first to those for whom room was made, and then to the oldest.
 func (a *Account) serveWaiters() {
 	if len(a.waiters) == 0 {
 		return
 	}
+	owing := false
+	a.waiters = slices.DeleteFunc(a.waiters, func(h *Hold) bool {
+		if !h.owed || h.lost {
+			return false
+		}
+		if a.shortfall(h, h.wanted) > 0 {
+			owing = true
+			return false
+		}
+		a.grant(h)
+		return true
+	})
 	stuck := map[*share]bool{}
 	a.waiters = slices.DeleteFunc(a.waiters, func(h *Hold) bool {
 		if h.lost {
 			return false
 		}
-		if a.shortfall(h, h.wanted) > 0 || stuck[h.share] && !a.isSmall(h, h.wanted) {
+		if a.shortfall(h, h.wanted) > 0 || (owing || stuck[h.share]) && !a.isSmall(h, h.wanted) {
 			stuck[h.share] = true
 			return false
 		}
@@ -72,7 +84,8 @@ func (a *Account) judge() {
 			continue
 		}
 		missing := a.shortfall(h, h.wanted) - coming
-		if freed := a.makeRoom(h, missing, now); freed >= missing {
+		freed := a.makeRoom(h, missing, now)
+		if h.owed = freed >= missing; h.owed {
 			coming += freed - h.wanted
 		}
 	}

@@ -24,6 +24,7 @@ type Hold struct {
 	serial   int64
 	granted  int64
 	wanted   int64 // more, while it waits
+	owed     bool  // others have given way for that
 	since    time.Time
 	ready    chan struct{}
 	arriving time.Time // when it last grew, if it is waiting for its caller's bytes
@@ -116,15 +117,15 @@ func (h *Hold) grow(more int64) bool {
 	return true
 }
 
-// isBehind reports whether a waiter is an older request of the same owner, which would starve if later ones took the room bit by bit.
+// isBehind reports whether a waiter goes first: one for whom room was made, or an older one of the same owner, which would starve if later ones took the room bit by bit.
 func (h *Hold) isBehind(waiter *Hold) bool {
-	return waiter.share == h.share && waiter.serial < h.serial
+	return waiter.owed || waiter.share == h.share && waiter.serial < h.serial
 }
 
 // await is called with the lock, and lets go of it while it waits.
 func (h *Hold) await(more int64) bool {
 	a := h.account
-	h.wanted, h.since, h.ready = more, time.Now(), make(chan struct{})
+	h.wanted, h.owed, h.since, h.ready = more, false, time.Now(), make(chan struct{})
 	at, _ := slices.BinarySearchFunc(a.waiters, h, byAge)
 	a.waiters = slices.Insert(a.waiters, at, h)
 	a.callUmpire()
