@@ -80,13 +80,24 @@ func unescape(text []byte) (r rune, size int) {
 // MayQuote reports whether a text may hold a call of any tool, anywhere in it.
 func MayQuote(escaped rawjson.Str) bool {
 	text := rawjson.Str(escaped.Bytes()).Bytes() // a tool's result is often JSON itself
-	anyName := func([]byte) bool { return true }
-	return foundAt(text, '<', func(rest []byte) bool { return startsCall(rest, anyName) == yes }) ||
-		foundAt(text, '[', func(rest []byte) bool {
-			return startsCall(rest, anyName) == yes && (bytes.HasPrefix(rest, []byte("[TOOL_CALLS]")) || pythonHead.Match(clip(trimLeft(rest[1:]), longestTag)))
-		}) ||
-		foundAt(text, '{', func(rest []byte) bool { return startsJSONCall(rest) == yes }) &&
-			(bytes.Contains(text, []byte(`"arguments"`)) || bytes.Contains(text, []byte(`"parameters"`)))
+	return foundAt(text, '<', opensTag) || foundAt(text, '[', opensList) ||
+		foundAt(text, '{', opensObject) && (bytes.Contains(text, []byte(`"arguments"`)) || bytes.Contains(text, []byte(`"parameters"`)))
+}
+
+// Code is full of brackets, so each of these looks first at what is cheap to see.
+
+func opensTag(text []byte) bool {
+	return len(text) > 1 && text[1] > '/' && startsCall(text, nil) == yes
+}
+
+func opensList(text []byte) bool {
+	rest := trimLeft(text[1:])
+	n := nameLength(rest)
+	return n < len(rest) && (rest[n] == '(' && pythonHead.Match(clip(rest, longestTag)) || string(rest[:n]) == "TOOL_CALLS")
+}
+
+func opensObject(text []byte) bool {
+	return bytes.HasPrefix(trimLeft(text[1:]), []byte(`"`)) && startsJSONCall(text) == yes
 }
 
 // foundAt reports whether the test holds at some place where the text has the byte.

@@ -19,7 +19,7 @@ func (x *exchange) prepareReply(a *attempt) {
 		return
 	}
 	j := &a.input.Judging
-	j.Request, j.Caches, j.Mend, j.HasFallback, j.Bridge = plan.Request, &x.caches, c.Seat.Mend, !c.Last, c.Seat.HostTools
+	j.Request, j.Caches, j.Mend, j.HasFallback, j.Bridge = &x.requestFor(c).Request, &x.caches, c.Seat.Mend, !c.Last, c.Seat.HostTools
 	j.Fresh, j.Retells, j.PromptTokens = plan.Fresh, plan.Kind == route.Compaction, c.Prompt
 	if c.Trim != nil {
 		j.PromptTokens = c.Trim.After

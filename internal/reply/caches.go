@@ -4,6 +4,7 @@ import (
 	"hash/maphash"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"proxyd/internal/markup"
 	"proxyd/internal/rawjson"
@@ -23,7 +24,8 @@ type Caches struct {
 // mayQuote searches a text only the first time that it comes. On later turns it costs one hash.
 func (c *Caches) mayQuote(text rawjson.Str) bool {
 	c.seeded.Do(func() { c.seed = maphash.MakeSeed() })
-	hash := maphash.Bytes(c.seed, text) &^ 1
+	// As a string it is hashed in one go, several times faster than maphash.Bytes does it.
+	hash := maphash.Comparable(c.seed, unsafe.String(unsafe.SliceData(text), len(text))) &^ 1 //nolint:gosec // not kept
 	slot := &c.quotes[hash>>1%uint64(len(c.quotes))]
 	if known := slot.Load(); known&^1 == hash {
 		return known&1 == 1

@@ -32,8 +32,13 @@ func (s *thinkTags) Push(e *llm.Event, out *Out) error {
 	case s.splitter.Tags != nil:
 		return s.split(decode(&s.text, e.Text), e, out)
 	}
+	before := len(s.text)
 	s.text = e.Text.AppendDecoded(s.text)
 	tags, rest, undecided := s.findTags(e.Kind == llm.Close)
+	if out.reply.inStages += len(s.text) - before; !undecided {
+		out.reply.inStages -= len(s.text)
+		s.text = nil
+	}
 	switch {
 	case tags != nil:
 		s.held.Take(out)
@@ -44,7 +49,7 @@ func (s *thinkTags) Push(e *llm.Event, out *Out) error {
 		s.held.Add(e, out)
 		return nil
 	}
-	s.done, s.text = true, nil
+	s.done = true
 	return s.held.Release(e, out)
 }
 

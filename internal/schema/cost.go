@@ -17,10 +17,11 @@ const (
 
 type budget struct{ left int }
 
-func affordable(s *jsonschema.Schema, v any) bool {
+// workOf bounds the work of validating a value. It gives up at maxWork.
+func workOf(s *jsonschema.Schema, v any) int {
 	b := budget{maxWork}
 	b.visit(s, v, 0)
-	return b.left > 0
+	return maxWork - b.left
 }
 
 // visit takes a schema in any of the forms that the validator's fields hold.

@@ -24,6 +24,8 @@ const (
 	cacheBytes      = 32 << 20
 
 	maxInstanceBytes, maxInstanceValues = 4 << 20, 1 << 16
+
+	largeSchema, largeInstance, largeWork = 2 << 10, 32 << 10, maxWork / 64
 )
 
 // Cache keeps compiled schemas, up to a bound on their memory. The zero Cache is ready, and is safe for concurrent use.
@@ -31,6 +33,9 @@ type Cache struct {
 	mu       sync.Mutex
 	compiled map[string]compiled
 	bytes    int
+
+	// One large job runs at a time, so that many requests together take no more memory than one.
+	compiling, decoding, validating sync.Mutex
 }
 
 type compiled struct {
@@ -49,9 +54,20 @@ func (c *Cache) check(schema string, value []byte) (fits, known bool) {
 	if s == nil || len(value) > maxInstanceBytes {
 		return false, false
 	}
+	if len(value) > largeInstance {
+		c.decoding.Lock()
+		defer c.decoding.Unlock()
+	}
 	decoded, ok := decode(value, maxInstanceValues)
-	if !ok || !affordable(s, decoded) {
+	if !ok {
 		return false, false
+	}
+	switch work := workOf(s, decoded); {
+	case work >= maxWork:
+		return false, false
+	case work > largeWork:
+		c.validating.Lock()
+		defer c.validating.Unlock()
 	}
 	return s.Validate(decoded) == nil, true
 }
@@ -63,10 +79,15 @@ func (c *Cache) get(schema string) *jsonschema.Schema {
 	c.mu.Lock()
 	entry, found := c.compiled[schema]
 	c.mu.Unlock()
-	if !found {
-		entry = compile([]byte(schema))
-		c.put(schema, entry)
+	if found {
+		return entry.schema
 	}
+	if len(schema) > largeSchema {
+		c.compiling.Lock()
+		defer c.compiling.Unlock()
+	}
+	entry = compile([]byte(schema))
+	c.put(schema, entry)
 	return entry.schema
 }
 

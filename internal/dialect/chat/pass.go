@@ -57,8 +57,8 @@ func (s *streamWriter) finishEdited() {
 
 // passEdited passes a chunk without what has been written in its place, if it has a choice to edit.
 func (s *streamWriter) passEdited(f sse.Frame) bool {
-	var doc rawjson.Doc
-	root, _ := doc.Parse(f.Data) // what is not JSON has no choices
+	defer s.doc.Reset()
+	root, _ := s.doc.Parse(f.Data) // what is not JSON has no choices
 	for choice := range root.Get("choices").Items() {
 		if choice.Get("index").Int() != 0 {
 			continue

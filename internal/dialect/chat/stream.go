@@ -25,6 +25,7 @@ type streamWriter struct {
 	ownCalls bool       // calls are written from their events, since the seat's indexes no longer hold
 	finished bool       // an edited chunk has held the finish_reason
 	done     bool       // [DONE] has passed
+	doc      rawjson.Doc
 }
 
 // NewStreamWriter implements llm.ClientSide.
