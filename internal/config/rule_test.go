@@ -26,7 +26,7 @@ func TestRulesThatAreRefused(t *testing.T) {
 		"{to: alpah}":                                    `the nearest is "alpha"`,
 		"{to: 'claude-*'}":                               "cannot hold *",
 		"{name: x}":                                      "needs to",
-		"{to: alpha, when: {kind: backgroud}}":           `the nearest is "background"`,
+		"{to: alpha, when: {kind: back_ground}}":         `the nearest is "background"`,
 		"{to: alpha, when: {tool: []}}":                  "lists nothing",
 		"{to: alpha, kind: plan}":                        "a key of a rule's when",
 		"{to: alpha, when: {header: {'a b': c}}}":        "a header's name",

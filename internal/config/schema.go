@@ -15,7 +15,7 @@ import (
 // SchemaName is the file beside a config in which editors are told to look for the schema.
 const SchemaName = "proxyd.schema.json"
 
-// SchemaLine, at the top of a config, tells them.
+// SchemaLine starts a config, and leads editors to that file.
 const SchemaLine = "# yaml-language-server: $schema=" + SchemaName + "\n"
 
 // schema is the part of JSON Schema that the config needs.
