@@ -76,7 +76,7 @@ func (o *outbox) saveShare() error {
 		return nil
 	}
 	err := o.transact(func(tx *sql.Tx) error {
-		insert, err := tx.Prepare(`INSERT INTO share VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?) ` + ledger.AddOnConflict)
+		insert, err := tx.Prepare(`INSERT INTO share VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?) ` + ledger.AddOnConflict) //nolint:gosec // a constant
 		if err != nil {
 			return err
 		}
@@ -122,7 +122,7 @@ func requeueLost(tx *sql.Tx, at origin, month string) (ledger.Lines, error) {
 	if _, err := tx.Exec(`DELETE FROM share WHERE day < ?`, month); err != nil {
 		return nil, err
 	}
-	lost, err := ledger.ScanLines(tx.Query(`DELETE FROM share WHERE store = ? AND epoch != ? RETURNING `+ledger.LineColumns, at.store, at.epoch))
+	lost, err := ledger.ScanLines(tx.Query(`DELETE FROM share WHERE store = ? AND epoch != ? RETURNING `+ledger.LineColumns, at.store, at.epoch)) //nolint:rowserrcheck // ScanLines does
 	if err != nil {
 		return nil, err
 	}
