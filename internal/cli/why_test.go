@@ -14,15 +14,15 @@ func TestWhyTellsTheStoryWithTheDaemonUpAndDown(t *testing.T) {
 	direct := d.ask("bridge", "Read")
 	live := d.run(0, "why", id+"\r") // as cut from curl's output
 	saysInOrder(t, live,
-		"DIVERTED codex asked for bridge, and paid answered instead.", id, "messages · HTTP 200",
+		"DIVERTED codex asked for bridge, and paid answered instead.", id, "messages · kind main · HTTP 200",
 		"↷ bridge skipped: foreign_tools", "ipython",
-		"✗ limited failed: http_429 local · HTTP 429 · rate_limited", "until",
+		"✗ limited failed: http_429 local · HTTP 429 · rate_limited", "until", "It said: Too Many Requests",
 		"✓ paid seated", "$0.026",
 		"Tools foreign ipython rule interpreter", "safe Bash rule pascal_case",
 		"12 tokens in · 7 out",
 		"What to change bridge", "ask for paid by name", "limited Wait for the limit")
 	d.stop()
-	if stored := d.run(0, "why"); stored != live {
+	if stored := d.run(0, "why"); stored != strings.Replace(live, "    It said: Too Many Requests\n", "", 1) {
 		t.Errorf("with no id and no daemon:\n%s\nwant:\n%s", stored, live)
 	}
 	saysInOrder(t, d.run(0, "why", direct), "ANSWERED codex asked for bridge, and got it.", "bridge runs tools itself", "tool_owner: client")

@@ -29,7 +29,7 @@ func signs() []sign {
 		{cause: WrongRegion, statuses: []int{400}, phrases: []string{"location is not supported", "unsupported countries"}},
 		{cause: BadKey, statuses: invalid, phrases: []string{"api key not valid", "incorrect api key"},
 			codes: []string{"api_key_invalid", "failed_precondition", "organization_on_hold"}},
-		{cause: TooLong, statuses: []int{400, 413, 422, 500}, sense: isOverflow},
+		{cause: TooLong, statuses: []int{400, 413, 422, 500}, sense: isOverflow, phrases: []string{"context_length_exceeded", "exceed_context_size", "input token count"}},
 		{cause: BadSignature, statuses: []int{400, 404, 422}, sense: isAboutReplayedReasoning,
 			phrases: []string{"`signature`", ".signature", "encrypted_content", "encrypted content", "bound to a different conversation", "item with id 'rs_"}},
 		{cause: Moderated, statuses: []int{400, 403}, phrases: []string{"was flagged", "content management policy"},
