@@ -92,6 +92,7 @@ func TestProbeTellsAServerWithoutAToolParserFromABridge(t *testing.T) {
 		{tagged, ", host_tools: true", "host_tools: false", false, 0},
 		{bare, "", "mend: full", false, 1},
 		{bare, ", mend: full", "", true, 0},
+		{"Sure: " + tagged, "", "", false, 1},
 		{tagged + "\nIt said 42.", "", "", false, 1},
 	} {
 		_, cfg := probedSeat(t, standin.Chat, standin.Sequence(standin.Say(standin.Text(c.text)), standin.Func(honestSeat)), c.more)

@@ -34,7 +34,7 @@ func (t *trip) readMarkup(reply *llm.Reply) bool {
 	scanner.Write(text)
 	found := scanner.Finish(&markup.Sources{})
 	if len(found.Calls) == 0 || reply.Stop.Interrupts() {
-		return found.Problem != "" || len(found.Calls) > 0
+		return found.Problem != "" || len(found.Calls) > 0 || markup.MayQuote(rawjson.AppendEscaped(nil, text))
 	}
 	if t.needs = config.MendOn; found.Bare {
 		t.needs = config.MendFull
@@ -56,7 +56,7 @@ func (r *Result) describeWritten(needs config.Mend, trouble string) {
 	case r.ReturnsCalls:
 		r.Finding += " proxyd made a real call of this one, but the seat did not repeat the tool's result." + trouble
 	case needs == config.MendOff:
-		r.Finding += " What it wrote was cut, damaged or followed by more text, so proxyd cannot mend it."
+		r.Finding += " What it wrote was not a whole call of the tool at the end of its answer, so proxyd cannot mend it."
 	case needs == config.MendOn:
 		r.ConfigLine = "mend: true"
 	default:
