@@ -32,6 +32,8 @@ type Options struct {
 	Log        *slog.Logger // nil discards
 	// Starting, if set, ends the wait for a predecessor's port. It has no hold on a daemon that has started.
 	Starting context.Context
+	// FreePort has it listen on any free port, in place of the config's.
+	FreePort bool
 }
 
 // Daemon is a running proxyd.
@@ -76,7 +78,11 @@ func start(o Options, lim limits, times watchTimes) (*Daemon, error) {
 	}
 	cfg := d.Config()
 	// The port comes before the stores, so that a second daemon on the same config leaves them alone.
-	listener, err := d.takePort(cmp.Or(o.Starting, context.Background()), cfg)
+	address := *cfg
+	if o.FreePort {
+		address.Port = 0
+	}
+	listener, err := d.takePort(cmp.Or(o.Starting, context.Background()), &address)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +101,7 @@ func start(o Options, lim limits, times watchTimes) (*Daemon, error) {
 	d.logWarnings()
 
 	var waiting *lobby
-	d.server, waiting = newServer(d.routes(), lim, d.log)
+	d.server, waiting = newServer(d.onlyForOwnConfig(d.routes()), lim, d.log)
 	ctx, cancel := context.WithCancel(context.Background())
 	d.stopWatching = cancel
 	d.workers.Go(func() { d.serve(waiting.listen(listener)) })

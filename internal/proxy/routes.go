@@ -36,6 +36,7 @@ func (p *Proxy) Register(mux *http.ServeMux) {
 	mux.HandleFunc("GET /v1/models/{model...}", p.admitted(showModel))
 	mux.HandleFunc("GET /v1beta/models", p.admitted(listGeminiModels))
 	mux.HandleFunc("GET /me", p.admitted(p.showMe))
+	mux.HandleFunc("GET /me/outline", p.admitted(showOutline))
 	mux.HandleFunc("/", p.admitted(noRoute))
 }
 

@@ -92,7 +92,7 @@ const MaxModelName = 256
 func NewPlan(cfg *config.Config, facts Facts, caller Caller) (*Plan, *llm.Error) {
 	r := facts.Request
 	p := &Plan{Facts: facts, Caller: caller}
-	asked, _ := cfg.Resolve(r.Model)
+	asked, _ := cfg.Resolve(modelMeant(cfg, r.Model, facts.Header))
 	rule, private := p.matchRules(cfg.Rules)
 	if p.ladder = asked; rule != nil {
 		p.rule = rule.Name
