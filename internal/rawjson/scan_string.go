@@ -3,7 +3,9 @@ package rawjson
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 	"strings"
+	"sync"
 )
 
 // Nearly all of a request is string contents, so this is where its CPU goes.
@@ -91,12 +93,31 @@ func nextState(state uint64, c byte) uint64 {
 	return badEscape
 }
 
+// pairSteps is stringSteps for two bytes at a time, the first in the low half of the index. Text touches little of it.
+// Finding each backslash with the vector instructions of bytes.IndexByte is several times slower.
+var pairSteps = sync.OnceValue(func() *[1 << 16]uint64 {
+	pairs := new([1 << 16]uint64)
+	for second, then := range stringSteps {
+		row := pairs[second<<8:][:256]
+		if alike := slices.Index(stringSteps[:second], then); alike >= 0 {
+			copy(row, pairs[alike<<8:])
+			continue
+		}
+		for first, steps := range stringSteps {
+			for state := inText; state <= badEscape; state += stateBits {
+				row[first] |= then >> (steps >> state & stateMask) & stateMask << state
+			}
+		}
+	}
+	return pairs
+})
+
 // runStringStates reads from i to a final state or the end of src, and returns the offset after the last byte read.
 func runStringStates(src []byte, i int) (end int, state uint64) {
 	const stride = 16
-	for ; i+stride <= len(src); i += stride {
-		b := (*[stride]byte)(src[i:])
-		next := step4(step4(step4(step4(state, b[0:4]), b[4:8]), b[8:12]), b[12:16]) & stateMask
+	for pairs := pairSteps(); i+stride <= len(src); i += stride {
+		b := (*[stride]byte)(src[i : i+stride])
+		next := step4(pairs, step4(pairs, step4(pairs, step4(pairs, state, b[0:4]), b[4:8]), b[8:12]), b[12:16]) & stateMask
 		if next >= closed {
 			break
 		}
@@ -109,9 +130,7 @@ func runStringStates(src []byte, i int) (end int, state uint64) {
 }
 
 // step4 leaves stray bits above the state, which each shift ignores for free.
-func step4(state uint64, b []byte) uint64 {
-	state = stringSteps[b[0]] >> (state & stateMask)
-	state = stringSteps[b[1]] >> (state & stateMask)
-	state = stringSteps[b[2]] >> (state & stateMask)
-	return stringSteps[b[3]] >> (state & stateMask)
+func step4(pairs *[1 << 16]uint64, state uint64, b []byte) uint64 {
+	state = pairs[binary.LittleEndian.Uint16(b)] >> (state & stateMask)
+	return pairs[binary.LittleEndian.Uint16(b[2:])] >> (state & stateMask)
 }
