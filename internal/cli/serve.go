@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"syscall"
 	"time"
@@ -78,7 +79,7 @@ func serve(ctx context.Context, options daemon.Options, drainTimeout time.Durati
 	// Uncaught, SIGPIPE kills a process whose log reader has gone. It stays caught for the log's last flush.
 	signal.Notify(brokenPipe, syscall.SIGPIPE)
 
-	limitMemory()
+	defer runtime.KeepAlive(paceCollector())
 
 	starting, started := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	options.Starting = starting
@@ -104,12 +105,16 @@ func serve(ctx context.Context, options daemon.Options, drainTimeout time.Durati
 	return failure
 }
 
-// limitMemory keeps a flood of large bodies from doubling the heap before the collector runs.
-// The limit is soft, and above what the bodies in memory may add up to.
-func limitMemory() {
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(1024 << 20)
+// paceCollector has the collector run when the heap has grown by a quarter and 12 MiB, unless GOGC says otherwise.
+// Go's default is when it has doubled: too often for a small heap, and too late for one of many streams.
+// The collector counts the result as live. It is never touched, so it takes no memory.
+func paceCollector() (ballast []byte) {
+	const percent, slack = 25, 12 << 20
+	if os.Getenv("GOGC") != "" {
+		return nil
 	}
+	debug.SetGCPercent(percent)
+	return make([]byte, slack*100/percent)
 }
 
 func serveUntilStopped(ctx context.Context, d *daemon.Daemon, stop, hangUp <-chan os.Signal) error {
