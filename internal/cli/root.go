@@ -75,6 +75,7 @@ func newRootCommand() *cobra.Command {
 		newServiceCommand(g),
 		newSpendCommand(g),
 		newStatusCommand(g),
+		newStatusLineCommand(g),
 		newVersionCommand(g),
 		newWhyCommand(g),
 	)

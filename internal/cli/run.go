@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -27,7 +29,7 @@ func newRunCommand(g *globals) *cobra.Command {
 		Short: "Start a coding agent against proxyd",
 		Long: `Start a coding agent against proxyd, without changing the agent's own files.
 
-If no proxyd is up, one runs for as long as the agent does, and logs to run.log in state_dir.
+If no proxyd is up with this config, one runs for as long as the agent does, and logs to run.log in state_dir.
 What follows -- goes to the agent. The exit status is the agent's.`,
 		Example:   "  proxyd run claude\n  proxyd run codex --model glm -- exec 'Fix the failing test.'",
 		ValidArgs: programs,
@@ -39,7 +41,8 @@ What follows -- goes to the agent. The exit status is the agent's.`,
 		},
 	}
 	cmd.Flags().StringVar(&flags.model, "model", "", "send all of the agent's requests to this seat, pool or alias")
-	cmd.Flags().StringVar(&flags.agent, "agent", "", "the entry of agents to run as (default claude-code, codex, gemini-cli or opencode)")
+	cmd.Flags().StringVar(&flags.agent, "agent", "", "the entry of agents to run as (default claude-code, codex, gemini-cli, opencode or pi)")
+	cmd.Flags().StringVar(&flags.url, "url", "", "use the shared proxyd at this URL, with the key in $"+launch.KeyVariable+", and read no config")
 	cmd.Flags().StringVar(&flags.caFile, "ca", "", "PEM `file` of the authority that signed tls_cert (default ca.crt beside it)")
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		return fmt.Errorf("%w (the agent's own flags go after --)", err)
@@ -52,30 +55,51 @@ func runClient(cmd *cobra.Command, g *globals, flags runFlags, client launch.Cli
 	if err != nil {
 		return fmt.Errorf("%s is not installed, or not on your PATH: %w", client.Program, errors.Unwrap(err))
 	}
-	cfg, err := g.load()
-	if err != nil {
-		return err
-	}
-	target, err := flags.target(cfg, client)
-	if err != nil {
+	target := &launch.Target{Agent: cmp.Or(flags.agent, client.Agent), Model: flags.model, Chosen: flags.model != "", StatusLine: statusLineCommand}
+	if target.Project, err = workingDirectory(); err != nil {
 		return err
 	}
 	// Signals are caught before a daemon starts and until it has stopped, so that it always stores its spend.
 	signals := make(chan os.Signal, 4)
-	signal.Notify(signals, os.Interrupt, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP)
+	catchSignals := func() { signal.Notify(signals, os.Interrupt, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP) }
 	defer signal.Stop(signals)
-	host := runHost{configFlag: g.configPath, cfg: cfg, target: target}
-	defer host.leave(cmd.Context(), signals, newTerminal(cmd.ErrOrStderr()))
-	if err := host.join(cmd.Context()); err != nil {
+	screen, host := newTerminal(cmd.ErrOrStderr()), runHost{configFlag: g.configPath, target: target}
+	defer host.leave(cmd.Context(), signals, screen)
+	if flags.url != "" {
+		err = flags.sharedTarget(cmd.Context(), target, client)
+	} else if host.cfg, err = g.load(); err == nil {
+		if err = flags.localTarget(target, host.cfg, client); err == nil {
+			catchSignals()
+			err = host.join(cmd.Context())
+		}
+	}
+	if err != nil {
 		return err
 	}
-	newTerminal(cmd.ErrOrStderr()).line(phrase{inkDim, dotted("proxyd at "+target.URL.String(), labelled("model", target.Model), labelled("log", host.logPath()))})
+	if err := checkRunKey(cmd.Context(), target, flags.agent); err != nil {
+		return err
+	}
+	catchSignals()
+	start, err := client.Prepare(target, args, os.Getenv)
+	defer start.Close()
+	if err != nil {
+		return err
+	}
+	screen.line(phrase{inkDim, dotted("proxyd at "+target.URL.String(), host.aside, labelled("model", target.Model), labelled("log", host.logPath()))})
 
-	first, env := client.Prepare(target, os.Getenv)
-	child := exec.Command(program, append(first, args...)...)
-	child.Env = append(os.Environ(), env...)
+	child := exec.Command(program, start.Args...)
+	child.Env = append(os.Environ(), start.Env...)
 	child.Stdin, child.Stdout, child.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
 	return superviseClient(child, signals)
+}
+
+// workingDirectory follows links, as the clients do, so that a rule for a project holds however it was entered.
+func workingDirectory() (string, error) {
+	path, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(path)
 }
 
 // superviseClient runs the client to its end, passing signals on and its exit status back.

@@ -2,12 +2,7 @@ package cli
 
 import (
 	"context"
-	"crypto/tls"
-	"crypto/x509"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -18,7 +13,6 @@ import (
 	"time"
 
 	"proxyd/internal/config"
-	"proxyd/internal/console"
 	"proxyd/internal/daemon"
 	"proxyd/internal/launch"
 )
@@ -29,6 +23,8 @@ const (
 	runMarkerName = "run.active"
 	// standbyPace is short beside the time for which clients retry a refused connection.
 	standbyPace = 250 * time.Millisecond
+	// reloadWait is longer than a daemon takes to follow an edit of its config.
+	reloadWait = 3 * time.Second
 )
 
 // runHost sees to it that a daemon is up for as long as one client runs.
@@ -39,34 +35,54 @@ type runHost struct {
 
 	own      *daemon.Daemon // nil while the daemon is another process's
 	closeLog func()
+	aside    string // why that daemon is on a free port, if it is
 
 	borrowed    bool // the daemon is another run's
 	stopStandby context.CancelFunc
 	standby     sync.WaitGroup
 }
 
-// join finds the daemon or starts one, and makes sure that the client will be able to reach it.
-func (h *runHost) join(ctx context.Context) error {
+// join finds the config's daemon or starts one, and makes sure that the client will be able to reach it.
+func (h *runHost) join(ctx context.Context) (err error) {
+	h.target.ConfigID = daemon.ConfigID(h.configFlag)
 	if h.cfg.Port == 0 || !h.portIsOpen() {
 		// Another run may have won the port in the meantime.
 		if err := h.start(); err != nil && (h.cfg.Port == 0 || !h.portIsOpen()) {
 			return err
 		}
 	}
-	if h.own != nil {
-		var err error
-		if h.target.URL, err = url.Parse(h.own.URL()); err != nil {
+	if h.own == nil && h.checkDaemon(ctx) == nil {
+		if h.borrowed = isFile(h.statePath(runMarkerName)); h.borrowed {
+			ctx, h.stopStandby = context.WithCancel(ctx)
+			h.standby.Go(func() { h.standBy(ctx) })
+		}
+		return nil
+	}
+	if h.own == nil {
+		h.aside = fmt.Sprintf("port %d does not serve this config", h.cfg.Port)
+		if err := h.start(); err != nil {
 			return err
 		}
 	}
-	if err := checkDaemon(ctx, h.target); err != nil {
+	if h.target.URL, err = url.Parse(h.own.URL()); err != nil {
 		return err
 	}
-	if h.borrowed = h.own == nil && isFile(h.statePath(runMarkerName)); h.borrowed {
-		ctx, h.stopStandby = context.WithCancel(ctx)
-		h.standby.Go(func() { h.standBy(ctx) })
+	return h.checkDaemon(ctx)
+}
+
+// checkDaemon makes sure that the target serves the config as it now stands. It sends no key: the port may be another program's.
+func (h *runHost) checkDaemon(ctx context.Context) error {
+	for end := time.Now().Add(reloadWait); ; time.Sleep(standbyPace) {
+		answer, err := askDaemon(ctx, h.target, "/health", http.Header{daemon.ConfigHeader: {h.target.ConfigID}}, &struct{}{})
+		switch standing := answer.Get(daemon.ConfigHeader); {
+		case err != nil:
+			return fmt.Errorf("ask %s: %w", h.target.URL, err)
+		case standing == daemon.ConfigCurrent:
+			return nil
+		case standing != daemon.ConfigLoading || time.Now().After(end):
+			return fmt.Errorf("%s does not serve the config as it now stands", h.target.URL)
+		}
 	}
-	return nil
 }
 
 // standBy takes over when the run that owns the daemon ends. A service's port is never taken
@@ -99,15 +115,22 @@ func (h *runHost) start() error {
 	if err := os.MkdirAll(h.cfg.StateDir, 0o700); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(h.statePath(runLogName), os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)
+	mode := os.O_WRONLY | os.O_CREATE | os.O_APPEND
+	if h.aside == "" { // otherwise another run may be writing it
+		mode |= os.O_TRUNC
+	}
+	file, err := os.OpenFile(h.statePath(runLogName), mode, 0o600)
 	if err != nil {
 		return err
 	}
 	log, flush := daemon.NewLog(file, daemon.LogText, slog.LevelInfo)
 	h.closeLog = func() { flush(); _ = file.Close() }
-	if h.own, err = daemon.Start(daemon.Options{ConfigPath: h.configFlag, Log: log}); err != nil {
+	if h.own, err = daemon.Start(daemon.Options{ConfigPath: h.configFlag, Log: log, FreePort: h.aside != ""}); err != nil {
 		h.closeLog()
 		return err
+	}
+	if h.aside != "" {
+		return nil
 	}
 	return os.WriteFile(h.statePath(runMarkerName), nil, 0o600)
 }
@@ -130,7 +153,9 @@ func (h *runHost) leave(ctx context.Context, signals <-chan os.Signal, t termina
 		return
 	}
 	defer h.closeLog()
-	_ = os.Remove(h.statePath(runMarkerName)) // a stale one only makes a later run stand by
+	if h.aside == "" {
+		_ = os.Remove(h.statePath(runMarkerName)) // a stale one only makes a later run stand by
+	}
 	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), defaultDrainTimeout)
 	defer cancel()
 	stopped := make(chan error, 1)
@@ -148,59 +173,4 @@ func (h *runHost) leave(ctx context.Context, signals <-chan os.Signal, t termina
 			return
 		}
 	}
-}
-
-// checkDaemon asks for /health as the client would, with no key: the port may be another program's.
-func checkDaemon(ctx context.Context, t *launch.Target) error {
-	trust, err := clientTLS(t)
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, statusWait)
-	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, t.URL.String()+"/health", nil)
-	if err != nil {
-		return err
-	}
-	resp, err := (&http.Transport{TLSClientConfig: trust, DisableKeepAlives: true}).RoundTrip(req)
-	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return fmt.Errorf("the agent would not trust %s: %w (tls_cert must cover that address, and --ca names its authority)", t.URL, err)
-	}
-	if err != nil {
-		return fmt.Errorf("ask %s: %w", t.URL, err)
-	}
-	defer func() { _ = resp.Body.Close() }()
-	var health struct {
-		Status string `json:"status"`
-	}
-	_ = json.NewDecoder(io.LimitReader(resp.Body, maxStatusBytes)).Decode(&health) // what is not JSON has no status
-	switch health.Status {
-	case console.Healthy, console.Degraded:
-		return nil
-	case console.Down:
-		return fmt.Errorf("the proxyd at %s is shutting down: try again in a moment", t.URL)
-	}
-	return fmt.Errorf("what listens at %s does not answer like proxyd: stop it, or set another port in the config", t.URL)
-}
-
-func clientTLS(t *launch.Target) (*tls.Config, error) {
-	conf := &tls.Config{MinVersion: tls.VersionTLS12}
-	if t.CAFile != "" {
-		authorities, err := readStatusCertificates(t.CAFile)
-		if err != nil {
-			return nil, err
-		}
-		conf.RootCAs = x509.NewCertPool()
-		for _, ca := range authorities {
-			conf.RootCAs.AddCert(ca)
-		}
-	}
-	if t.CertFile != "" {
-		pair, err := tls.LoadX509KeyPair(t.CertFile, t.KeyFile)
-		if err != nil {
-			return nil, fmt.Errorf("the certificate of agent %q: %w", t.Agent, err)
-		}
-		conf.Certificates = []tls.Certificate{pair}
-	}
-	return conf, nil
 }

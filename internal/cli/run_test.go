@@ -11,11 +11,13 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"proxyd/internal/access"
 	"proxyd/internal/daemon"
 	"proxyd/internal/launch"
 	"proxyd/internal/standin"
@@ -143,6 +145,10 @@ func TestRunTellsEachClientWhatItNeeds(t *testing.T) {
 		{login, "claude", "<$ANTHROPIC_MODEL$ANTHROPIC_AUTH_TOKEN$CLAUDE_CODE_AUTO_MODE_SERVER>", "<>"},
 		{runSeats + keys, "claude --agent other", "$ANTHROPIC_CUSTOM_HEADERS", "x-mine: 1\nx-sanctum-agent: other\nx-sanctum-key: hush-3"},
 		{runSeats + keys, "codex", "$PROXYD_KEY $no_proxy", "hush-2 corp.example,127.0.0.1"},
+		{runSeats + "model_aliases: {'claude-*': a}", "claude", "<$ANTHROPIC_MODEL> $CLAUDE_CODE_AUTO_COMPACT_WINDOW $CLAUDE_AUTOCOMPACT_PCT_OVERRIDE", "<> 100000 8"},
+		{login, "claude", "<$CLAUDE_CODE_AUTO_COMPACT_WINDOW> $CLAUDE_CODE_GATEWAY_HINT_HEADERS", "<> 1"},
+		{"models: [{name: 'gpt-*', provider: openai, forward_auth: true, api_base: 'localhost:1/backend-api/codex'}]", "codex", "$*", "requires_openai_auth=true"},
+		{runSeats, "gemini --model a", "$GEMINI_CLI_CUSTOM_HEADERS", "x-sanctum-model: a,x-sanctum-model-for: gemini-*"},
 		{runSeats + "model_aliases: {gemini-x: a}", "gemini", "$GEMINI_MODEL $GEMINI_API_KEY", "gemini-x proxyd"},
 		{runSeats + "model_aliases: {b: a}", "opencode --model b", "$OPENCODE_CONFIG_CONTENT", `"models":{"a":{},"b":{}}}},"enabled_providers":["proxyd"],"model":"proxyd/b"`},
 	} {
@@ -172,7 +178,9 @@ func TestRunSaysWhyItCannot(t *testing.T) {
 		{free + "agents: {other: {key: k}}", "codex", `agent "codex" has none`},
 		{free + tls + "tls_client_ca: certs/ca.crt", "codex", "cannot present"},
 		{free + tls + "tls_client_ca: certs/ca.crt", "claude", "proxyd certs claude-code"},
-		{fmt.Sprintf("port: %d\n%s", stranger.Listener.Addr().(*net.TCPAddr).Port, runSeats), "claude", "does not answer like proxyd"},
+		{free, "claude --url " + stranger.URL, "is not proxyd"},
+		{free, "claude --url team.example", "must start with http"},
+		{free, "claude -- --settings /no/such.json", "--settings"},
 	} {
 		_, run := onConfig(t, c.config)
 		if said, status := run(strings.Fields("run " + c.args)...); status != 1 || !strings.Contains(said, c.want) || strings.Contains(said, "started") {
@@ -188,4 +196,60 @@ func TestRunSaysWhyItCannot(t *testing.T) {
 	t.Setenv("PATH", other)
 	said, _ = run("run", "claude")
 	wantLines(t, said, "claude is not installed")
+}
+
+func TestRunUsesOnlyItsOwnConfigsDaemon(t *testing.T) {
+	fakeClients(t, waitingClient)
+	_, other := serving(t, "models: [{name: cloud, provider: local, api_base: 'localhost:1'}]")
+	release := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"status": "healthy"}`) }))
+	defer release.Close()
+	for _, taken := range []string{other, release.URL} {
+		path, _ := onConfig(t, "port: "+strings.TrimPrefix(taken, "http://127.0.0.1:")+"\n"+runSeats)
+		url, end := startRun(t, path)
+		if url == taken || !daemonAnswers(t, url) || end() != nil || daemonAnswers(t, url) {
+			t.Errorf("with %s taken, the client was sent to %s", taken, url)
+		}
+	}
+	// The port may also change hands while a client runs.
+	client := standin.Client{Dialect: standin.Messages, URL: other}.With(daemon.ConfigHeader, daemon.ConfigID("/another.yaml"))
+	if reply, err := client.Send(t.Context(), standin.Prompt("cloud", "Hello.")); err != nil || reply.Status != http.StatusMisdirectedRequest {
+		t.Errorf("a request for another config got %v, %v", reply, err)
+	}
+}
+
+func TestRunWaitsForItsDaemonToFollowAnEdit(t *testing.T) {
+	fakeClients(t, waitingClient)
+	path, shared := serving(t, "models: [{name: before, provider: local, api_base: 'localhost:1'}]")
+	if err := os.WriteFile(path, []byte("port: "+strings.TrimPrefix(shared, "http://127.0.0.1:")+"\n"+runSeats), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if url, end := startRun(t, path); !daemonAnswers(t, url) || end() != nil {
+		t.Errorf("%s has the old seats", url)
+	}
+}
+
+func TestRunTakesAnIssuedKeyHereAndOnASharedServer(t *testing.T) {
+	fakeClients(t, `echo "$ANTHROPIC_BASE_URL $CLAUDE_CODE_MAX_CONTEXT_TOKENS $ANTHROPIC_CUSTOM_HEADERS"`)
+	path, run := onConfig(t, "port: 0\n"+runSeats)
+	issued, _ := run("keys", "add", "ann")
+	key := regexp.MustCompile(access.KeyPrefix + `[\w-]{20,}`).FindString(issued)
+	d, err := daemon.Start(daemon.Options{ConfigPath: path})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer d.Shutdown(t.Context()) //nolint:errcheck // nothing was spent
+	for _, where := range []string{"", " --config /no/config --url " + d.URL() + "/v1/"} {
+		for _, c := range []struct{ key, args, want string }{
+			{"", "", `proxyd keys add claude-code, and put it in \$PROXYD_KEY`},
+			{"wrong", "", `401.*proxyd keys add claude-code`},
+			{key, "", `(?s) 9000 .*x-sanctum-key: ` + key},
+			{key, " --agent ann", `x-sanctum-key: ` + key},
+			{key, " --agent bo", `is the key of "ann", not of "bo"`},
+			{key, " --model b", `no seat, pool or alias is named "b": the config has a`},
+		} {
+			t.Setenv(launch.KeyVariable, c.key)
+			said, _ := run(strings.Fields("run claude" + where + c.args)...)
+			wantLines(t, said, c.want)
+		}
+	}
 }

@@ -2,55 +2,34 @@ package launch
 
 import (
 	"cmp"
-	"encoding/json"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
 
-func claudeCode(c *command, t *Target) {
-	// The env of its settings files outranks the environment, and --settings outranks those files.
-	route := map[string]string{
-		"ANTHROPIC_BASE_URL": t.URL.String(), "CLAUDE_CODE_USE_BEDROCK": "", "CLAUDE_CODE_USE_VERTEX": "", "CLAUDE_CODE_USE_FOUNDRY": "",
-	}
-	if t.Model != "" {
-		for _, role := range []string{
-			"ANTHROPIC", "ANTHROPIC_DEFAULT_FABLE", "ANTHROPIC_DEFAULT_OPUS", "ANTHROPIC_DEFAULT_SONNET", "ANTHROPIC_DEFAULT_HAIKU", "CLAUDE_CODE_SUBAGENT",
-		} {
-			route[role+"_MODEL"] = t.Model
-		}
-	}
-	c.args = []string{"--settings", encode(map[string]map[string]string{"env": route})}
-	for name, value := range route { // for when a --settings of the user's replaces that one
-		c.env = append(c.env, name+"="+value)
-	}
-	c.set("ANTHROPIC_CUSTOM_HEADERS", join("\n", c.getenv("ANTHROPIC_CUSTOM_HEADERS"), strings.Join(t.headers(), "\n")))
-	if !t.UsesLogin && c.getenv("ANTHROPIC_API_KEY") == "" {
-		c.set("ANTHROPIC_AUTH_TOKEN", placeholder)
-	}
-	if !t.OnlyAnthropic { // only Anthropic gives the verdicts that auto mode asks a server for
-		c.set("CLAUDE_CODE_AUTO_MODE_SERVER", cmp.Or(c.getenv("CLAUDE_CODE_AUTO_MODE_SERVER"), "0"))
-	}
-	if t.Window > 0 {
-		c.set("CLAUDE_CODE_MAX_CONTEXT_TOKENS", cmp.Or(c.getenv("CLAUDE_CODE_MAX_CONTEXT_TOKENS"), strconv.FormatInt(t.Window, 10)))
-	}
-	c.set("NODE_EXTRA_CA_CERTS", t.CAFile)
-	c.set("CLAUDE_CODE_CLIENT_CERT", t.CertFile)
-	c.set("CLAUDE_CODE_CLIENT_KEY", t.KeyFile)
-}
-
-func codex(c *command, t *Target) {
+func codex(c *command, t *Target) error {
 	const provider = "model_providers.proxyd."
 	text := func(key, value string) { c.args = append(c.args, "-c", key+"="+encode(value)) }
 	text("model_provider", "proxyd")
 	text(provider+"name", "proxyd")
 	text(provider+"base_url", t.URL.String()+"/v1")
 	text(provider+"wire_api", "responses")
-	text(provider+"http_headers.x-sanctum-agent", t.Agent)
-	if t.Key != "" {
-		text(provider+"env_http_headers.x-sanctum-key", KeyVariable)
+	for name, value := range c.sent {
+		if name == keyHeader {
+			text(provider+"env_http_headers."+name, KeyVariable)
+		} else {
+			text(provider+"http_headers."+name, value)
+		}
 	}
-	if t.UsesLogin && c.getenv("OPENAI_API_KEY") != "" {
+	_, noLogin := os.Stat(filepath.Join(c.home("CODEX_HOME", ".codex"), "auth.json"))
+	switch {
+	case t.UsesLogin && !t.UsesChatGPT && c.getenv("OPENAI_API_KEY") != "":
 		text(provider+"env_key", "OPENAI_API_KEY")
+	case t.UsesChatGPT, t.UsesLogin && noLogin == nil: // it sends what `codex login` stored, or asks the user to sign in
+		c.args = append(c.args, "-c", provider+"requires_openai_auth=true")
 	}
 	if t.Model != "" {
 		text("model", t.Model)
@@ -59,20 +38,22 @@ func codex(c *command, t *Target) {
 		c.args = append(c.args, "-c", "model_context_window="+strconv.FormatInt(t.Window, 10))
 	}
 	c.set("CODEX_CA_CERTIFICATE", t.CAFile)
+	return nil
 }
 
-func geminiCLI(c *command, t *Target) {
+func geminiCLI(c *command, t *Target) error {
 	c.set("GOOGLE_GEMINI_BASE_URL", t.URL.String())
 	c.set("GEMINI_CLI_AUTH_OVERRIDE", "gemini-api-key") // under a Google login it ignores the base URL
-	c.set("GEMINI_CLI_CUSTOM_HEADERS", join(",", c.getenv("GEMINI_CLI_CUSTOM_HEADERS"), strings.Join(t.headers(), ",")))
+	c.set("GEMINI_CLI_CUSTOM_HEADERS", c.headersAfter(strings.Split(c.getenv("GEMINI_CLI_CUSTOM_HEADERS"), ","), ","))
 	if !t.UsesLogin {
 		c.set("GEMINI_API_KEY", placeholder)
 	}
 	c.set("GEMINI_MODEL", t.Model)
 	c.set("NODE_EXTRA_CA_CERTS", t.CAFile)
+	return nil
 }
 
-func opencode(c *command, t *Target) {
+func opencode(c *command, t *Target) error {
 	type provider struct {
 		NPM     string `json:"npm"`
 		Options struct {
@@ -85,11 +66,7 @@ func opencode(c *command, t *Target) {
 	for _, name := range t.Models {
 		p.Models[name] = struct{}{}
 	}
-	p.Options.BaseURL, p.Options.Headers = t.URL.String()+"/v1", map[string]string{}
-	for _, line := range t.headers() {
-		name, value, _ := strings.Cut(line, ": ")
-		p.Options.Headers[name] = value
-	}
+	p.Options.BaseURL, p.Options.Headers = t.URL.String()+"/v1", maps.Collect(c.sent)
 	c.set("OPENCODE_CONFIG_CONTENT", encode(struct {
 		Provider map[string]provider `json:"provider"`
 		Enabled  []string            `json:"enabled_providers"`
@@ -97,10 +74,46 @@ func opencode(c *command, t *Target) {
 		Small    string              `json:"small_model"`
 	}{map[string]provider{"proxyd": p}, []string{"proxyd"}, "proxyd/" + t.Model, "proxyd/" + t.Model}))
 	c.set("NODE_EXTRA_CA_CERTS", t.CAFile)
+	return nil
 }
 
-// encode writes JSON, whose strings are also TOML's.
-func encode(value any) string {
-	text, _ := json.Marshal(value) // the values here are made of strings, which always marshal
-	return string(text)
+// pi learns of a provider only from its own files, or from an extension.
+func pi(c *command, t *Target) error {
+	const usualWindow, usualOutput = 128_000, 16_384 // pi's own defaults, which an extension has to state
+	type model struct {
+		ID     string          `json:"id"`
+		Name   string          `json:"name"`
+		Input  []string        `json:"input"`
+		Cost   map[string]int  `json:"cost"`
+		Window int64           `json:"contextWindow"`
+		Output int64           `json:"maxTokens"`
+		Compat map[string]bool `json:"compat"`
+	}
+	provider := struct {
+		BaseURL string            `json:"baseUrl"`
+		API     string            `json:"api"`
+		Key     string            `json:"apiKey"`
+		Headers map[string]string `json:"headers"`
+		Models  []model           `json:"models"`
+	}{BaseURL: t.URL.String() + "/v1", API: "openai-completions", Key: placeholder, Headers: map[string]string{"x-sanctum-tool-owner": "client"}}
+	for name, value := range c.sent { // by way of variables, since pi would run a value that starts with ! as a command
+		variable := "PROXYD_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+		provider.Headers[name] = variable
+		c.set(variable, value)
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(append([]string{t.Model}, t.Models...)))) {
+		m := model{
+			ID: name, Name: name, Input: []string{"text", "image"}, Window: usualWindow, Output: usualOutput,
+			Cost:   map[string]int{"input": 0, "output": 0, "cacheRead": 0, "cacheWrite": 0},
+			Compat: map[string]bool{"sendSessionAffinityHeaders": true},
+		}
+		if name == t.Model {
+			m.Window = cmp.Or(t.Window, m.Window)
+		}
+		provider.Models = append(provider.Models, m)
+	}
+	path, err := c.file("proxyd.js", `export default (pi) => pi.registerProvider("proxyd", `+encode(provider)+");\n")
+	c.args = []string{"--extension", path, "--provider", "proxyd", "--model", t.Model}
+	c.set("NODE_EXTRA_CA_CERTS", t.CAFile)
+	return err
 }
