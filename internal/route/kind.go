@@ -49,22 +49,24 @@ func KindOf(r *llm.Request, h http.Header, alwaysHasTools bool) Kind {
 // statedKind is what the headers of Claude Code or Codex say, or "".
 func statedKind(h http.Header) Kind {
 	turn := codexTurn(h)
-	for _, stated := range [...]string{h.Get("X-Claude-Code-Request-Class"), h.Get("X-Openai-Subagent"), turn.Get("request_kind").Text()} {
+	for _, stated := range [...]string{
+		h.Get("X-Claude-Code-Request-Class"), h.Get("X-Openai-Subagent"), turn.Get("request_kind").Text(), turn.Get("thread_source").Text(),
+	} {
 		switch stated {
 		case "main":
 			return Main
 		case "compaction", "compact":
 			return Compaction
-		case "guardian":
+		case "guardian", "guardian_review":
 			return Safety
-		case "auxiliary", "prewarm", "memory", "memory_consolidation":
+		case "auxiliary", "prewarm", "memory", "memory_consolidation", "thread_title":
 			return Background
 		case "subagent", "workflow":
 			return Subagent
 		}
 	}
 	switch kind := turn.Get("request_kind"); {
-	case h.Get("X-Claude-Code-Agent-Id") != "", h.Get("X-Openai-Subagent") != "", turn.Get("thread_source").Is("subagent"):
+	case h.Get("X-Claude-Code-Agent-Id") != "", h.Get("X-Openai-Subagent") != "":
 		return Subagent
 	case kind.IsSet() && !kind.Is("turn"):
 		return Background

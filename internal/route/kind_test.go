@@ -47,6 +47,8 @@ func TestKindOf(t *testing.T) {
 		"a title":                 {&llm.Request{Stream: true}, nil, Background},
 		"a check":                 {policy, nil, Safety},
 		"a check, with its class": {policy, class("auxiliary"), Safety},
+		"Codex's title":           {&llm.Request{Stream: true}, codex(`{"request_kind":"turn","thread_source":"thread_title"}`), Background},
+		"Codex's check, by turn":  {turn(), codex(`{"request_kind":"turn","thread_source":"guardian_review"}`), Safety},
 		"Codex's check":           {turn(), http.Header{"X-Openai-Subagent": {"guardian"}}, Safety},
 	} {
 		if got := KindOf(c.request, c.header, true); got != c.want {
