@@ -12,7 +12,7 @@ import (
 func TestEveryConfigInTheDocsPassesCheck(t *testing.T) {
 	fence := regexp.MustCompile("(?ms)^ *```ya?ml\r?\n(.*?)^ *```")
 	blocks := 0
-	for path, text := range projectFiles(t, "*.md", "docs/*.md", "examples/*.md", "examples/*/*.md") {
+	for path, text := range projectFiles(t, "*.md", "docs/*.md", "docs/guides/*.md", "examples/*.md", "examples/*/*.md") {
 		for _, at := range fence.FindAllStringSubmatchIndex(text, -1) {
 			if strings.HasPrefix(text[at[2]:], "- ") { // rows of the catalogue
 				continue
@@ -34,16 +34,15 @@ func TestEveryExamplePassesCheck(t *testing.T) {
 
 func projectFiles(t *testing.T, patterns ...string) map[string]string {
 	t.Helper()
-	const root = "../../"
 	files := map[string]string{}
 	for _, pattern := range patterns {
-		paths, _ := filepath.Glob(root + pattern) // the patterns are well formed
+		paths, _ := filepath.Glob(projectRoot + pattern) // the patterns are well formed
 		for _, path := range paths {
 			text, err := os.ReadFile(path)
 			if err != nil {
 				t.Fatal(err)
 			}
-			files[path[len(root):]] = string(text)
+			files[filepath.ToSlash(path[len(projectRoot):])] = strings.ReplaceAll(string(text), "\r\n", "\n")
 		}
 	}
 	if len(files) == 0 {
