@@ -11,6 +11,8 @@ func (d *Doc) key(i int) Str {
 	return d.src[n.start+1 : n.end-1 : n.end-1]
 }
 
+func (d *Doc) keyLength(i int) int { return int(d.tape[i].end-d.tape[i].start) - len(`""`) }
+
 func (d *Doc) nextKey(i int) int { return int(d.tape[i+1].next) }
 
 // keysAreUnique checks the object that ends the tape, whose first key is at first.
@@ -23,7 +25,7 @@ func (d *Doc) keysAreUnique(first int) bool {
 			return d.decodedKeysAreUnique(first)
 		}
 		for earlier := first; earlier < i; earlier = d.nextKey(earlier) {
-			if bytes.Equal(d.key(earlier), key) {
+			if d.keyLength(earlier) == len(key) && bytes.Equal(d.key(earlier), key) {
 				return d.repeated(first, i)
 			}
 		}
@@ -78,6 +80,9 @@ func (v Value) Get(key string) Value {
 	}
 	d, found := v.doc, Value{}
 	for i, end := int(v.at)+1, int(v.node().next); i < end; i = d.nextKey(i) {
+		if d.keyLength(i) != len(key) && !d.exotic {
+			continue
+		}
 		have := d.key(i)
 		switch {
 		case string(have) == key:
@@ -99,9 +104,14 @@ func (v Value) Get(key string) Value {
 
 // Lookup is Get for objects of the caller's own design, where letter case means what the caller likes.
 func (v Value) Lookup(key string) Value {
-	for have, value := range v.Members() {
-		if have.Is(key) {
-			return value
+	if v.Kind() != Object {
+		return Value{}
+	}
+	d := v.doc
+	mayBeEscaped := d.exotic || !d.strict // only a strict parse looks
+	for i, end := int(v.at)+1, int(v.node().next); i < end; i = d.nextKey(i) {
+		if n := d.keyLength(i); (n == len(key) || n > len(key) && mayBeEscaped) && d.key(i).Is(key) {
+			return Value{d, int32(i + 1)}
 		}
 	}
 	return Value{}
