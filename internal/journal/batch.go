@@ -36,15 +36,24 @@ func encode(records []*route.Record) ([]byte, error) {
 			list, b.ToolLists = len(b.ToolLists), append(b.ToolLists, rec.Tools)
 		}
 		b.Records[i] = stored{fields(*rec), list}
-		b.Records[i].Rungs = slices.Clone(rec.Rungs)
-		for n, rung := range rec.Rungs {
-			b.Records[i].Rungs[n].Said = ""                         // it may quote a prompt
-			if year := rung.Until.Year(); year < 0 || year > 9999 { // JSON has no form for it, and one seat's absurd reset time must not lose the batch
-				b.Records[i].Rungs[n].Until = time.Time{}
-			}
-		}
+		b.Records[i].Rungs = storable(rec.Rungs)
 	}
 	return json.Marshal(b)
+}
+
+// storable returns the rungs, or a copy without what cannot be stored.
+func storable(rungs []route.Rung) []route.Rung {
+	if !slices.ContainsFunc(rungs, func(r route.Rung) bool { return r.Said != "" || !r.Until.IsZero() }) {
+		return rungs
+	}
+	rungs = slices.Clone(rungs)
+	for n := range rungs {
+		rungs[n].Said = ""                                          // it may quote a prompt
+		if year := rungs[n].Until.Year(); year < 0 || year > 9999 { // JSON has no form for it, and one seat's absurd reset time must not lose the batch
+			rungs[n].Until = time.Time{}
+		}
+	}
+	return rungs
 }
 
 func decode(body []byte) ([]*route.Record, error) {
