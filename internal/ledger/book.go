@@ -180,7 +180,7 @@ func (b *book) chargeLocked(l Line, model string, t Tally, now time.Time) {
 		l.Agent, l.Seat, model = Other, Other, ""
 	}
 	if model != "" && l.Cap.IsAgent() {
-		b.pending.Lines.Add(b.names.admit(Line{Cap: byModel.ID(model), Agent: l.Agent, Seat: l.Seat}, now), t)
+		b.pending.Lines.Add(Line{l.Day, b.names.model(model), l.Agent, l.Seat}, t)
 	}
 	b.pending.Lines.Add(l, t)
 	if b.spent != nil && t.Cost > 0 {

@@ -12,7 +12,8 @@ import (
 
 // file is an open ledger.db. Writes only ever add to what is there, so several daemons can share one.
 type file struct {
-	*store.File
+	disk *store.File
+	*store.Session
 	agents, others tableSet // a reader has neither
 	agentsOnly     bool     // a reader found no CapTables
 }
@@ -25,22 +26,36 @@ func openFile(stateDir string) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
+	f, err := useFile(db)
+	if err != nil {
+		return nil, err
+	}
 	prepare := func(query string) *sql.Stmt {
-		stmt, failure := db.Prepare(query)
+		stmt, failure := f.Prepare(query)
 		err = errors.Join(err, failure)
 		return stmt
 	}
-	f := &file{File: db}
 	for prefix, set := range map[string]*tableSet{"": &f.agents, CapTables: &f.others} {
 		set.upsert = prepare(`INSERT INTO ` + prefix + `spend VALUES (?,?,?,?,?,?,?,?,?,?,?) ` + AddOnConflict)
 		set.lease = prepare(`INSERT INTO ` + prefix + `holds VALUES (?,?,?,?,?,?,?,?,?,0)`)
 		set.remove = prepare(`DELETE FROM ` + prefix + `holds WHERE id = ? RETURNING lapsed`)
 	}
 	if err != nil {
-		return nil, errors.Join(err, db.Close())
+		return nil, errors.Join(err, f.Close())
 	}
 	return f, nil
 }
+
+// useFile takes db over, and closes it if it fails.
+func useFile(db *store.File) (*file, error) {
+	session, err := db.Session()
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return &file{disk: db, Session: session}, nil
+}
+
+func (f *file) Close() error { return errors.Join(f.Session.Close(), f.disk.Close()) }
 
 func (f *file) tablesOf(l Line) tableSet {
 	if l.Cap.IsAgent() {
@@ -60,31 +75,31 @@ func (f *file) both(table string) string {
 // write stores b, and reports whether that took back the charge of a lapsed hold.
 func (f *file) write(b *Batch) (refunded bool, err error) {
 	refunds := Lines{}
-	err = f.Transact(func(tx *sql.Tx) error {
+	err = f.Transact(func() error {
 		// A hold in both lists was leased and then closed, so leases go first.
 		for _, h := range b.Leased {
-			if err := f.drop(tx, h, refunds); err != nil {
+			if err := f.drop(h, refunds); err != nil {
 				return err
 			}
-			if _, err := tx.Stmt(f.tablesOf(h.Line).lease).Exec(h.ID, h.Line.Day, h.Line.Cap, h.Line.Agent, h.Line.Seat,
+			if _, err := f.tablesOf(h.Line).lease.Exec(h.ID, h.Line.Day, h.Line.Cap, h.Line.Agent, h.Line.Seat,
 				int64(h.Worst), int64(h.Input), h.InputTokens, b.Until.UnixMilli()); err != nil {
 				return err
 			}
 		}
 		for _, h := range b.Closed {
-			if err := f.drop(tx, h, refunds); err != nil {
+			if err := f.drop(h, refunds); err != nil {
 				return err
 			}
 		}
-		return f.addLines(tx, b.Lines, refunds)
+		return f.addLines(b.Lines, refunds)
 	})
 	return len(refunds) > 0, err
 }
 
 // drop deletes a hold, if it is there, and adds to refunds if it had lapsed.
-func (f *file) drop(tx *sql.Tx, h StoredHold, refunds Lines) error {
+func (f *file) drop(h StoredHold, refunds Lines) error {
 	var lapsed bool
-	err := tx.Stmt(f.tablesOf(h.Line).remove).QueryRow(h.ID).Scan(&lapsed)
+	err := f.tablesOf(h.Line).remove.QueryRow(h.ID).Scan(&lapsed)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil
 	}
@@ -94,10 +109,10 @@ func (f *file) drop(tx *sql.Tx, h StoredHold, refunds Lines) error {
 	return err
 }
 
-func (f *file) addLines(tx *sql.Tx, sets ...Lines) error {
+func (f *file) addLines(sets ...Lines) error {
 	for _, set := range sets {
 		for l, t := range set {
-			if _, err := tx.Stmt(f.tablesOf(l).upsert).Exec(LineValues(l, t)...); err != nil {
+			if _, err := f.tablesOf(l).upsert.Exec(LineValues(l, t)...); err != nil {
 				return err
 			}
 		}
@@ -107,10 +122,10 @@ func (f *file) addLines(tx *sql.Tx, sets ...Lines) error {
 
 // expire charges the holds whose lease has run out, but for owner's, and returns how many there were.
 func (f *file) expire(owner string, now time.Time) (n int, err error) {
-	err = f.Transact(func(tx *sql.Tx) error {
+	err = f.Transact(func() error {
 		charges := Lines{}
 		for _, table := range []string{"holds", CapTables + "holds"} {
-			holds, err := scanHolds(tx.Query(`UPDATE `+table+` SET lapsed = 1
+			holds, err := scanHolds(f.QueryContext(context.Background(), `UPDATE `+table+` SET lapsed = 1
 				WHERE NOT lapsed AND until <= ? AND id NOT GLOB ? RETURNING `+holdColumns, now.UnixMilli(), owner+"*"))
 			if err != nil {
 				return err
@@ -119,18 +134,18 @@ func (f *file) expire(owner string, now time.Time) (n int, err error) {
 			for _, h := range holds {
 				charges.Add(h.Line, h.charge())
 			}
-			if _, err := tx.Exec(`DELETE FROM `+table+` WHERE lapsed AND until < ?`, now.Add(-Remembered).UnixMilli()); err != nil { //nolint:gosec // a constant
+			if _, err := f.ExecContext(context.Background(), `DELETE FROM `+table+` WHERE lapsed AND until < ?`, now.Add(-Remembered).UnixMilli()); err != nil { //nolint:gosec // a constant
 				return err
 			}
 		}
-		return f.addLines(tx, charges)
+		return f.addLines(charges)
 	})
 	return n, err
 }
 
 // revision changes whenever another process commits.
 func (f *file) revision() (n int64, err error) {
-	err = f.QueryRow(`PRAGMA data_version`).Scan(&n)
+	err = f.QueryRowContext(context.Background(), `PRAGMA data_version`).Scan(&n)
 	return n, err
 }
 
@@ -141,11 +156,11 @@ func (f *file) Lines(ctx context.Context, from, to string) (Lines, error) {
 // inherit fills a new file with the spend of one that was lost, and reports whether it was new.
 // Another process may have done so first.
 func (f *file) inherit(lines Lines) (wasNew bool, err error) {
-	err = f.Transact(func(tx *sql.Tx) error {
-		if err := tx.QueryRow(`SELECT NOT EXISTS (SELECT 1 FROM spend)`).Scan(&wasNew); err != nil || !wasNew {
+	err = f.Transact(func() error {
+		if err := f.QueryRowContext(context.Background(), `SELECT NOT EXISTS (SELECT 1 FROM spend)`).Scan(&wasNew); err != nil || !wasNew {
 			return err
 		}
-		return f.addLines(tx, lines)
+		return f.addLines(lines)
 	})
 	return wasNew, err
 }
@@ -171,7 +186,7 @@ func (f *file) Reserved(ctx context.Context) (map[Payer]llm.Micros, error) {
 
 // othersHolds is the open holds of every process but owner.
 func (f *file) othersHolds(owner string) ([]StoredHold, error) {
-	return scanHolds(f.Query(`SELECT `+holdColumns+` FROM `+f.both("holds")+` WHERE NOT lapsed AND id NOT GLOB ?`, owner+"*"))
+	return scanHolds(f.QueryContext(context.Background(), `SELECT `+holdColumns+` FROM `+f.both("holds")+` WHERE NOT lapsed AND id NOT GLOB ?`, owner+"*"))
 }
 
 func (f *file) Overdue(ctx context.Context, now time.Time) ([]StoredHold, error) {

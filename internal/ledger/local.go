@@ -41,7 +41,7 @@ func (s *localStore) write(b *Batch) error {
 	}
 	refunded, err := s.file.write(b)
 	if err != nil {
-		return s.ledger.health.Note(fmt.Errorf("write %s: %w", s.file.Path, err))
+		return s.ledger.health.Note(fmt.Errorf("write %s: %w", s.file.disk.Path, err))
 	}
 	if refunded {
 		s.loaded = fileState{}
@@ -56,7 +56,7 @@ func (s *localStore) tend() error {
 	now := l.now()
 
 	// A connection remembers that its file was read-only, so every retry starts afresh.
-	reopen := s.file == nil || l.health.Err() != nil || s.file.Moved()
+	reopen := s.file == nil || l.health.Err() != nil || s.file.disk.Moved()
 	if reopen {
 		if err := s.reopen(now); err != nil {
 			return l.health.Note(err)
@@ -67,13 +67,13 @@ func (s *localStore) tend() error {
 		return err
 	}
 	if err := s.refresh(now); err != nil {
-		return l.health.Note(fmt.Errorf("%s: %w", s.file.Path, err))
+		return l.health.Note(fmt.Errorf("%s: %w", s.file.disk.Path, err))
 	}
 	return l.health.Note(nil)
 }
 
 func (s *localStore) reopen(now time.Time) (err error) {
-	if s.file != nil && s.file.Moved() { // it can still be read while it is open
+	if s.file != nil && s.file.disk.Moved() { // it can still be read while it is open
 		s.rescued, _ = s.file.Lines(context.Background(), "0", "9") // as much as can be
 	}
 	_ = s.close() // whatever it committed is safe
@@ -96,14 +96,14 @@ func (s *localStore) restore(now time.Time) error {
 	}
 	restored, err := s.file.inherit(s.rescued)
 	if err != nil {
-		return errors.Join(fmt.Errorf("write %s: %w", s.file.Path, err), s.close())
+		return errors.Join(fmt.Errorf("write %s: %w", s.file.disk.Path, err), s.close())
 	}
 	s.rescued = nil
 	what := "was replaced while in use, and spend is now what the new file says"
 	if restored {
 		what = "was deleted while in use, and has been made again with its spend"
 	}
-	s.ledger.loss.Note(s.ledger.log, fmt.Errorf("%s %s", s.file.Path, what), now)
+	s.ledger.loss.Note(s.ledger.log, fmt.Errorf("%s %s", s.file.disk.Path, what), now)
 	return nil
 }
 

@@ -20,14 +20,15 @@ const (
 
 // dayNames is the current day and the names filed under it. Callers choose them, so it bounds their number.
 type dayNames struct {
-	day                   string
-	number                int64 // of days since 1970
-	agents, seats, models map[string]bool
+	day           string
+	number        int64 // of days since 1970
+	agents, seats map[string]bool
+	models        map[string]CapID
 }
 
 func (n *dayNames) today(now time.Time) string {
 	if number := now.Unix() / (24 * 60 * 60); number != n.number || n.day == "" {
-		*n = dayNames{day: DayOf(now), number: number, agents: map[string]bool{}, seats: map[string]bool{}, models: map[string]bool{}}
+		*n = dayNames{day: DayOf(now), number: number, agents: map[string]bool{}, seats: map[string]bool{}, models: map[string]CapID{}}
 	}
 	return n.day
 }
@@ -35,8 +36,8 @@ func (n *dayNames) today(now time.Time) string {
 // admit returns l as it is filed today. An agent with a config entry of its own always keeps its name.
 func (n *dayNames) admit(l Line, now time.Time) Line {
 	l.Day = n.today(now)
-	if model, ok := l.Cap.Model(); ok && nameOrOther(n.models, model, maxModels) == Other {
-		l.Cap = byModel.ID(Other)
+	if model, ok := l.Cap.Model(); ok {
+		l.Cap = n.model(model)
 	}
 	if !l.Cap.IsAgent() {
 		return l
@@ -46,6 +47,20 @@ func (n *dayNames) admit(l Line, now time.Time) Line {
 	}
 	l.Seat = nameOrOther(n.seats, l.Seat, maxSeats)
 	return l
+}
+
+// model returns what a model's spend is filed under on the day of the last admit.
+func (n *dayNames) model(name string) CapID {
+	if id, known := n.models[name]; known {
+		return id
+	}
+	id := byModel.ID(name)
+	name, _ = id.Model()
+	if _, known := n.models[name]; !known && len(n.models) >= maxModels {
+		return byModel.ID(Other)
+	}
+	n.models[name] = id
+	return id
 }
 
 func nameOrOther(names map[string]bool, name string, limit int) string {

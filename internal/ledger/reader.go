@@ -43,11 +43,14 @@ func OpenReader(o Options) (*Reader, error) {
 	case err != nil:
 		return nil, err
 	}
-	f := &file{File: &store.File{DB: db}}
-	if err := db.QueryRow(`SELECT count(*) = 0 FROM sqlite_schema WHERE name = ?`, CapTables+"holds").Scan(&f.agentsOnly); err != nil {
-		return nil, errors.Join(err, db.Close())
+	f, err := useFile(&store.File{DB: db})
+	if err != nil {
+		return nil, err
 	}
-	return NewReader(f, o.Now, db.Close), nil
+	if err := f.QueryRowContext(context.Background(), `SELECT count(*) = 0 FROM sqlite_schema WHERE name = ?`, CapTables+"holds").Scan(&f.agentsOnly); err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return NewReader(f, o.Now, f.Close), nil
 }
 
 // Close lets go of the store.
