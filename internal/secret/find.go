@@ -2,6 +2,7 @@ package secret
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"slices"
 	"sync"
@@ -16,19 +17,28 @@ const mostSecrets, mostSearched = 10_000, 1 << 30
 // ErrTooMany is returned for a request that cannot be searched within the bounds.
 var ErrTooMany = errors.New("too many secrets to hide")
 
-// index picks the shapes that could start at a pair of bytes, so that one quick pass finds them all.
+// index picks the shapes that could start at three bytes, so that one quick pass finds them all.
 type index struct {
-	pairs  [1 << 16]uint8 // 1 + a place in groups
+	slots  [1 << slotBits]uint8 // 1 + a place in groups
 	groups [][]shape
+}
+
+const slotBits = 15
+
+// slotOf hashes the three lowest bytes of a word.
+func slotOf(word uint64) uint32 { return uint32(word) * 0x3779b100 >> (32 - slotBits) } //nolint:gosec // the other bytes are meant to be lost
+
+func slotAt(text []byte) uint32 {
+	return slotOf(uint64(text[0]) | uint64(text[1])<<8 | uint64(text[2])<<16)
 }
 
 var shapeIndex = sync.OnceValue(func() *index {
 	x := new(index)
 	for _, s := range shapes() {
-		group := &x.pairs[uint16(s.start[0])|uint16(s.start[1])<<8]
+		group := &x.slots[slotAt([]byte(s.start))]
 		if *group == 0 {
 			x.groups = append(x.groups, nil)
-			*group = uint8(len(x.groups))
+			*group = uint8(len(x.groups)) //nolint:gosec // there are far fewer than 256 shapes
 		}
 		x.groups[*group-1] = append(x.groups[*group-1], s)
 	}
@@ -37,14 +47,14 @@ var shapeIndex = sync.OnceValue(func() *index {
 
 // next returns the first place from at where some shape could start, or the text's length.
 func (x *index) next(text []byte, at int) int {
-	for rest := text[at:]; len(rest) > 4; rest, at = rest[4:], at+4 {
-		if x.pairs[uint16(rest[0])|uint16(rest[1])<<8]|x.pairs[uint16(rest[1])|uint16(rest[2])<<8]|
-			x.pairs[uint16(rest[2])|uint16(rest[3])<<8]|x.pairs[uint16(rest[3])|uint16(rest[4])<<8] != 0 {
+	for slots := &x.slots; at+8 <= len(text); at += 6 {
+		w := binary.LittleEndian.Uint64(text[at:])
+		if slots[slotOf(w)]|slots[slotOf(w>>8)]|slots[slotOf(w>>16)]|slots[slotOf(w>>24)]|slots[slotOf(w>>32)]|slots[slotOf(w>>40)] != 0 {
 			break
 		}
 	}
-	for ; at+1 < len(text); at++ {
-		if x.pairs[uint16(text[at])|uint16(text[at+1])<<8] != 0 {
+	for ; at+2 < len(text); at++ {
+		if x.slots[slotAt(text[at:])] != 0 {
 			return at
 		}
 	}
@@ -52,12 +62,21 @@ func (x *index) next(text []byte, at int) int {
 }
 
 // find lists the secrets in raw JSON, in order and without overlap.
-func find(text []byte) ([]span, error) {
+func find(raw []byte) ([]span, error) {
+	text := respelt(raw)
+	found, err := findShapes(text)
+	if len(found) > 0 && len(text) < len(raw) {
+		placeInRaw(found, raw)
+	}
+	return found, err
+}
+
+func findShapes(text []byte) ([]span, error) {
 	x := shapeIndex()
 	var found []span
 	labelled, misses := map[string]bool{}, 0
 	for at := x.next(text, 0); at < len(text); at = x.next(text, at+1) {
-		for _, s := range x.groups[x.pairs[uint16(text[at])|uint16(text[at+1])<<8]-1] {
+		for _, s := range x.groups[x.slots[slotAt(text[at:])]-1] {
 			if !bytes.HasPrefix(text[at:], []byte(s.start)) || isEscaped(text, at) || s.alone && !startsWord(text, at) {
 				continue
 			}
@@ -100,6 +119,8 @@ func withCopies(text []byte, found []span, labelled map[string]bool) ([]span, er
 	for _, s := range found {
 		if len(apart) == 0 || s.from >= apart[len(apart)-1].to {
 			apart = append(apart, s)
+		} else if last := &apart[len(apart)-1]; s.to > last.to {
+			last.to = s.to
 		}
 	}
 	return apart, nil

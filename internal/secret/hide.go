@@ -53,8 +53,12 @@ func (h *Hider) Hide(body []byte, r *llm.Request) ([][]byte, error) {
 	}
 	places := placesIn(body, r)
 	var edits []edit
+	var encrypted spans
+	if len(found) > 0 {
+		encrypted = encryptedIn(body)
+	}
 	for _, s := range found {
-		if places.spared.holds(s.from) {
+		if places.spared.holds(s.from) || encrypted.holds(s.from) {
 			continue
 		}
 		secret := rawjson.Str(body[s.from:s.to]).Bytes()

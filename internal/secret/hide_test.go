@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"strings"
 	"testing"
 
 	"proxyd/internal/dialect/chat"
 	"proxyd/internal/dialect/messages"
+	"proxyd/internal/dialect/responses"
 	"proxyd/internal/llm"
 	"proxyd/internal/rawjson"
 	"proxyd/internal/standin"
@@ -59,6 +61,9 @@ func TestEachShapeIsFoundExactly(t *testing.T) {
 		"aws_secret_access_key = %s\n":            filler + "/+abcdefgh",
 		`{"SecretAccessKey": "%s"}`:               filler + "/+abcdefgh",
 		"export NOVEL_VENDOR_KEY='%s'":            filler,
+		"aws_secret_access_key\t=\t%s":            filler,
+		`{"apiKey": "%s"}`:                        filler,
+		`{"client_secret": "%s"}`:                 filler + `\/\u002Bab`,
 		"Authorization: Bearer %s.":               filler,
 		"postgres://app:%s@db/app":                "hunter2x",
 		"(%s)":                                    "ey" + "JhbGciOiJub25lIn0.ey" + "JzdWIiOiIxIn0." + filler,
@@ -78,11 +83,35 @@ func TestEachShapeIsFoundExactly(t *testing.T) {
 	}
 }
 
+func TestASecretIsFoundHoweverItsEncoderEscapesIt(t *testing.T) {
+	const key, password = "ab/cd+" + filler + "/=", "hunter2&more"
+	text := "a/b AWS_SECRET_ACCESS_KEY=\"" + key + "\" 'x' postgres://app:" + password + "@db/app " + pem + " " + github + "/"
+	plain, want := hide(t, chat.Dialect{}, "ann", prompt(text))
+	if len(want) != 4 {
+		t.Fatalf("found %q", want)
+	}
+	for usual, escaped := range map[string]string{"/": `\/`, "+": `\u002B`, "=": `\u003d`, `\"`: `\u0022`, "&": `\u0026`, "Q": `\u0051`} {
+		got, hidden := hide(t, chat.Dialect{}, "ann", strings.ReplaceAll(prompt(text), usual, escaped))
+		if !maps.Equal(hidden, want) || strings.ReplaceAll(got, escaped, usual) != plain {
+			t.Errorf("with %s, took %q and left %s", escaped, hidden, got)
+		}
+	}
+}
+
+func TestWhatAVendorEncryptedIsLeftAlone(t *testing.T) {
+	const blob = "gAAAA_h" + "f_" + filler + filler
+	got, hidden := hide(t, responses.Dialect{}, "ann",
+		`{"model":"m","input":[{"type":"compaction","encrypted_content": "`+blob+`"},{"role":"user","content":"`+github+`"}]}`)
+	if len(hidden) != 1 || !strings.Contains(got, blob) {
+		t.Errorf("took %q", hidden)
+	}
+}
+
 func TestOrdinaryCodeHasNoSecrets(t *testing.T) {
 	for _, text := range []string{
 		"task-0123456789012345678901234567890123456789", "ghp_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx", "API_KEY = os.environ['API_KEY']", "MAX_TOKENS = 10000000000000000",
 		"postgres://app:${PASSWORD}@db https://example.com:8080/a@b", "-----BEGIN CERTIFICATE-----\n" + filler + filler, "a Bearer token", "ASIAN_MARKETS_OPEN_2024",
-		"MY_KEY=\n" + filler, "grep -- '-----BEGIN RSA " + "PRIVATE KEY-----' *.pem",
+		"MY_KEY=\n" + filler, "api_key = base64.b64decode(text)", "grep -- '-----BEGIN RSA " + "PRIVATE KEY-----' *.pem",
 	} {
 		if _, hidden := hide(t, chat.Dialect{}, "ann", prompt(text)); hidden != nil {
 			t.Errorf("%q holds %q", text, hidden)
@@ -158,13 +187,34 @@ func FuzzHide(f *testing.F) {
 	})
 }
 
+// BenchmarkFindInAnAgentsTurn is all that hide_secrets adds to a request: the search, the copy, and the parse of the copy.
 func BenchmarkFindInAnAgentsTurn(b *testing.B) {
-	_, body := standin.Messages.Encode(standin.AgentTurn(standin.UsualTools, standin.UsualRounds))
-	body = append(body, " aws_secret_access_key = "+filler+" "+github...)
+	turn := standin.AgentTurn(standin.UsualTools, standin.UsualRounds)
+	turn.Model = "m"
+	_, body := standin.Messages.Encode(turn)
+	body = bytes.Replace(body, []byte(`"text":"`), []byte(`"text":"aws_secret_access_key = `+filler+" "+github+" "), 1)
+	var docs [2]rawjson.Doc
+	var requests [2]llm.Request
+	parse := func(i int, text []byte) {
+		requests[i].Reset()
+		root, err := docs[i].ParseStrict(text)
+		requests[i].Root = root
+		if err = errors.Join(err, messages.Dialect{}.ParseRequest(&requests[i])); err != nil {
+			b.Fatal(err)
+		}
+	}
+	parse(0, body)
+	var hidden []byte
 	b.SetBytes(int64(len(body)))
 	for b.Loop() {
-		if found, _ := find(body); len(found) != 2 {
-			b.Fatal(found)
+		h := Hider{Key: func() []byte { return []byte("key") }}
+		pieces, _ := h.Hide(body, &requests[0])
+		if hidden = hidden[:0]; len(h.Hidden) != 2 {
+			b.Fatal(h.Hidden)
 		}
+		for _, piece := range pieces {
+			hidden = append(hidden, piece...)
+		}
+		parse(1, hidden)
 	}
 }

@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"bytes"
 	"reflect"
 	"slices"
 
@@ -63,5 +64,21 @@ func (p *places) note(parts []llm.Part) {
 func (p *places) add(list *spans, slice []byte) {
 	if from := int(reflect.ValueOf(slice).Pointer() - reflect.ValueOf(p.body).Pointer()); len(slice) > 0 && from >= 0 && from < len(p.body) {
 		*list = append(*list, span{from, from + len(slice)})
+	}
+}
+
+// encryptedIn lists what a vendor has encrypted, such as a compacted history. Enough of it holds a key's shape by chance.
+func encryptedIn(body []byte) (list spans) {
+	const field = `ypted_content"` // bytes.Index is quickest from a rare letter
+	for at := 0; ; {
+		i := bytes.Index(body[at:], []byte(field))
+		if i < 0 {
+			return list
+		}
+		at += i + len(field)
+		if value, isText := bytes.CutPrefix(bytes.TrimLeft(body[at:], ": \t\r\n"), []byte(`"`)); isText {
+			from := len(body) - len(value)
+			list = append(list, span{from, from + max(bytes.IndexByte(value, '"'), 0)})
+		}
 	}
 }

@@ -7,7 +7,7 @@ import (
 
 // A shape is one way to know a secret: by how it starts, or by the label before it.
 type shape struct {
-	start string
+	start string // of three bytes or more
 	// find is given the raw JSON from start onwards, and returns where in it the secret lies, or an empty span.
 	find func(text []byte) (from, to int)
 	// alone is set where start could be the end of an ordinary word, and labelled where it is no part of the secret.
@@ -29,6 +29,7 @@ func shapes() (list []shape) {
 	add("eyJ", shape{find: webToken, alone: true})
 	add("-----BEGIN ", shape{find: privateKey})
 	add("ecret_access_key,ecretAccessKey,_session_token,essionToken,AccountKey,lient_secret,_KEY,_TOKEN,_SECRET,PASSWORD", shape{find: assigned, labelled: true})
+	add("pi_key,piKey,pi-key,pi-Key,ccess_token,ccessToken,efresh_token,efreshToken", shape{find: assigned, labelled: true})
 	add("Bearer ", shape{find: bearer, labelled: true})
 	add("://", shape{find: urlPassword, labelled: true})
 	return list
@@ -106,8 +107,7 @@ func privateKey(text []byte) (int, int) {
 func assigned(text []byte) (int, int) {
 	const least = 16
 	at := runOf(text[:min(len(text), 40)], "_")
-	after := text[at:min(len(text), at+24)]
-	gap := after[:len(after)-len(bytes.TrimLeft(after, `\"' :=`))]
+	gap := gapAtStart(text[at:min(len(text), at+24)])
 	if !bytes.ContainsAny(gap, ":=") && string(gap) != " " || bytes.HasSuffix(gap, []byte(`\`)) { // which starts a line break
 		return 0, 0
 	}
@@ -116,7 +116,19 @@ func assigned(text []byte) (int, int) {
 	if len(value) < least || value[0] == '.' || !bytes.ContainsAny(value, "0123456789") || !bytes.ContainsFunc(value, func(r rune) bool { return r > '9' }) {
 		return 0, 0
 	}
+	if bytes.HasPrefix(text[from+len(value):], []byte("(")) { // a call in code
+		return 0, 0
+	}
 	return from, from + len(value)
+}
+
+// gapAtStart returns the quotes, signs, spaces and tabs that text starts with.
+func gapAtStart(text []byte) []byte {
+	n := 0
+	for n < len(text) && (strings.IndexByte(`\"' :=`, text[n]) >= 0 || n > 0 && string(text[n-1:n+1]) == `\t`) {
+		n++
+	}
+	return text[:n]
 }
 
 func bearer(text []byte) (int, int) {
