@@ -3,7 +3,6 @@ package seat
 import (
 	"context"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
@@ -89,26 +88,6 @@ func (p *Permit) Forwarded() bool { return p.credential.forwarded() }
 // CredentialID tells the attempt's key or login from others, without giving it away. It is empty for none.
 func (p *Permit) CredentialID() string { return p.credential.id }
 
-// Redact takes the seat's keys out of what the seat said, since some servers quote a key that they refuse.
-func (p *Permit) Redact(said string) string {
-	const shortestKey = 6 // anything shorter is a placeholder, and would match ordinary words
-	seat := p.candidate.Seat
-	secrets := append(seat.Secrets(), p.credential.value.Reveal())
-	if aws := p.credential.aws; aws != nil {
-		secrets = append(secrets, aws.SessionToken, aws.AccessKeyID)
-	}
-	for _, source := range seat.Keys {
-		secrets = append(secrets, p.state.keys.of(seat, source).get(seat, p.roster.now()).value.Reveal())
-	}
-	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) }) // one may be the start of another
-	for _, secret := range secrets {
-		if secret = strings.TrimPrefix(secret, "Bearer "); len(secret) >= shortestKey {
-			said = strings.ReplaceAll(said, secret, "[redacted]")
-		}
-	}
-	return said
-}
-
 // NoteBill records that the seat has reported a cost.
 func (p *Permit) NoteBill() { p.state.billed.Store(true) }
 
@@ -184,5 +163,5 @@ func (p *Permit) replayable(limit *llm.UsageLimit) *llm.UsageLimit {
 	if size > largest {
 		return nil
 	}
-	return &llm.UsageLimit{ResetsAt: limit.ResetsAt, Header: header.Clone(), Body: []byte(p.Redact(string(limit.Body)))}
+	return &llm.UsageLimit{ResetsAt: limit.ResetsAt, Header: header.Clone(), Body: p.RedactForCaller(limit.Body)}
 }
