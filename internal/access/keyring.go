@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
@@ -53,6 +54,16 @@ func NewKeyring(stateDir string, shared KeyStore, log *slog.Logger) *Keyring {
 
 // Keys is all that have been issued, in whatever state. The caller must not change it.
 func (r *Keyring) Keys() config.IssuedKeys { return r.keys }
+
+// Err is why a store of keys cannot be read or written, or nil. It alone is safe for concurrent use.
+func (r *Keyring) Err() error {
+	for _, c := range r.copies {
+		if err := c.health.Err(); err != nil {
+			return fmt.Errorf("%s: %w", c.health.Name, err)
+		}
+	}
+	return nil
+}
 
 // Sync reads every store and writes to each what it lacks. It does all that it can in spite of an error.
 func (r *Keyring) Sync() (learnt bool, err error) {

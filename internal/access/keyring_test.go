@@ -126,3 +126,21 @@ func TestNoLossOfAStoreLosesAKeyOrItsRevocation(t *testing.T) {
 	must(b.Sync())
 	wantBoth("after its file was deleted", newRing(t, dirB, nil), config.KeyRevoked)
 }
+
+func TestARingSaysWhenItsFileCannotBeRead(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, config.KeysFile)
+	if err := os.WriteFile(path, bytes.Repeat([]byte("x"), 9000), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	ring := newRing(t, dir, nil)
+	if _, err := ring.Sync(); err == nil || ring.Err() == nil {
+		t.Errorf("Sync gave %v, and Err %v", err, ring.Err())
+	}
+	if err := os.Remove(path); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := ring.Sync(); err != nil || ring.Err() != nil {
+		t.Errorf("afterwards Sync gave %v, and Err %v", err, ring.Err())
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"sync"
 
 	"proxyd/internal/rawjson"
 )
@@ -68,11 +69,13 @@ type Tier struct {
 	} `json:"tier"`
 }
 
-// Snapshot returns the sheet that is built in.
-func Snapshot() Sheet {
+var parsedSnapshot = sync.OnceValue(func() Sheet {
 	root, _ := new(rawjson.Doc).Parse(snapshot) // a test reads all of it
 	return Sheet{root}
-}
+})
+
+// Snapshot returns the sheet that is built in, which it parses at the first call.
+func Snapshot() Sheet { return parsedSnapshot() }
 
 // ReadSheet reads a sheet, and refuses anything that has no model in it.
 func ReadSheet(r io.Reader) (Sheet, error) {

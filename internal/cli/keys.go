@@ -82,7 +82,7 @@ The first key turns authentication on, and revoking the last does not turn it of
 }
 
 func withKeys(cmd *cobra.Command, g *globals, do func(*keysCommand) error) error {
-	cfg, err := config.LoadForKeys(g.configPath)
+	cfg, err := config.LoadSettings(g.configPath)
 	if err != nil {
 		return err
 	}

@@ -26,10 +26,11 @@ func newModelsUpdateCommand(g *globals) *cobra.Command {
 Only prices, sizes and vision are taken from it. Nothing else in proxyd ever fetches one.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			path, err := config.LocateUpdatedCatalogue(g.configPath)
+			cfg, err := config.LoadSettings(g.configPath, "store_env")
 			if err != nil {
 				return err
 			}
+			path := cfg.UpdatedCatalogue()
 			models, err := updateCatalogue(cmd.Context(), address, path)
 			if err != nil {
 				return fmt.Errorf("the catalogue is unchanged: %w", err)

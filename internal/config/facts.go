@@ -88,25 +88,8 @@ func (s *Seat) Catalogued() []SeatModel {
 	return found
 }
 
-func (c *Config) updatedCatalogue() string { return filepath.Join(c.StateDir, "catalogue.json") }
-
-// LocateUpdatedCatalogue returns where the config that Load would read looks for a newer catalogue. It takes a config
-// that is refused for its seats, since a newer catalogue may be the cure.
-func LocateUpdatedCatalogue(flagPath string) (string, error) {
-	c, err := Load(flagPath)
-	if err == nil {
-		return c.updatedCatalogue(), nil
-	}
-	path, _ := Locate(flagPath)
-	text, _ := readFile(path) // Load has said why not
-	l := &loader{dir: filepath.Dir(path), getenv: os.Getenv, config: &Config{}}
-	var file configFile
-	if len(text) == 0 || !l.read(text, &file) || len(l.problems) > 0 {
-		return "", err
-	}
-	l.settings(&file)
-	return l.config.updatedCatalogue(), nil
-}
+// UpdatedCatalogue is where a newer catalogue than the built-in one is looked for.
+func (c *Config) UpdatedCatalogue() string { return filepath.Join(c.StateDir, "catalogue.json") }
 
 // sheet is one layer of the catalogue.
 type sheet struct {
@@ -149,7 +132,7 @@ func (l *loader) sheets(file *configFile) []sheet {
 			sheets = append(sheets, sheet{read, name, refuse})
 		}
 	}
-	updated := c.updatedCatalogue()
+	updated := c.UpdatedCatalogue()
 	c.files = append(c.files, updated)
 	if _, err := os.Stat(updated); err == nil {
 		add(updated, "updated", func(err error) {

@@ -79,23 +79,3 @@ func (l *loader) expectIssuedKeys(f *configFile) {
 		l.warn(f.Host.line, "host is not loopback and no agent has a key here, so only keys from `proxyd keys add` are let in")
 	}
 }
-
-// LoadForKeys is Load, but if the config is refused for anything other than its top-level settings, it returns
-// those alone. A key must be revocable while the config is broken, and issuable for a host that is refused without one.
-func LoadForKeys(flagPath string) (*Config, error) {
-	c, err := Load(flagPath)
-	if _, refused := errors.AsType[Problems](err); !refused {
-		return c, err
-	}
-	path, _ := Locate(flagPath)
-	text, readErr := readFile(path)
-	l := &loader{dir: filepath.Dir(path), getenv: os.Getenv, config: &Config{Path: path}}
-	var file configFile
-	if readErr != nil || !l.read(text, &file) {
-		return nil, err
-	}
-	if l.settings(&file); len(l.problems) > 0 {
-		return nil, err
-	}
-	return l.config, nil
-}

@@ -60,6 +60,28 @@ func Load(flagPath string) (*Config, error) {
 	return Parse(path, text)
 }
 
+// LoadSettings is Load, but if the config is refused for anything other than its top-level settings, it returns
+// those alone. A key must be revocable while the config is broken, and a new key or catalogue may be the cure.
+// Unneeded names further keys whose faults do not matter.
+func LoadSettings(flagPath string, unneeded ...string) (*Config, error) {
+	c, err := Load(flagPath)
+	if _, refused := errors.AsType[Problems](err); !refused {
+		return c, err
+	}
+	path, _ := Locate(flagPath)
+	text, readErr := readFile(path)
+	l := &loader{dir: filepath.Dir(path), getenv: os.Getenv, config: &Config{Path: path}}
+	l.skipped = append([]string{"models", "fallbacks", "pools", "model_aliases", "agents", "rules", "teams", "alerts"}, unneeded...)
+	var file configFile
+	if readErr != nil || !l.read(text, &file) {
+		return nil, err
+	}
+	if l.settings(&file); len(l.problems) > 0 {
+		return nil, err
+	}
+	return l.config, nil
+}
+
 // Parse validates text as the content of the file at path, which anchors relative paths.
 func Parse(path string, text []byte) (*Config, error) {
 	path, err := filepath.Abs(path)
@@ -91,6 +113,7 @@ type loader struct {
 	values   int
 
 	withoutCatalogue bool
+	skipped          []string // top-level keys that are not read
 }
 
 func (l *loader) load(text []byte) (*Config, error) {
@@ -133,6 +156,9 @@ func (l *loader) read(text []byte, into *configFile) bool {
 		return l.fail(0, "this is not text, or is UTF-16 with no byte order mark: save it as UTF-8")
 	}
 	root := l.parseTree(source)
+	if root != nil {
+		root.members = slices.DeleteFunc(root.members, func(m member) bool { return slices.Contains(l.skipped, m.key) })
+	}
 	return root != nil && l.decode(root, "the config", root.line, into) && l.values <= maxValues
 }
 

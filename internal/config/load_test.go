@@ -151,3 +151,22 @@ func TestCost(t *testing.T) {
 	same(t, "negative usage", price.Cost(llm.Usage{Output: -5}), 0)
 	same(t, "free", seatOf(t, "name: a, provider: xai, price: {input: 0, output: 0}").Price.Cost(llm.Usage{Input: 9}), 0)
 }
+
+func TestSettingsLoadWhateverIsWrongWithTheEntries(t *testing.T) {
+	t.Setenv("UNSET_STORE", "")
+	path := filepath.Join(t.TempDir(), "config.yaml")
+	load := func(settings string, unneeded ...string) (*Config, error) {
+		if err := os.WriteFile(path, []byte(settings+"\nmodels: [{name: a, pricee: 1}]\nagents: {ann: {admin: maybe}}\n"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return LoadSettings(path, unneeded...)
+	}
+	if c, err := load("state_dir: kept\nstore_env: UNSET_STORE", "store_env"); err != nil || filepath.Base(c.StateDir) != "kept" {
+		t.Errorf("got %+v, %v", c, err)
+	}
+	for _, settings := range []string{"state_dirr: kept", "store_env: UNSET_STORE"} { // either could hide where the keys are
+		if _, err := load(settings); err == nil {
+			t.Errorf("%s was taken", settings)
+		}
+	}
+}

@@ -45,6 +45,7 @@ func (p *Price) Cost(u llm.Usage) llm.Micros {
 // Demand is the most that a request can use.
 type Demand struct {
 	Prompt, Output, Searches int64
+	Answers                  int64 // over which Output is spread
 	ServiceTier              string
 	LongCache                bool // it asks for a cache write of an hour or more
 }

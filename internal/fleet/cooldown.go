@@ -27,6 +27,9 @@ func (f *Fleet) ShareCooldown(key string, until time.Time) { f.cooldowns.share(k
 // It reads a copy that is a fraction of a second old, with no lock or allocation.
 func (f *Fleet) SharedCooldown(key string) time.Time { return f.cooldowns.all()[key] }
 
+// SharedCooldowns is SharedCooldown for every key. The map must not be changed.
+func (f *Fleet) SharedCooldowns() map[string]time.Time { return f.cooldowns.all() }
+
 // cooldowns is this node's copy of the fleet's cooldowns, and its changes that the server lacks.
 type cooldowns struct {
 	current atomic.Pointer[map[string]time.Time] // replaced, never changed

@@ -73,7 +73,7 @@ func (x *exchange) reserve(a *attempt) route.Rung {
 		return skip
 	}
 	demand := p.Demand(c)
-	m.ceiling = demand.Output
+	m.ceiling, m.answers = demand.Output, max(m.answers, demand.Answers)
 	var err error
 	m.reservation, err = m.ledger.Reserve(ledger.Hold{
 		Account: m.account, Seat: c.Seat.Name, Model: c.Model, InputTokens: m.prompt,
