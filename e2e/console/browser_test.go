@@ -30,6 +30,7 @@ func startBrowser(t *testing.T) context.Context {
 	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath(harness.Program(t, "chromium")), chromedp.WindowSize(1280, 900),
 		chromedp.DisableGPU, chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
+		chromedp.Env("TZ=Asia/Kolkata"), // not UTC, so that a time in the wrong zone shows
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 	})
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
@@ -68,7 +69,66 @@ func openTab(browser context.Context, t *testing.T, proxy *harness.Proxy) *tab {
 			}
 		}
 	})
-	return &tab{t, ctx, proxy.URL}
+	b := &tab{t, ctx, proxy.URL}
+	// Tabs run side by side, and each must take itself for the one in front.
+	b.send(func(ctx context.Context, target *chromedp.Target) error {
+		_, err := cdp.Call(ctx, target, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+		return err
+	})
+	return b
+}
+
+func (b *tab) send(command func(context.Context, *chromedp.Target) error) {
+	b.t.Helper()
+	run(b, chromedp.Func(command))
+}
+
+// eval runs a script, and returns its value as text.
+func (b *tab) eval(script string) string {
+	b.t.Helper()
+	return run(b, chromedp.Evaluate[string]("String("+script+")"))
+}
+
+func (b *tab) resize(width int64) {
+	b.t.Helper()
+	run(b, chromedp.EmulateViewport(width, 800))
+}
+
+// hide makes the page take itself for a tab in the background, or in front again.
+func (b *tab) hide(hidden bool) {
+	b.t.Helper()
+	b.eval(fmt.Sprintf(`Object.defineProperty(document, "hidden", {value: %t, configurable: true}).dispatchEvent(new Event("visibilitychange"))`, hidden))
+}
+
+// spot returns the middle of an element, once that is on the screen.
+func (b *tab) spot(selector string) (x, y float64) {
+	b.t.Helper()
+	b.await(fmt.Sprintf("document.querySelector(%q)?.checkVisibility()", selector), "true")
+	point := run(b, chromedp.Evaluate[[]float64](fmt.Sprintf(`((e) => {
+		e.scrollIntoView({block: "nearest"});
+		const box = e.getBoundingClientRect();
+		return [box.left + box.width / 2, box.top + box.height / 2];
+	})(document.querySelector(%q))`, selector)))
+	return point[0], point[1]
+}
+
+func (b *tab) pointAt(selector string) {
+	b.t.Helper()
+	x, y := b.spot(selector)
+	run(b, chromedp.MouseEvent("mouseMoved", x, y))
+}
+
+func (b *tab) tap(selector string) {
+	b.t.Helper()
+	x, y := b.spot(selector)
+	for _, event := range []input.DispatchTouchEventParams{
+		{Type: "touchStart", TouchPoints: []*input.TouchPoint{{X: x, Y: y}}}, {Type: "touchEnd", TouchPoints: []*input.TouchPoint{}},
+	} {
+		b.send(func(ctx context.Context, target *chromedp.Target) error {
+			_, err := cdp.Call(ctx, target, input.DispatchTouchEvent, event)
+			return err
+		})
+	}
 }
 
 func run[T any](b *tab, action chromedp.Action[T]) T {
@@ -94,12 +154,13 @@ func (b *tab) visit(route string) {
 
 func (b *tab) click(selector string) {
 	b.t.Helper()
-	run(b, chromedp.Click(chromedp.CSS(selector)))
+	x, y := b.spot(selector)
+	run(b, chromedp.MouseClickXY(x, y))
 }
 
 func (b *tab) focus(selector string) {
 	b.t.Helper()
-	run(b, chromedp.Focus(chromedp.CSS(selector)))
+	b.await(fmt.Sprintf("((e) => (e?.focus(), e === document.activeElement))(document.querySelector(%q))", selector), "true")
 }
 
 func (b *tab) press(keys string) {
@@ -110,28 +171,28 @@ func (b *tab) press(keys string) {
 // enter pastes text, which is far quicker than typing it, and presses Enter.
 func (b *tab) enter(text string) {
 	b.t.Helper()
-	run(b, chromedp.Func(func(ctx context.Context, target *chromedp.Target) error {
+	b.send(func(ctx context.Context, target *chromedp.Target) error {
 		_, err := cdp.Call(ctx, target, input.InsertText, input.InsertTextParams{Text: text})
 		return err
-	}))
+	})
 	b.press(kb.Enter)
 }
 
 func (b *tab) prefer(scheme string) {
 	b.t.Helper()
-	run(b, chromedp.Func(func(ctx context.Context, target *chromedp.Target) error {
+	b.send(func(ctx context.Context, target *chromedp.Target) error {
 		features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
 		_, err := cdp.Call(ctx, target, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
 		return err
-	}))
+	})
 }
 
 // await waits until the text of a script's value matches a regular expression whole, with runs of white space as one space.
 func (b *tab) await(script, pattern string) {
 	b.t.Helper()
 	want := regexp.MustCompile("^(?:" + pattern + ")$")
-	for deadline := time.Now().Add(patience); ; time.Sleep(25 * time.Millisecond) {
-		got := strings.Join(strings.Fields(run(b, chromedp.Evaluate[string]("String("+script+")"))), " ")
+	for deadline := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
+		got := strings.Join(strings.Fields(b.eval(script)), " ")
 		if want.MatchString(got) {
 			return
 		}

@@ -2,71 +2,53 @@ package console
 
 import (
 	"context"
-	"net/http"
 	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
-
-	"proxyd/e2e/harness"
-	"proxyd/internal/standin"
 )
 
 // TestConsole gives each case a tab and a daemon of its own. They share the browser, which is slow to start.
 func TestConsole(t *testing.T) {
 	browser := startBrowser(t)
 	for _, c := range []struct {
-		name   string
-		test   func(*world)
-		agents string
+		name string
+		test func(*world)
+		more string // of the config
 	}{
 		{"live list", requestsArriveLiveAndOpenByKeyboard, ""},
 		{"paging", aLongListIsPagedWithNoGapOrRepeat, ""},
+		{"place", thePlaceHoldsUnderTraffic, ""},
+		{"pointer", rowsHoldStillUnderThePointer, ""},
+		{"long request", aRequestLoadsWhenItEndsAndArrivesAtTheTop, ""},
+		{"restart", aRequestIsFoundByItsIDAcrossARestart, ""},
+		{"frozen", aFrozenDaemonIsSoonReported, ""},
+		{"failing seat", aFailingSeatIsMarkedWithItsCause, ""},
+		{"losses", aSeatLeadsToEachOfItsLosses, "agents: {barred: {models: [paid]}}\n"},
+		{"fleet", aCooldownIsSeenAndEndedOnEveryNode, ""},
+		{"quota and answers", quotaAndAnswersLeadToExamples, ""},
+		{"session", aSessionIsItsTasks, "rules: [{name: chores, when: {model: cheap}, to: paid}]\n"},
+		{"spend", everyAgentAndCapHasItsSpend, cappedAgents},
+		{"charts", chartsAreReadableOnAPhone, ""},
 		{"seats, charts and plans", seatsChartsAndPlans, "agents: {codex: {daily_cap_usd: 0.05}}\n"},
+		{"try it", aPlanTellsTheTruthAndKeepsItsForm, keyedAgents},
 		{"hostile names", hostileNamesStayTextAtEveryWidth, ""},
-		{"admin key", theKeyIsAskedForAndKeptInTheTab, "agents: {boss: {key: boss-key-0123456789, admin: true}, temp: {key: temp-key-0123456789}}\n"},
+		{"admin key", theKeyIsAskedForAndKeptInTheTab, keyedAgents},
 		{"theme", theThemeFollowsTheSystemUntilOneIsChosen, ""},
 	} {
-		t.Run(c.name, func(t *testing.T) { c.test(start(browser, t, c.agents)) })
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			c.test(start(browser, t, c.more))
+		})
 	}
-}
-
-// world is a proxyd whose ladder is a bridge, a seat that hits a rate limit once, and a priced seat; and a tab.
-type world struct {
-	*tab
-	proxy  *harness.Proxy
-	config string
-}
-
-func start(browser context.Context, t *testing.T, agents string) *world {
-	t.Helper()
-	hello := standin.Say(standin.Text("hello"))
-	limited := standin.Sequence(standin.Status(http.StatusTooManyRequests, "").Header("Retry-After", "240"), hello)
-	config := "models:\n" +
-		harness.Model("bridge", harness.Seat(t, standin.Chat, hello), "host_tools: true") +
-		harness.Model("limited", harness.Seat(t, standin.Chat, limited)) +
-		harness.Model("paid", harness.Seat(t, standin.Chat, hello), "price: {input: 1000, output: 2000}") +
-		"fallbacks: {bridge: [limited, paid]}\n" + agents
-	proxy := harness.Start(t, config)
-	return &world{openTab(browser, t, proxy), proxy, config}
-}
-
-// ask makes a request and returns its id.
-func (w *world) ask(agent, model string, tools ...string) string {
-	w.t.Helper()
-	conversation := standin.Prompt(model, "hi")
-	conversation.Tools = standin.Tools(tools...)
-	reply, err := w.proxy.Client(standin.Messages).With("x-sanctum-agent", agent).Send(w.t.Context(), conversation)
-	if err != nil {
-		w.t.Fatal(err)
-	}
-	return reply.Header.Get("x-sanctum-request-id")
 }
 
 func requestsArriveLiveAndOpenByKeyboard(w *world) {
-	w.visit("")
+	run(w.tab, chromedp.Navigate(w.url+"/"))
 	w.sees(".empty", "No requests yet .*ANTHROPIC_BASE_URL="+w.url+" claude.*")
 
 	diverted := w.ask("notebook", "bridge", "Bash", "ipython")
@@ -77,11 +59,11 @@ func requestsArriveLiveAndOpenByKeyboard(w *world) {
 	w.sees(".row-route", "paid; bridge → paid")
 	w.sees(".tile strong", `2; 1; 0; 2; \$0.0520`)
 
-	w.focus("[name=live]")
+	w.focus("[name=part]")
 	w.press(kb.Tab + kb.ArrowUp + kb.Enter)
 	w.sees(".story h2", "codex asked for paid, and got it.")
 	w.ask("codex", "absent")
-	w.sees(".row .badge", "Refused; Answered; Diverted")
+	w.sees(".news, .row .badge", "↑ 1 new; Answered; Diverted")
 	w.press(kb.ArrowDown + kb.Enter) // the focus has stayed on its row
 	w.sees(".request-id", diverted)
 
@@ -113,9 +95,9 @@ func seatsChartsAndPlans(w *world) {
 	w.ask("codex", "bridge", "ipython")
 	w.ask("codex", "bridge", "ipython")
 	w.visit("charts?window=24h")
-	w.sees(".legend", `In all Diverted 2; In all paid \$0.0520`)
-	w.sees(".meter-head", `foreign_tools bridge 2; cooling limited 1; http_429 limited 1; codex today Cap reached \$0.0520 of \$0.05`)
-	w.await(`[...document.querySelectorAll(".plot")].map((plot) => plot.querySelector("rect:not(.slot)").getBBox().height > 100)`, "true,true")
+	w.sees(".legend", `In all Diverted 2; In all cooling 1 foreign_tools 2 http_429 1; In all paid \$0.0520`)
+	w.sees(":is(.reasons, .caps) .meter-head", `foreign_tools bridge 2; cooling limited 1; http_429 limited 1; codex today Cap reached \$0.0520 of \$0.05`)
+	w.await(`[...document.querySelectorAll(".plot")].map((plot) => plot.querySelector("rect:not(.slot)").getBBox().height > 20)`, "true,true,true")
 	w.focus(".plot")
 	w.press(strings.Repeat(kb.ArrowLeft, 3))
 	w.sees(".legend", "From .* Diverted 0; In all .*")
@@ -135,16 +117,16 @@ func seatsChartsAndPlans(w *world) {
 	w.sees("#health, .seat .badge", "Degraded; Untried; Cooling; Ready")
 	w.focus(".cooldown button")
 	w.press(kb.Enter)
-	w.sees(":focus", "limited is no longer cooling.*")
+	w.sees(":focus", "It is no longer cooling.*")
 	w.sees("#health, .seat .badge", "Healthy; Untried; Ready; Ready")
 
 	w.proxy.Configure(w.t, w.config+"fallbaks: {}\n")
 	w.sees("#alerts", "The config file is refused.*fallbaks.*")
 	w.proxy.Stop()
-	w.sees("#health, #alerts", "Unreachable; proxyd does not answer.*")
+	w.sees("#health, #outage", "Unreachable; proxyd does not answer.*")
 	w.proxy.Configure(w.t, w.config)
 	w.proxy.Start(w.t)
-	w.sees("#health, #alerts", "Healthy")
+	w.sees("#health, .alert:not(.good)", "Healthy")
 }
 
 func hostileNamesStayTextAtEveryWidth(w *world) {
@@ -159,18 +141,20 @@ func hostileNamesStayTextAtEveryWidth(w *world) {
 		w.t.Helper()
 		w.await(`document.querySelectorAll("main :is(img, script, [onload], [onerror])").length + " " + document.title`, "0 .* · proxyd")
 		w.fits()
+		// A name that is squeezed to a letter a line is far taller than it is wide.
+		w.await(`[...document.querySelectorAll("main :is(span, a, code, strong, h2)")].filter((e) => e.offsetWidth < 40 && e.offsetHeight > 60).length`, "0")
 	}
 	names := []string{markup, "`a`\\u{202e}gpj.exe", "__proto__", long}
 
 	for _, width := range []int64{1280, 340} {
-		run(w.tab, chromedp.EmulateViewport(width, 800))
+		w.resize(width)
 		w.visit("requests/" + id)
 		w.sees(".story h2", regexp.QuoteMeta(agent)+" asked for bridge.*")
 		w.sees(".tool-group .chip", regexp.QuoteMeta(strings.Join(names, "; ")))
 		w.sees(".rung:first-child p", ".*"+regexp.QuoteMeta(strings.Join(names, ","))+".")
 		inert()
 		for _, view := range [][2]string{
-			{"seats", ".cooldown"}, {"requests", ".row"}, {"charts", ".meters code"}, {"try", ".try .ladder"}, {"requests/" + markup, ".pane .alert"},
+			{"seats", ".cooldown"}, {"requests", ".row"}, {"charts", ".agents .meters"}, {"try", ".try .ladder"}, {"requests/" + markup, ".pane .alert"},
 		} {
 			w.visit(view[0])
 			w.sees(view[1], ".+")
@@ -199,8 +183,15 @@ func theKeyIsAskedForAndKeptInTheTab(w *world) {
 		w.enter(key)
 		w.sees(".alert", refusal)
 	}
+	// A key that is offered while the daemon is down is tried again when it is back.
+	w.proxy.Stop()
 	w.enter("boss-key-0123456789")
+	w.sees("#outage", "proxyd does not answer. The console keeps trying.")
+	w.proxy.Start(w.t)
 	w.sees(".seat h2", "bridge; limited; paid")
+	w.visit("requests")
+	w.sees(".empty pre", "ANTHROPIC_BASE_URL=.* ANTHROPIC_AUTH_TOKEN=KEY claude")
+	w.visit("seats")
 	w.await(`[location.href, document.cookie, JSON.stringify(localStorage)].join().includes("boss-key")`, "false")
 	run(w.tab, chromedp.Reload())
 	w.sees(".seat h2", "bridge; limited; paid")
@@ -223,6 +214,15 @@ func theThemeFollowsTheSystemUntilOneIsChosen(w *world) {
 	w.await(isDark, "false")
 	w.click("#theme")
 	w.await(isDark, "true")
+
+	// The choice holds from the moment that there is a body to paint.
+	w.send(func(ctx context.Context, target *chromedp.Target) error {
+		const source = `new MutationObserver(() => document.body && (window.firstTheme ??= document.documentElement.dataset.theme ?? "none"))
+			.observe(document, {childList: true, subtree: true})`
+		_, err := cdp.Call(ctx, target, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: source})
+		return err
+	})
 	run(w.tab, chromedp.Reload())
+	w.await("window.firstTheme", "dark")
 	w.await(isDark, "true")
 }

@@ -14,7 +14,7 @@ import (
 func adminRoutes() map[string]string {
 	return map[string]string{
 		"GET /stats": "", "GET /metrics": "",
-		"GET /ui/api/status": "", "GET /ui/api/requests": "", "GET /ui/api/traffic": "", "GET /ui/api/spend": "",
+		"GET /ui/api/status": "", "GET /ui/api/requests": "", "GET /ui/api/traffic": "", "GET /ui/api/spend": "", "GET /ui/api/agents": "",
 		"POST /ui/api/explain": `{"model":"free"}`, "POST /ui/api/end-cooldown": `{"seat":"paid"}`,
 	}
 }

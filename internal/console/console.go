@@ -70,6 +70,7 @@ func (c *Console) Register(mux *http.ServeMux) {
 	mux.Handle("GET "+StatusPath, c.admin(api(c.status)))
 	mux.Handle("GET /ui/api/requests", c.admin(api(c.requests)))
 	mux.Handle("GET /ui/api/requests/{id}", c.admin(api(c.request)))
+	mux.Handle("GET /ui/api/agents", c.admin(api(c.agents)))
 	mux.Handle("GET /ui/api/traffic", c.admin(api(c.traffic)))
 	mux.Handle("GET /ui/api/spend", c.admin(api(c.spend)))
 	mux.Handle("POST /ui/api/explain", c.admin(api(c.explain)))

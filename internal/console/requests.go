@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"proxyd/internal/config"
+	"proxyd/internal/access"
 	"proxyd/internal/journal"
 	"proxyd/internal/llm"
 	"proxyd/internal/proxy"
@@ -38,21 +38,30 @@ type summary struct {
 	Rungs      []rungSummary `json:"rungs"`
 	Cost       llm.Micros    `json:"cost_micros"`
 	DurationMS float64       `json:"duration_ms"`
+
+	Ended  time.Time  `json:"ended"`
+	Task   string     `json:"task,omitempty"`
+	Kind   route.Kind `json:"kind,omitempty"`
+	Mended []string   `json:"mended,omitempty"`
+	Doubts []string   `json:"doubts,omitempty"`
 }
 
 type rungSummary struct {
 	Seat   string      `json:"seat"`
 	Fate   report.Fate `json:"fate"`
 	Reason string      `json:"reason"`
+	Cost   llm.Micros  `json:"cost_micros,omitempty"`
 }
 
 func summarise(rec *route.Record) summary {
 	s := summary{
 		ID: rec.ID, Time: rec.Time, Agent: rec.Agent, Requested: rec.Requested, Seated: rec.Seated,
 		Verdict: journal.Verdict(rec), Status: rec.Status, Rungs: []rungSummary{}, Cost: rec.Cost, DurationMS: rec.DurationMS,
+		Ended: rec.Time.Add(time.Duration(rec.DurationMS * float64(time.Millisecond))),
+		Task:  rec.Task, Kind: rec.Kind, Mended: rec.Mended, Doubts: rec.Doubts,
 	}
 	for _, rung := range rec.Rungs {
-		s.Rungs = append(s.Rungs, rungSummary{rung.Seat, report.FateOf(rec, rung), rung.Reason})
+		s.Rungs = append(s.Rungs, rungSummary{rung.Seat, report.FateOf(rec, rung), rung.Reason, rung.Cost})
 	}
 	return s
 }
@@ -75,12 +84,18 @@ func (c *Console) requests(r *http.Request) (*requestPage, error) {
 	for _, rec := range found.Records {
 		page.Requests = append(page.Requests, summarise(rec))
 	}
-	slices.SortStableFunc(page.Requests, func(a, b summary) int { return b.Time.Compare(a.Time) })
+	slices.SortStableFunc(page.Requests, func(a, b summary) int { return b.Ended.Compare(a.Ended) })
 	return page, nil
 }
 
 func parseFilter(q url.Values) (journal.Filter, error) {
-	f := journal.Filter{Agent: q.Get("agent"), Seat: q.Get("seat"), Verdict: q.Get("outcome")}
+	f := journal.Filter{
+		Agent: q.Get("agent"), Session: q.Get("session"), Verdict: q.Get("outcome"),
+		Seat: q.Get("seat"), Part: q.Get("part"), Reason: q.Get("reason"),
+	}
+	if f.Part != "" && !slices.Contains(journal.Parts(), f.Part) {
+		return f, llm.Invalid("part must be one of %s", strings.Join(journal.Parts(), ", "))
+	}
 	if f.Verdict != "" && !slices.Contains(journal.Verdicts(), f.Verdict) {
 		return f, llm.Invalid("outcome must be one of %s", strings.Join(journal.Verdicts(), ", "))
 	}
@@ -97,9 +112,10 @@ func parseFilter(q url.Values) (journal.Filter, error) {
 
 // explained is a record or a plan, with its story.
 type explained struct {
-	Record *route.Record `json:"record"`
-	Story  report.Story  `json:"story"`
-	// Unreached lists, for a plan, the seats of the ladder that it did not come to.
+	Record  *route.Record   `json:"record"`
+	Story   report.Story    `json:"story"`
+	Remarks []report.Remark `json:"remarks,omitempty"`
+	// Unreached lists, for a plan, the seats of the ladder that it did not come to. A * seat has its model in brackets.
 	Unreached []string `json:"unreached,omitempty"`
 }
 
@@ -118,7 +134,7 @@ func (c *Console) request(r *http.Request) (*explained, error) {
 		return nil, err
 	}
 	rec = c.daemon.Proxy.WithSaid(rec)
-	return &explained{Record: rec, Story: report.Tell(rec)}, nil
+	return &explained{Record: rec, Story: report.Tell(rec), Remarks: report.Remarks(rec)}, nil
 }
 
 type question struct {
@@ -136,6 +152,9 @@ func (c *Console) explain(r *http.Request) (*explained, error) {
 	if q.Model == "" {
 		return nil, llm.Invalid("model is required")
 	}
+	if cfg := c.daemon.Config(); needsKey(cfg) && !slices.Contains(cfg.KeyHolders(time.Now()), q.Agent) {
+		return turnedAway(q), nil
+	}
 	header := http.Header{}
 	for name, value := range q.Headers {
 		header.Set(name, value)
@@ -144,18 +163,23 @@ func (c *Console) explain(r *http.Request) (*explained, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &explained{plan, report.Tell(plan), unreached(c.daemon.Config(), plan)}, nil
+	answer := &explained{Record: plan.Record, Story: report.Tell(plan.Record)}
+	for _, left := range plan.Unreached {
+		name := left.Seat.Name
+		if left.Seat.Model == "" {
+			name += " (" + left.Model + ")"
+		}
+		answer.Unreached = append(answer.Unreached, name)
+	}
+	return answer, nil
 }
 
-func unreached(cfg *config.Config, plan *route.Record) (seats []string) {
-	ladder, known := cfg.Resolve(plan.Requested)
-	if !known { // a reload has just removed it
-		return nil
+// turnedAway is the plan for an agent that has no key, where callers need one.
+func turnedAway(q question) *explained {
+	plan := &route.Record{
+		Agent: route.Clip(q.Agent, access.MaxAgentName), Requested: route.Clip(q.Model, route.MaxModelName), Seated: route.None,
+		Rungs: []route.Rung{}, Tools: []route.ToolClass{}, Outcome: route.Refused, Status: http.StatusUnauthorized,
+		Problem: "It would get 401: callers need a key, and this agent has none. Name an agent that has one, or make one with `proxyd keys add`.",
 	}
-	for _, target := range slices.Concat(ladder.Steps...) {
-		if !slices.ContainsFunc(plan.Rungs, func(r route.Rung) bool { return r.Seat == target.Seat.Name }) {
-			seats = append(seats, target.Seat.Name)
-		}
-	}
-	return seats
+	return &explained{Record: plan, Story: report.Tell(plan)}
 }

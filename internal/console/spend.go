@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"net/http"
@@ -167,6 +168,23 @@ const spendDays = 14
 type spendReport struct {
 	Days []spendDay  `json:"days"`
 	Caps []SharedCap `json:"caps"`
+	// Agents has each listed agent and each other that was seen today, the dearest first.
+	Agents []agentDay `json:"agents"`
+}
+
+type agentDay struct {
+	Name     string     `json:"name"`
+	Day      llm.Micros `json:"day_micros"`
+	Requests int64      `json:"requests"`
+}
+
+func agentDays(cfg *config.Config, today map[string]ledger.Totals) []agentDay {
+	list := []agentDay{}
+	for _, name := range slices.AppendSeq(listedAgents(cfg), maps.Keys(today)) {
+		list = append(list, agentDay{name, today[name].Spent, today[name].Requests})
+	}
+	slices.SortFunc(list, func(a, b agentDay) int { return cmp.Or(cmp.Compare(b.Day, a.Day), cmp.Compare(a.Name, b.Name)) })
+	return slices.Compact(list)
 }
 
 type spendDay struct {
@@ -182,7 +200,11 @@ func (c *Console) spend(r *http.Request) (spendReport, error) {
 	if err != nil {
 		return spendReport{}, err
 	}
-	var report spendReport
+	today, err := c.daemon.Ledger.Today(r.Context())
+	if err != nil {
+		return spendReport{}, err
+	}
+	report := spendReport{Agents: agentDays(c.daemon.Config(), today)}
 	if report.Caps, err = SharedCaps(r.Context(), c.daemon.Config(), c.daemon.Ledger); err != nil {
 		return spendReport{}, err
 	}

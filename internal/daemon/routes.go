@@ -3,6 +3,7 @@ package daemon
 import (
 	"io"
 	"net/http"
+	"strings"
 	"time"
 
 	"proxyd/internal/llm"
@@ -17,6 +18,11 @@ func (d *Daemon) routes() http.Handler {
 	mux := http.NewServeMux()
 	d.console.Register(mux)
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		// Clients probe the root to see that a server is there, so only a browser is sent on.
+		if r.URL.Path == "/" && r.Method == http.MethodGet && strings.Contains(r.Header.Get("Accept"), "text/html") {
+			http.Redirect(w, r, "/ui", http.StatusFound)
+			return
+		}
 		if !d.inFlight.enter() {
 			d.refuseAndClose(w, r, "proxyd is shutting down: try again in a moment")
 			return

@@ -50,23 +50,6 @@ func (r *Reader) Close() {
 	}
 }
 
-// Filter chooses records. An empty field allows any value.
-type Filter struct {
-	ID      string
-	Agent   string
-	Seat    string // any rung's, won or lost
-	Verdict string
-	// After and Before are cursors from earlier pages.
-	After, Before int64
-}
-
-func (f Filter) allows(rec *route.Record) bool {
-	return (f.ID == "" || f.ID == rec.ID) &&
-		(f.Agent == "" || f.Agent == rec.Agent) &&
-		(f.Verdict == "" || f.Verdict == Verdict(rec)) &&
-		(f.Seat == "" || slices.ContainsFunc(rec.Rungs, func(r route.Rung) bool { return r.Seat == f.Seat }))
-}
-
 // Page is a run of records, the last to be written first.
 type Page struct {
 	Records []*route.Record
@@ -88,12 +71,7 @@ func (r *Reader) List(ctx context.Context, f Filter, limit int) (Page, error) {
 	if f.Before == 0 {
 		f.Before = math.MaxInt64
 	}
-	query, args := "SELECT seq, body FROM batches WHERE seq > ? AND seq < ?", []any{f.After, min(f.Before, page.Newest+1)}
-	for _, t := range []tag{{tagID, f.ID}, {tagAgent, f.Agent}, {tagSeat, f.Seat}, {tagVerdict, f.Verdict}} {
-		if t.value != "" {
-			query, args = query+" AND instr(tags, ?)", append(args, t.String())
-		}
-	}
+	query, args := f.narrow("SELECT seq, body FROM batches WHERE seq > ? AND seq < ?", []any{f.After, min(f.Before, page.Newest+1)})
 	err = r.eachBatch(ctx, query+" ORDER BY seq DESC", args, func(seq int64, records []*route.Record) bool {
 		for _, rec := range slices.Backward(records) {
 			if f.allows(rec) {

@@ -78,25 +78,32 @@ func (r *Reader) Losses(ctx context.Context, since time.Time) ([]Loss, error) {
 type Period struct {
 	Start    time.Time        `json:"start"`
 	Verdicts map[string]int64 `json:"verdicts"`
+	// Reasons counts their lost rungs.
+	Reasons map[string]int64 `json:"reasons"`
 }
 
 // Traffic counts requests in n periods, of which the first starts at from. Both from and step are whole minutes.
 func (r *Reader) Traffic(ctx context.Context, from time.Time, step time.Duration, n int) ([]Period, error) {
 	periods := make([]Period, n)
 	for i := range periods {
-		periods[i] = Period{Start: from.Add(time.Duration(i) * step), Verdicts: map[string]int64{}}
+		periods[i] = Period{Start: from.Add(time.Duration(i) * step), Verdicts: map[string]int64{}, Reasons: map[string]int64{}}
 	}
-	const query = `SELECT (minute - ?1) / ?2, code, sum(count) FROM tallies
-		WHERE minute >= ?1 AND minute < ?1 + ?2 * ?3 AND seat = '' GROUP BY 1, 2`
+	const query = `SELECT (minute - ?1) / ?2, seat != '', code, sum(count) FROM tallies
+		WHERE minute >= ?1 AND minute < ?1 + ?2 * ?3 AND code NOT LIKE '` + answerMark + `%' GROUP BY 1, 2, 3`
 	err := r.each(ctx, query, []any{from.Unix(), int64(step.Seconds()), n}, func(rows *sql.Rows) (bool, error) {
 		var (
 			period, count int64
-			verdict       string
+			isLoss        bool
+			code          string
 		)
-		if err := rows.Scan(&period, &verdict, &count); err != nil {
+		if err := rows.Scan(&period, &isLoss, &code, &count); err != nil {
 			return false, err
 		}
-		periods[period].Verdicts[verdict] = count
+		if isLoss {
+			periods[period].Reasons[code] = count
+		} else {
+			periods[period].Verdicts[code] = count
+		}
 		return true, nil
 	})
 	return periods, err

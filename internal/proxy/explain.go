@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"slices"
 
 	"proxyd/internal/access"
 	"proxyd/internal/config"
@@ -29,19 +30,27 @@ type Question struct {
 	Dialect llm.Dialect
 }
 
+// Forecast is a plan, with the rest of its ladder.
+type Forecast struct {
+	*route.Record
+	// Unreached lists the seats and models that the plan did not come to, in order.
+	Unreached []config.SeatModel
+}
+
 // Explain returns the plan that a request would get now. Its error is an *llm.Error.
-func (p *Proxy) Explain(ctx context.Context, q Question) (*route.Record, error) {
+func (p *Proxy) Explain(ctx context.Context, q Question) (Forecast, error) {
 	return explain(ctx, p.config(), ladder{roster: p.seats, lessons: &p.book}, p.ledger, q)
 }
 
 // Explain is Proxy.Explain for when no daemon is running.
 func Explain(ctx context.Context, cfg *config.Config, seats *seat.Roster, budget Budget, q Question) (*route.Record, error) {
-	return explain(ctx, cfg, ladder{roster: seats, lessons: new(lesson.Book)}, budget, q)
+	forecast, err := explain(ctx, cfg, ladder{roster: seats, lessons: new(lesson.Book)}, budget, q)
+	return forecast.Record, err
 }
 
-func explain(ctx context.Context, cfg *config.Config, l ladder, budget Budget, q Question) (*route.Record, error) {
+func explain(ctx context.Context, cfg *config.Config, l ladder, budget Budget, q Question) (Forecast, error) {
 	if len(q.Body) > MaxBody {
-		return nil, tooLarge(MaxBody)
+		return Forecast{}, tooLarge(MaxBody)
 	}
 	e := endpoint{dialect: q.Dialect, model: q.Model}
 	if e.dialect == nil {
@@ -49,19 +58,30 @@ func explain(ctx context.Context, cfg *config.Config, l ladder, budget Budget, q
 	}
 	asked, refusal := q.request(&e)
 	if refusal != nil {
-		return nil, refusal
+		return Forecast{}, refusal
 	}
 	caller := access.CallerOf(cfg, cmp.Or(q.Agent, q.Header.Get("X-Sanctum-Agent")), q.Header)
 	caller.HasLogin = true // as clients do, for a seat that forwards one
 	plan, refusal := route.NewPlan(cfg, factsOf(cfg, &asked.Request, &e, q.Header), caller)
 	if refusal != nil {
-		return nil, refusal
+		return Forecast{}, refusal
 	}
 	record := &route.Record{Agent: caller.Name, Dialect: e.name(), Requested: asked.Model, Seated: route.None}
 	record.Begin(plan)
 	l.plan, l.record, l.login = plan, record, seat.Login{Dialect: plan.Dialect, APIKey: "the caller's"}
 	l.walkDry(ctx, budget, &e, asked)
-	return record, nil
+	return Forecast{record, l.unreached()}, nil
+}
+
+func (l *ladder) unreached() (left []config.SeatModel) {
+	for i := range l.plan.Candidates {
+		m := l.plan.Candidates[i].SeatModel
+		visited := slices.ContainsFunc(l.record.Rungs, func(r route.Rung) bool { return l.plan.Candidates[r.Candidate].SeatModel == m })
+		if !visited && !slices.Contains(left, m) {
+			left = append(left, m)
+		}
+	}
+	return left
 }
 
 // request is the question's body or, without one, a greeting.

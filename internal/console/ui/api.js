@@ -1,5 +1,7 @@
 // The admin API. The key is kept for this tab only, and travels in a header, never a URL or a cookie.
 
+import { watch } from "./state.js";
+
 const KEY = "proxyd.key";
 
 export const key = {
@@ -43,10 +45,5 @@ export const get = (path, parameters = {}) => call(path + query(parameters));
 
 export const post = (path, body) => call(path, { method: "POST", body: JSON.stringify(body) });
 
-/** Runs task now, and again after each rest while the tab is visible, until signal aborts. */
-export async function poll(signal, restMs, task) {
-  for (let first = true; !signal.aborted; first = false) {
-    if (first || !document.hidden) await task().catch(reportError);
-    await new Promise((resolve) => setTimeout(resolve, restMs));
-  }
-}
+/** Keeps the answer of a route, as state.js's watch does. */
+export const read = (path, parameters, restMs) => watch(path + query(parameters), () => get(path, parameters), restMs);

@@ -26,6 +26,7 @@ export function seconds(secs) {
   const whole = Math.round(secs);
   if (whole < 60) return `${whole} s`;
   if (whole < 3_600) return `${Math.floor(whole / 60)} min ${whole % 60} s`;
+  if (whole >= 172_800) return `${Math.floor(whole / 86_400)} days`;
   return `${Math.floor(whole / 3_600)} h ${Math.floor((whole % 3_600) / 60)} min`;
 }
 
@@ -39,5 +40,15 @@ export function moment(time) {
   const clock = date.toLocaleTimeString([], { hourCycle: "h23" });
   return date.toDateString() === new Date().toDateString() ? clock : `${day(date)}, ${clock}`;
 }
+
+/** Says how long it is from now until a time. Both are the daemon's, so the browser's clock may be wrong. */
+export const until = (time, now) => seconds(Math.max(0, Date.parse(time) - Date.parse(now)) / 1_000);
+
+export function share(part, whole) {
+  if (!part) return "0%";
+  return part * 100 < whole ? "under 1%" : `${Math.round((100 * part) / whole)}%`;
+}
+
+export const words = (code) => code?.replaceAll("_", " ");
 
 export const dotted = (...parts) => parts.filter(Boolean).join(" · ");

@@ -29,6 +29,32 @@ export const empty = (title, ...help) => h("div.empty", null, h("h2", null, titl
 
 export const failure = (error) => h("p.alert.bad", { role: "alert" }, error.message);
 
+/** Draws a resource in whichever state it is, with content(value) once it has one. */
+export function loaded({ value, error }, content) {
+  if (!value && !error) return h("p.loading", null, "Loading…");
+  // The bar at the top already says when the daemon is out of reach.
+  const notice = error && (!value || error.status > 0) &&
+    h(`p.alert.${value || error.status === 404 ? "warn" : "bad"}`, { role: "alert" },
+      error.message, " ", h("small", null, value ? "This may be out of date. Trying again…" : "Trying again…"));
+  return [notice, value && content(value)];
+}
+
+export const verdictOf = (name) => verdicts[name] ?? { label: name, tone: "quiet" };
+
+/** How a seat stands. One that is `ready` can be expected to answer. */
+export function seatState(live) {
+  if (!live.healthy) return { label: "Cooling", tone: "bad" };
+  if (live.failing) return { label: "Failing", tone: "bad" };
+  if (live.key_problem) return { label: "No key", tone: "warn" };
+  if (live.over_ceiling) return { label: "Over its ceiling", tone: "warn" };
+  if (live.cooldowns) return { label: "Partly cooling", tone: "warn", ready: true };
+  return live.attempts ? { label: "Ready", tone: "good", ready: true } : { label: "Untried", tone: "quiet", ready: true };
+}
+
+/** A line of a list of meters: a name, a note and a figure, over any bar. */
+export const meter = (name, note, figure, picture) =>
+  h("li", null, h("div.meter-head", null, h("span.meter-name", null, name), h("span.meter-note", null, note), h("span.meter-figure", null, figure)), picture);
+
 export const field = (label, control, hint) =>
   h("label.field", null, h("span", null, label), control, hint && h("small", null, hint));
 

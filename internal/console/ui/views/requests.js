@@ -1,101 +1,113 @@
 // The live list of requests, beside the story of the one that is open.
 
-import { get, poll, query } from "../api.js";
-import { h, patch } from "../dom.js";
+import { link } from "../address.js";
+import { query, read } from "../api.js";
+import { h } from "../dom.js";
 import { Feed } from "../feed.js";
-import { empty, failure, prose } from "../widgets.js";
+import { count } from "../format.js";
+import { change, keep, redraw, watch } from "../state.js";
+import { empty, failure, loaded, prose } from "../widgets.js";
 import { filterBar } from "./filters.js";
 import { overview } from "./overview.js";
-import { requestList } from "./request-list.js";
+import { rows } from "./rows.js";
 import { story } from "./story.js";
 
 const TROUBLE = ["diverted", "failed", "cut"];
 
-export function requestsView({ signal }) {
-  let filter = null;
-  let feed = null;
-  let chosen = ""; // the id in the address
-  let opened = ""; // the id in the pane, which with none chosen is the last trouble
+const find = (selector) => document.querySelector(selector);
 
-  const link = (id) => `#/requests${id ? `/${encodeURIComponent(id)}` : ""}${query(filter)}`;
-  const summary = overview(signal);
-  const filters = filterBar((next) => (location.hash = `#/requests${query(next)}`));
-  const list = requestList();
-  const foot = h("div.list-foot");
-  const back = h("a.back", null, "← All requests");
-  const body = h("div");
-  const pane = h("section.card.pane", { "aria-label": "The request's story", tabindex: "0", onkeydown }, back, body);
-  const split = h("div.split", null, h("section.card.feed", { "aria-label": "Requests" }, filters.element, h("div.scroll", null, list.element, foot)), pane);
+export function requestsView({ id: chosen, parameters: { agent, seat, part, reason, outcome }, status }) {
+  const filter = { agent, seat, part, reason, outcome };
+  const list = keep("list", () => ({ live: true, pointedAt: false, covered: false, pageScroll: 0 }));
+  const shown = keep(`shown${query(filter)}`, () => ({ feed: new Feed(filter), opened: "", olderError: null }));
+  const { feed } = shown;
+  const loading = watch(`feed${query(filter)}`, () => feed.loadNewer().then(() => feed), 1_000);
+  const agents = read("agents", {}, 10_000).value;
 
-  function onkeydown(event) {
-    if (event.key !== "Escape") return;
-    if (list.element.offsetParent) list.focus(opened);
-    else back.click();
-  }
+  if (!feed.requests.length || (list.live && !chosen && !list.pointedAt && !hasPlace())) feed.letIn();
+  const { requests } = feed;
+  // With none chosen, the pane keeps what it has, or starts with the last trouble.
+  shown.opened = chosen || shown.opened || (requests.find((r) => TROUBLE.includes(r.verdict)) ?? requests[0])?.id;
 
-  async function load(step) {
-    const loading = feed;
-    const error = await loading[step]().catch((e) => e);
-    if (loading === feed) draw(error);
-  }
-
-  function draw(error) {
-    const { requests, hasOlder } = feed;
-    if (!opened && requests.length) open((requests.find((r) => TROUBLE.includes(r.verdict)) ?? requests[0]).id);
-    split.classList.toggle("alone", !opened);
-    filters.offerAgents(requests.map((r) => r.agent));
-    list.show(requests, link, opened);
-    if (error) patch(foot, error.status > 0 && failure(error));
-    else if (!requests.length) patch(foot, nothingYet(filter));
-    else patch(foot, hasOlder && h("button", { type: "button", onclick: () => load("loadOlder") }, "Show older"));
-  }
-
-  async function open(id) {
-    if (id === opened) return;
-    opened = id;
-    const content = await get(`requests/${encodeURIComponent(id)}`).then(story, failure);
-    if (id !== opened) return;
-    body.replaceChildren(content);
-    pane.scrollTop = 0;
-  }
-
-  function onRoute({ id, parameters: { agent, seat, outcome } }) {
-    const was = chosen;
-    const refiltered = !filter || query(filter) !== query({ agent, seat, outcome });
-    chosen = id;
-    if (refiltered) {
-      filter = { agent, seat, outcome };
-      feed = new Feed(filter);
-      opened = "";
-      filters.set(filter);
-      load("loadNewer");
-    }
-    if (chosen) open(chosen);
-    back.href = link("");
-    element.classList.toggle("reading", Boolean(chosen));
-    if (!refiltered) draw();
-    // On a narrow screen the story takes the list's place, so the focus has to follow.
-    if (chosen && !list.element.offsetParent) {
-      pane.focus({ preventScroll: true });
-      scrollTo(0, 0);
-    } else if (was && !chosen && !refiltered) list.focus(was);
-  }
-
-  function onStatus(status) {
-    summary.onStatus(status);
-    filters.offerSeats(status.seats.map((seat) => seat.name));
-    filters.offerAgents((status.allowances ?? []).map((a) => a.name).filter((name) => name !== "default"));
-  }
-
-  const element = h("div.requests", null, h("h1.unseen", null, "Requests"), summary.element, split);
-  poll(signal, 1_000, async () => feed && filters.live && load("loadNewer"));
-  return { element, onRoute, onStatus };
+  const names = {
+    agents: [...new Set([...(agents?.names ?? []), ...requests.map((r) => r.agent)])].filter(Boolean).sort(),
+    seats: status.seats.map((s) => s.name),
+  };
+  const href = (id) => link("requests", filter, id);
+  return h("div.requests", { "data-reading": Boolean(chosen) },
+    h("h1.unseen", null, "Requests"),
+    overview(status),
+    h("div.split", { "data-alone": !shown.opened },
+      h("section.card.feed", { "aria-label": "Requests" },
+        filterBar(filter, names, list),
+        h("div.news", null, feed.waiting > 0 && news(feed)),
+        h("div.scroll", {
+          key: query(filter),
+          onpointermove: (event) => (list.pointedAt = event.pointerType === "mouse"),
+          onpointerleave: () => change(list, { pointedAt: false }),
+        },
+        rows(requests, { href, openId: shown.opened, who: (r) => r.agent }),
+        h("div.list-foot", null, loaded(loading, () => (requests.length ? older(shown) : nothingYet(filter, agents)))))),
+      shown.opened && pane(shown.opened, href(""))),
+    follow(list, chosen));
 }
 
-function nothingYet(filter) {
+/** Reports whether the reader has scrolled the list, or the page on a narrow screen, or has the focus on a row. */
+function hasPlace() {
+  const list = find(".scroll");
+  return list && (list.scrollTop > 0 || list.getBoundingClientRect().top < find(".pinned").offsetHeight || list.contains(document.activeElement));
+}
+
+function news(feed) {
+  function onclick() {
+    feed.letIn();
+    find(".scroll").scrollTop = 0;
+    scrollTo(0, 0);
+    redraw();
+  }
+  return h("button.primary", { type: "button", onclick }, `↑ ${count(feed.waiting)}${feed.overflowed ? "+" : ""} new`);
+}
+
+function older(shown) {
+  const onclick = () => shown.feed.loadOlder().then(() => null, (error) => error).then((olderError) => change(shown, { olderError }));
+  return [shown.olderError && failure(shown.olderError), shown.feed.hasOlder && h("button", { type: "button", onclick }, "Show older")];
+}
+
+function pane(id, back) {
+  function onkeydown(event) {
+    if (event.key !== "Escape") return;
+    if (find(".feed").offsetParent) find(".row[aria-current]")?.focus();
+    else location.hash = back;
+  }
+  return h("section.card.pane", { key: id, "aria-label": "The request's story", tabindex: "0", onkeydown },
+    h("a.back", { href: back }, "← All requests"),
+    loaded(read(`requests/${encodeURIComponent(id)}`, {}), story));
+}
+
+/** On a narrow screen a story takes the list's place, so the focus and the scroll have to follow it there and back. */
+function follow(list, chosen) {
+  if (!chosen) {
+    return h("span.unseen", { key: "", made() {
+      if (!list.covered) return;
+      list.covered = false;
+      find(".row[aria-current]")?.focus({ preventScroll: true });
+      scrollTo(0, list.pageScroll);
+    } });
+  }
+  if (find(".feed")?.offsetParent) list.pageScroll = scrollY;
+  return h("span.unseen", { key: chosen, made() {
+    list.covered = !find(".feed").offsetParent;
+    if (!list.covered) return;
+    find(".pane").focus({ preventScroll: true });
+    scrollTo(0, 0);
+  } });
+}
+
+function nothingYet(filter, agents) {
   if (query(filter)) return empty("No request matches", h("p", null, h("a", { href: "#/requests" }, "Clear the filters"), " to see them all."));
   return empty("No requests yet",
     h("p", null, "Point a client at this proxy. Each request shows here as it ends, with every seat that it tried."),
-    h("pre", null, `ANTHROPIC_BASE_URL=${location.origin} claude`),
-    h("p", null, prose("`proxyd run claude` does that for you. To see a route without sending anything, "), h("a", { href: "#/try" }, "try one"), "."));
+    h("pre", null, `ANTHROPIC_BASE_URL=${location.origin} ${agents?.needs_key ? "ANTHROPIC_AUTH_TOKEN=KEY " : ""}claude`),
+    agents?.needs_key && h("p", null, prose("KEY is an agent's key. `proxyd keys add NAME` makes one.")),
+    h("p", null, prose("`proxyd run claude` starts a client for you. To see a route without sending anything, "), h("a", { href: "#/try" }, "try one"), "."));
 }

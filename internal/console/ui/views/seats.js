@@ -1,67 +1,91 @@
-// Each seat's health, and why it loses.
+// Each seat's health, quota and answers, and why it loses.
 
-import { post, query } from "../api.js";
-import { h, patch } from "../dom.js";
-import { count, seconds } from "../format.js";
-import { badge, bar, empty, facts, failure, prose } from "../widgets.js";
+import { link } from "../address.js";
+import { post } from "../api.js";
+import { h } from "../dom.js";
+import { count, dotted, moment, plural, share, until, words } from "../format.js";
+import { change, keep } from "../state.js";
+import { badge, bar, empty, facts, failure, meter, prose, seatState } from "../widgets.js";
 
-export function seatsView({ refresh }) {
-  const cards = h("div.seats");
-  const outcome = h("div", { role: "status", tabindex: "-1" });
-
-  async function endCooldown(seat) {
-    try {
-      const { ended } = await post("end-cooldown", { seat });
-      patch(outcome, h("p.alert.good", null, ended ? `${seat} is no longer cooling: the next request will try it.` : `${seat} had already stopped cooling.`));
-    } catch (error) {
-      patch(outcome, failure(error));
-    }
-    outcome.focus(); // the button that had the focus is about to go
-    await refresh();
-  }
-
-  return {
-    element: h("div.page", null,
-      h("header", null, h("h1", null, "Seats"), h("p.faint", null, "Health as this node has seen it since it started, and why each seat lost requests in the last 24 hours.")),
-      outcome, cards),
-    onStatus({ seats, now }) {
-      const most = Math.max(...seats.map((seat) => seat.losses[0]?.count ?? 0)); // one scale, so that seats compare
-      patch(cards, seats.length
-        ? seats.map((seat) => card(seat, most, now, endCooldown))
-        : empty("No seats", h("p", null, prose("Add one under `models` in the config."))));
-    },
-  };
+export function seatsView({ status: { seats, now }, refresh }) {
+  const most = Math.max(...seats.map((seat) => seat.losses[0]?.count ?? 0)); // one scale, so that seats compare
+  return h("div.page", null,
+    h("header", null, h("h1", null, "Seats"), h("p.faint", null, "Health and quota as this node knows them. Answers and losses cover the last 24 hours.")),
+    seats.length
+      ? h("div.seats", null, seats.map((seat) => card(seat, most, now, refresh)))
+      : empty("No seats", h("p", null, prose("Add one under `models` in the config."))));
 }
 
-function state(live) {
-  if (!live.healthy) return { label: live.cooling_until ? "Cooling" : "Failing", tone: "bad" };
-  if (live.key_problem) return { label: "No key", tone: "warn" };
-  return live.attempts ? { label: "Ready", tone: "good" } : { label: "Untried", tone: "quiet" };
-}
-
-function card(seat, most, now, endCooldown) {
+function card(seat, most, now, refresh) {
   const { name, live } = seat;
   const traits = [seat.provider, seat.host_tools && "host tools", seat.private && "private", seat.priced && "priced"];
-  return h("article.card.seat", { "data-key": name },
-    h("header", null, h("h2", null, h("a", { href: `#/requests${query({ seat: name })}`, title: "Show its requests" }, name)), badge(state(live))),
+  return h("article.card.seat", { key: name },
+    h("header", null, h("h2", null, h("a", { href: link("requests", { seat: name }), title: "Show its requests" }, name)), badge(seatState(live))),
     h("ul.chips", null, traits.filter(Boolean).map((trait) => h("li.chip.quiet", null, trait))),
+    live.failing && h("p.alert.bad.failing", null, h("strong", null, words(live.cause) ?? "failing"), live.failure),
+    cooldowns(seat, now, refresh),
+    live.key_problem && h("p.alert.warn", null, prose(live.key_problem)),
+    live.key_problems?.map((p) => h("p.alert.warn", null, h("strong", null, holder(p)), " ", prose(p.problem))),
     facts([
       ["Attempts", count(live.attempts)],
       ["Error rate", live.attempts ? `${Math.round(live.error_rate_pct)}%` : "–"],
       ["Open now", count(live.in_flight) + (seat.max_concurrency ? ` of ${seat.max_concurrency}` : "")],
     ]),
-    losses(seat.losses, most),
-    live.key_problem && h("p.alert.warn", null, prose(live.key_problem)),
-    !live.healthy && h("div.alert.bad.cooldown", null,
-      h("span", null, h("strong", null, (live.cause ?? "failing").replaceAll("_", " ")), live.cooling_until && remaining(live.cooling_until, now)),
-      h("button", { type: "button", "aria-label": `End cooldown of ${name}`, onclick: () => endCooldown(name) }, "End cooldown")));
+    live.quota && quota(seat, now),
+    seat.answers?.judged > 0 && answers(seat),
+    losses(seat, most));
 }
 
-// Both times are the daemon's, so the browser's clock may be wrong.
-const remaining = (until, now) => `next try in ${seconds(Math.max(0, Date.parse(until) - Date.parse(now)) / 1_000)}`;
+const holder = ({ key, login }) => (key && `key ${key}`) || (login && `login ${login}`);
 
-function losses(list, most) {
-  if (!list.length) return h("p.faint.losses", null, "It has not lost a request.");
-  return h("ul.losses", { "aria-label": "Why it lost" }, list.slice(0, 4).map(({ reason, count: n }) =>
-    h("li", null, h("code", null, reason), bar([{ tone: "warn", value: n }], most), h("span", null, count(n)))));
+const section = (kind, title, aside, content) => h(`section.${kind}`, null, h("div.section-head", null, h("h3", null, title), aside), content);
+
+function cooldowns({ name, live }, now, refresh) {
+  const ending = keep(`ending ${name}`, () => ({ done: false, error: null }));
+  if (!live.cooldowns) {
+    ending.error = null;
+    // The button that had the focus has gone.
+    return ending.done && !live.failing &&
+      h("p.alert.good", { role: "status", tabindex: "-1", made: (notice) => notice.focus() }, "It is no longer cooling: the next request will try it.");
+  }
+  ending.done = false;
+
+  async function onclick() {
+    const error = await post("end-cooldown", { seat: name }).then(() => null, (e) => e);
+    await refresh();
+    change(ending, { done: !error, error });
+  }
+
+  return [
+    h(`div.alert.cooldown.${live.healthy ? "warn" : "bad"}`, null,
+      h("ul", null,
+        live.cooldowns.map((c) => h("li", null, h("strong", null, words(c.cause)), dotted(c.model, holder(c), `${until(c.until, now)} left`))),
+        live.failure && h("li.faint", null, `after ${live.failure}`)),
+      h("button", { type: "button", "aria-label": `End cooldown of ${name}`, onclick }, "End cooldown")),
+    ending.error && failure(ending.error),
+  ];
+}
+
+function quota({ live, quota_ceiling_pct: ceiling }, now) {
+  return section("quota", "Quota", ceiling && h("small", null, `ceiling ${ceiling}%`), h("ul.meters", null, live.quota.map((w) => {
+    let tone = w.used_pct > 90 ? "warn" : "info";
+    if (w.used_pct >= (ceiling ?? 100)) tone = "bad";
+    return meter(dotted(holder(w), w.window), w.resets_at && `resets ${moment(w.resets_at)}, in ${until(w.resets_at, now)}`,
+      h("strong", null, `${Math.round(w.used_pct)}%`), bar([{ tone, value: Math.min(w.used_pct, 100) }], 100));
+  })));
+}
+
+function answers({ name, answers: counts }) {
+  const figure = (part) => (counts[part]
+    ? h("a", { href: link("requests", { seat: name, part }), title: `Show the ${count(counts[part])}` }, share(counts[part], counts.judged))
+    : "0%");
+  return section("answers", plural(counts.judged, "answer"), h("a", { href: link("requests", { seat: name, part: "won" }) }, "Show wins"),
+    facts([["Mended", figure("mended")], ["Doubted", figure("doubted")], ["Flawed", figure("flawed")]]));
+}
+
+function losses({ name, losses: list }, most) {
+  if (!list.length) return h("section.losses", null, h("p.faint", null, "It has not lost a request."));
+  return section("losses", "Why it lost", h("a", { href: link("requests", { seat: name, part: "lost" }) }, "Show losses"),
+    h("ul", null, list.map(({ reason, count: n }) => h("li", { key: reason },
+      h("a", { href: link("requests", { seat: name, reason }) }, h("code", null, reason)), bar([{ tone: "warn", value: n }], most), h("span", null, count(n))))));
 }

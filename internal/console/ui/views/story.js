@@ -1,11 +1,12 @@
 // A record, or a plan, with its ladder drawn rung by rung.
 
+import { link } from "../address.js";
 import { h } from "../dom.js";
-import { count, dotted, moment, money, plural, span, sum } from "../format.js";
-import { badge, bar, facts, fates, icon, prose, verdicts } from "../widgets.js";
+import { count, dotted, moment, money, plural, span, sum, words } from "../format.js";
+import { badge, bar, facts, fates, icon, prose, verdictOf } from "../widgets.js";
 
-export function story({ record, story: told, unreached = [] }) {
-  const verdict = verdicts[told.verdict] ?? { label: told.verdict, tone: "quiet" };
+export function story({ record, story: told, remarks = [], unreached = [] }) {
+  const verdict = verdictOf(told.verdict);
   const plan = !record.id;
   const about = plan
     ? dotted(record.agent && `as agent ${record.agent}`, "nothing was dialled")
@@ -13,10 +14,13 @@ export function story({ record, story: told, unreached = [] }) {
   return h("article.story", null,
     h("header", null,
       h("p.about", null, badge(plan ? { ...verdict, label: "Plan" } : verdict), h("span", null, about)),
-      h("h2", null, told.headline)),
+      h("h2", null, told.headline),
+      context(record)),
     record.rungs?.length > 0 && h("ol.ladder", { "aria-label": "The ladder" }, rungs(record, told.steps), unreached.map(unreachedRung)),
-    told.notes.map((note) => h("p.alert.info", null, note)),
-    told.remedies.length > 0 && h("section.remedies", null, h("h3", null, "What to change"), h("ul", null, told.remedies.map(remedy))),
+    remarks.map(({ code, doubt, text }) => h(`p.alert.remark.${doubt ? "warn" : "teal"}`, null,
+      h("strong", null, doubt ? "Doubted" : "Mended"), " ", h("code", null, code), " ", text)),
+    told.notes.filter((note) => !remarks.some((r) => r.text === note)).map((note) => h("p.alert.info", null, note)),
+    told.remedies.length > 0 && h("section.remedies", null, h("h3", null, "What to change"), h("ul", null, told.remedies.map((r) => remedy(r, record)))),
     told.tools.length > 0 && tools(told.tools, record.tool_count - record.tools.length),
     record.dropped && section("Dropped or changed in translation", h("ul.chips", null, record.dropped.map((name) => h("li.chip.warn", null, name)))),
     record.rungs?.some((rung) => rung.dialled) && usage(record));
@@ -24,7 +28,21 @@ export function story({ record, story: told, unreached = [] }) {
 
 const section = (title, ...content) => h("section", null, h("h3", null, title), content);
 
-const remedy = ({ seats, text }) => h("li", null, h("strong", null, seats.join(", ")), h("p", null, prose(text)));
+const remedy = ({ seats, text }, record) => h("li", null, h("strong", null, seats.join(", ")), h("p", null, prose(record.rungs.reduce(inLocalTime, text))));
+
+/** The daemon's sentences give a rung's time in UTC, in one of two forms. The page gives every time in the reader's zone. */
+function inLocalTime(text, { until }) {
+  if (!until) return text;
+  const [date, clock] = new Date(until).toISOString().split("T");
+  return text.replace(`${date} ${clock.slice(0, 5)} UTC`, moment(until)).replace(`${clock.slice(0, 8)} UTC`, moment(until));
+}
+
+function context({ agent, session, kind, rule, served_model: served }) {
+  const chip = (label, value) => value && h("li.chip.quiet", null, `${label} ${value}`);
+  return h("ul.chips.context", null,
+    session && h("li.chip.info", null, h("a", { href: link("session", { agent }, session) }, `session ${session}`)),
+    chip("rule", rule), kind !== "main" && chip("kind", kind), chip("served by", served));
+}
 
 const frame = (fate, ...body) =>
   h(`li.rung.${fates[fate].tone}`, { "data-fate": fate }, h("span.rung-mark", null, icon(fates[fate].path)), h("div.rung-body", null, body));
@@ -37,12 +55,14 @@ function rungs(record, steps) {
   const times = record.rungs.map((rung) => rung.duration_ms ?? 0);
   const timed = times.filter(Boolean).length > 1;
   return record.rungs.map((rung, i) => {
-    const { fate, text } = steps[i];
+    const { fate, text, resends = [] } = steps[i];
     const label = !record.id && fate === "seated" ? "Would be seated" : fates[fate].label;
     const took = rung.dialled ? span(times[i]) : record.id && "not dialled";
     return frame(fate,
       head(rung.seat, label, rung.reason && h("code.chip", null, rung.reason), h("span.rung-facts", null, dotted(rungFacts(rung), took))),
-      h("p", null, text),
+      resends.map((resend) => h("p.resend", null, resend)),
+      h("p", null, inLocalTime(text, rung)),
+      rung.said && h("blockquote.said", null, h("small", null, "It said"), rung.said),
       timed && rung.dialled && bar([{ tone: fates[fate].tone, value: times[i] }], sum(times), sum(times.slice(0, i))));
   });
 }
@@ -52,7 +72,8 @@ function rungFacts(rung) {
     rung.provider,
     rung.model !== rung.seat && rung.model,
     rung.status && `HTTP ${rung.status}`,
-    rung.cause?.replaceAll("_", " "),
+    rung.key && `key ${rung.key}`,
+    words(rung.cause),
     rung.trimmed && "history trimmed",
     rung.cost_micros && money(rung.cost_micros),
     rung.until && `until ${moment(rung.until)}`);

@@ -1,8 +1,10 @@
 // Shows the plan for a made-up request. Nothing is dialled or spent.
 
-import { post } from "../api.js";
-import { h, patch } from "../dom.js";
-import { empty, failure, field } from "../widgets.js";
+import { address, link } from "../address.js";
+import { post, query, read } from "../api.js";
+import { h } from "../dom.js";
+import { redraw, watch } from "../state.js";
+import { empty, failure, field, loaded } from "../widgets.js";
 import { story } from "./story.js";
 
 const SIGNALS = [
@@ -13,64 +15,55 @@ const SIGNALS = [
 
 const EXAMPLES = [["None", ""], ["Claude Code's", "Bash, Read, Edit"], ["A notebook's", "Bash, ipython"]];
 
-export function tryView() {
-  const input = (name, more) => h("input", { name, autocomplete: "off", autocapitalize: "off", spellcheck: "false", ...more });
-  const model = input("model", { list: "models", required: true });
-  const tools = input("tools", { placeholder: "Bash, ipython" });
-  const agent = input("agent", { list: "agents", placeholder: "unknown" });
-  const models = h("datalist", { id: "models" });
-  const agents = h("datalist", { id: "agents" });
-  const boxes = SIGNALS.map(([name, value]) => h("input", { type: "checkbox", name, value }));
-  const result = h("section.card.pane", { "aria-live": "polite", "aria-label": "The plan" },
-    empty("Which seat would answer?", h("p", null, "Name a model to see its ladder.")));
-  let asked = 0;
-  let started = false;
+export function tryView({ parameters, status }) {
+  const known = read("agents", {}, 10_000);
+  return h("div.page", null,
+    h("header", null, h("h1", null, "Try it"), h("p.faint", null, "The route that a request would take right now. Nothing is dialled or spent.")),
+    loaded(known, ({ names, needs_key: needsKey, key_holders: holders }) => {
+      const models = status.models.filter((name) => !name.includes("*"));
+      // The form is the address, so that Back and a shared link bring it up again.
+      const asked = query(parameters) ? parameters : { model: models[0], agent: needsKey ? holders[0] : "" };
+      return h("div.try", null,
+        form(asked, models, needsKey ? holders : names),
+        h("section.card.pane", { "aria-live": "polite", "aria-label": "The plan" }, plan(asked)));
+    }));
+}
 
-  async function plan(event) {
-    if (event?.type === "submit") event.preventDefault();
-    if (!model.value.trim()) return;
-    const turn = ++asked;
-    const content = await post("explain", {
-      model: model.value.trim(),
-      tools: tools.value.split(/[\s,]+/).filter(Boolean),
-      agent: agent.value.trim(),
-      headers: Object.fromEntries(boxes.filter((box) => box.checked).map((box) => [box.name, box.value])),
-    }).then(story, failure);
-    if (turn !== asked) return;
-    result.replaceChildren(content);
-    if (event?.type === "submit") result.scrollIntoView({ block: "nearest" }); // on a phone it is below the form
-  }
-
-  function example([label, names]) {
-    const onclick = () => {
-      tools.value = names;
-      plan();
-    };
-    return h("button.small", { type: "button", onclick }, label);
-  }
-
-  const form = h("form.card.form", { onsubmit: plan, onchange: plan },
-    field("Model", model), models,
-    field("Tools", tools, "Names, separated by commas or spaces."),
-    h("div.examples", { role: "group", "aria-label": "Example tools" }, EXAMPLES.map(example)),
-    field("Agent", agent, "Its caps and settings apply."), agents,
-    h("fieldset", null, h("legend", null, "Headers"), SIGNALS.map(([name, value, meaning], i) =>
-      h("label.check", null, boxes[i], h("span", null, meaning, h("small", null, `${name}: ${value}`))))),
-    h("button.primary", { type: "submit" }, "Show the plan"));
-
-  return {
-    element: h("div.page", null,
-      h("header", null, h("h1", null, "Try it"), h("p.faint", null, "The route that a request would take right now. Nothing is dialled or spent.")),
-      h("div.try", null, form, result)),
-    onStatus(status) {
-      const options = (names) => names.map((value) => h("option", { value }));
-      const exact = status.models.filter((name) => !name.includes("*"));
-      patch(models, options(exact));
-      patch(agents, options((status.allowances ?? []).map((a) => a.name)));
-      if (started) return;
-      started = true;
-      model.value = exact[0] ?? "";
-      plan();
-    },
+function plan(asked) {
+  const question = {
+    model: asked.model?.trim(),
+    tools: asked.tools?.split(/[\s,]+/).filter(Boolean),
+    agent: asked.agent?.trim(),
+    headers: Object.fromEntries(SIGNALS.filter(([name]) => asked[name]).map(([name, value]) => [name, value])),
   };
+  if (!question.model) return empty("Which seat would answer?", h("p", null, "Name a model to see its ladder."));
+  const answer = watch(`plan ${JSON.stringify(question)}`, () => post("explain", question), 2_000);
+  // An unknown model is an answer, not an outage.
+  return [400, 404].includes(answer.error?.status) ? failure(answer.error) : loaded(answer, story);
+}
+
+function form(asked, models, agents) {
+  function ask(element, more) {
+    if (address().view !== "try") return; // a field that is being removed still reports its change
+    history.replaceState(null, "", link("try", { ...Object.fromEntries(new FormData(element)), ...more }));
+    redraw();
+  }
+
+  function onsubmit(event) {
+    event.preventDefault();
+    ask(event.target);
+    event.target.nextSibling.scrollIntoView({ block: "nearest" }); // on a phone the plan is below the form
+  }
+
+  const input = (name, more) => h("input", { name, value: asked[name] ?? "", autocomplete: "off", autocapitalize: "off", spellcheck: "false", ...more });
+  const choices = (id, names) => h("datalist", { id }, names.map((value) => h("option", { value })));
+  return h("form.card.form", { onsubmit, onchange: (event) => ask(event.currentTarget) },
+    field("Model", input("model", { list: "models", required: true })), choices("models", models),
+    field("Tools", input("tools", { placeholder: "Bash, ipython" }), "Names, separated by commas or spaces."),
+    h("div.examples", { role: "group", "aria-label": "Example tools" }, EXAMPLES.map(([label, tools]) =>
+      h("button.small", { type: "button", onclick: (event) => ask(event.target.form, { tools }) }, label))),
+    field("Agent", input("agent", { list: "agents", placeholder: "unknown" }), "Its key, caps and settings apply."), choices("agents", agents),
+    h("fieldset", null, h("legend", null, "Headers"), SIGNALS.map(([name, value, meaning]) =>
+      h("label.check", null, h("input", { type: "checkbox", name, checked: Boolean(asked[name]) }), h("span", null, meaning, h("small", null, `${name}: ${value}`))))),
+    h("button.primary", { type: "submit" }, "Show the plan"));
 }

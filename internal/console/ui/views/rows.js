@@ -1,0 +1,44 @@
+// Requests as rows.
+
+import { h } from "../dom.js";
+import { dotted, moment, money, span } from "../format.js";
+import { badge, fates, icon, verdictOf } from "../widgets.js";
+
+/** The list is one stop for the Tab key, and the arrows move within it. `who` gives the start of a row's second line. */
+export function rows(requests, { href, openId, who }) {
+  const stop = requests.some((r) => r.id === openId) ? openId : requests[0]?.id;
+  return h("ol.rows", { onkeydown }, requests.map((request) => h("li", { key: request.id },
+    h("a.row", { href: href(request.id), "data-id": request.id, "aria-current": request.id === openId && "true", tabindex: request.id === stop ? 0 : -1 },
+      cells(request, who(request))))));
+}
+
+function onkeydown(event) {
+  const item = event.target.closest("li");
+  const next = { ArrowDown: item?.nextElementSibling, ArrowUp: item?.previousElementSibling }[event.key];
+  if (!next) return;
+  event.preventDefault();
+  next.firstChild.focus();
+}
+
+const made = new WeakMap(); // a request never changes, and formatting its time is slow
+
+function cells(request, who) {
+  if (made.has(request)) return made.get(request);
+  const { requested, seated, rungs } = request;
+  const elsewhere = seated && seated !== requested && seated !== "none";
+  const reasons = [...new Set(rungs.map((rung) => rung.reason).filter(Boolean))].join(", ");
+  made.set(request, [
+    badge(verdictOf(request.verdict)),
+    h("span.row-route", null, requested || "(no model)", elsewhere && [h("span.faint", null, " → "), seated]),
+    h("code.row-id", null, h("bdi", null, request.id)),
+    h("time.row-end", { datetime: request.ended }, moment(request.ended)),
+    h("span.pips", null, rungs.slice(0, 5).map(pip), rungs.length > 5 && "…"),
+    h("span.row-detail", null, dotted(who, reasons, request.mended && "mended", request.doubts && "doubted", request.verdict === "refused" && `HTTP ${request.status}`)),
+    h("span.row-end.row-cost", null, dotted(request.cost_micros && money(request.cost_micros), span(request.duration_ms))),
+  ]);
+  return made.get(request);
+}
+
+function pip({ seat, fate, reason }) {
+  return h(`span.pip.${fates[fate].tone}`, { title: `${seat}: ${reason || fate}` }, icon(fates[fate].path));
+}
