@@ -96,7 +96,7 @@ func seatsChartsAndPlans(w *world) {
 	w.ask("codex", "bridge", "ipython")
 	w.visit("charts?window=24h")
 	w.sees(".legend", `In all Diverted 2; In all cooling 1 foreign_tools 2 http_429 1; In all paid \$0.0520`)
-	w.sees(":is(.reasons, .caps) .meter-head", `foreign_tools bridge 2; cooling limited 1; http_429 limited 1; codex today Cap reached \$0.0520 of \$0.05`)
+	w.sees(":is(.reasons, .caps) .meter-head", `foreign_tools since .* bridge 2; cooling since .* limited 1; http_429 since .* limited 1; codex today Cap reached \$0.0520 of \$0.05`)
 	w.await(`[...document.querySelectorAll(".plot")].map((plot) => plot.querySelector("rect:not(.slot)").getBBox().height > 20)`, "true,true,true")
 	w.focus(".plot")
 	w.press(strings.Repeat(kb.ArrowLeft, 3))

@@ -12,6 +12,7 @@ import (
 	"proxyd/internal/llm"
 	"proxyd/internal/report"
 	"proxyd/internal/route"
+	"proxyd/internal/standin"
 )
 
 type page struct {
@@ -53,16 +54,46 @@ func TestTheListIsFiltered(t *testing.T) {
 	direct, diverted, refused := w.ask("codex", "free"), w.ask(odd, "bridge", "ipython"), w.ask("codex", "absent")
 	w.awaitRecords(refused, diverted, direct)
 	for query, want := range map[string][]string{
-		"agent=codex":                   {refused, direct},
-		"agent=" + url.QueryEscape(odd): {diverted},
-		"agent=%25":                     nil,
-		"seat=bridge":                   {diverted},
-		"outcome=refused":               {refused},
-		"outcome=answered&agent=codex":  {direct},
-		"outcome=failed":                nil,
+		"agent=codex":                    {refused, direct},
+		"agent=" + url.QueryEscape(odd):  {diverted},
+		"agent=%25":                      nil,
+		"seat=bridge":                    {diverted},
+		"outcome=refused":                {refused},
+		"outcome=answered&agent=codex":   {direct},
+		"seat=bridge&part=lost":          {diverted},
+		"seat=bridge&part=won":           nil,
+		"seat=paid&part=lost":            nil,
+		"part=won":                       {diverted, direct},
+		"part=mended":                    nil,
+		"reason=foreign_tools":           {diverted},
+		"reason=foreign_tools&seat=paid": nil,
+		"outcome=failed":                 nil,
 	} {
 		same(t, query, w.list(query).ids(), want)
 	}
+}
+
+func TestASessionIsFoundWhateverItsName(t *testing.T) {
+	w := start(t, "")
+	for _, session := range []string{"talk-1", "talk", `<a "b">`} {
+		reply, err := w.client("codex").With("x-claude-code-session-id", session).Send(t.Context(), standin.Prompt("free", "hi"))
+		w.must(err)
+		becomes(t, session, func() []string { return w.list("session=" + url.QueryEscape(session)).ids() }, reply.Header.Values("x-sanctum-request-id"))
+	}
+}
+
+func TestAnAgentWithNoKeyGetsNoPlan(t *testing.T) {
+	w := start(t, keyedAgents+"  keyless: {private: false}\n")
+	for agent, want := range map[string]string{"temp": "free", "keyless": "none", "stranger": "none", "": "none"} {
+		plan := decode[explained](w, "POST /ui/api/explain", fmt.Sprintf(`{"model":"free","agent":%q}`, agent), "x-sanctum-key", "boss-key-0123456789")
+		same(t, agent, plan.Record.Seated, want)
+	}
+}
+
+func TestOnlyABrowserIsSentOnFromTheRoot(t *testing.T) {
+	w := start(t, "")
+	same(t, "a browser", w.call("GET /", "", "Accept", "text/html,*/*").header.Get("Content-Type"), "text/html; charset=utf-8")
+	same(t, "a client", w.call("GET /", "").status, 404)
 }
 
 func TestCursorsReachEveryRequestOnce(t *testing.T) {
@@ -114,6 +145,7 @@ func TestAPlanFollowsTheDaemonsStateAndDialsNothing(t *testing.T) {
 	check(`{"model":"bridge","headers":{"x-sanctum-tool-owner":"client"}}`, "bridge skipped tool_owner", "paid seated", "free")
 	check(`{"model":"paid","agent":"broke"}`, "paid skipped budget", "free seated")
 	check(`{"model":"paid","headers":{"x-sanctum-private":"1"}}`, "paid skipped private", "free skipped private")
+	check(`{"model":"bridge","headers":{"x-sanctum-no-fallback":"1"}}`, "bridge seated")
 	same(t, "dials", w.bridge.Count()+w.paid.Count()+w.free.Count(), 0)
 	w.cool()
 	check(`{"model":"paid"}`, "paid skipped cooling", "free seated")
@@ -162,6 +194,7 @@ func TestBadInputIsRefusedWithItsCause(t *testing.T) {
 		says        string
 	}{
 		{"GET /ui/api/requests?outcome=fine", "", 400, "answered, diverted"},
+		{"GET /ui/api/requests?part=fine", "", 400, "won, lost"},
 		{"GET /ui/api/requests?after=-1", "", 400, "after must be a cursor"},
 		{"GET /ui/api/requests?before=soon", "", 400, "before must be a cursor"},
 		{"GET /ui/api/requests/far-away-1", "", 404, `names the node "far-away"`},

@@ -273,9 +273,9 @@ func TestTallies(t *testing.T) {
 	r := stash(t, dir, at(diverted(4), time.Second), at(answered(5), 10*time.Minute), at(answered(6), 30*time.Minute))
 
 	wantTraffic := []Period{
-		{start, map[string]int64{"diverted": 2, "answered": 1}},
-		{start.Add(10 * time.Minute), map[string]int64{"answered": 1}},
-		{start.Add(20 * time.Minute), map[string]int64{}},
+		{start, map[string]int64{"diverted": 2, "answered": 1}, map[string]int64{route.ForeignTools: 2}},
+		{start.Add(10 * time.Minute), map[string]int64{"answered": 1}, map[string]int64{}},
+		{start.Add(20 * time.Minute), map[string]int64{}, map[string]int64{}},
 	}
 	if diff := cmp.Diff(wantTraffic, must(r.Traffic(t.Context(), start, 10*time.Minute, 3))); diff != "" {
 		t.Error(diff)

@@ -26,13 +26,12 @@ export function chartsView({ parameters, status }) {
       h("div.stack", null,
         card("outcomes", "Requests by outcome", "On this node.", loaded(traffic, ({ periods }) => byOutcome(periods, period))),
         card("diverts", "Diverts over time", "Every rung that lost, by its reason.", loaded(traffic, ({ periods }) => overTime(periods, period)))),
-      card("reasons", "Diverts by reason", "Whether or not another seat then answered.", loaded(traffic, ({ losses }) => byReason(losses)))),
+      card("reasons", "Diverts by reason", "Whether or not another seat then answered.", loaded(traffic, byReason))),
     h("header", null, h("h1", null, "Spend")),
     h("div.charts", null,
-      h("div.stack", null,
-        card("days", "By day and seat", "The last 14 days, which turn at midnight UTC.", loaded(spend, byDay)),
-        card("agents", "Today by agent", "Listed in the config or not.", loaded(spend, byAgent))),
-      card("caps", "Against caps", "Of agents, teams and seats. The paler part is reserved for open requests.", againstCaps(status))));
+      card("days", "By day and seat", "The last 14 days, which turn at midnight UTC.", loaded(spend, byDay)),
+      card("caps", "Against caps", "Of agents, teams and seats. The paler part is reserved for open requests.", againstCaps(status)),
+      card("agents", "Today by agent", "Listed in the config or not.", loaded(spend, byAgent))));
 }
 
 function timeChart(name, periods, period, series, values) {
@@ -54,14 +53,18 @@ function overTime(periods, period) {
   return series.length ? timeChart("Diverts over time", periods, period, series, values) : h("p.faint", null, "There were none.");
 }
 
-function byReason(losses) {
+function byReason({ losses, periods }) {
   if (!losses.length) return empty("No seat lost in this period", h("p", null, "When one is skipped or fails, the reason is counted here."));
   const groups = [...Map.groupBy(losses, (loss) => loss.reason)]
     .map(([reason, seats]) => ({ reason, seats, total: sum(seats.map((s) => s.count)) }))
     .sort((a, b) => b.total - a.total);
+  const began = (reason) => {
+    const start = periods.find((p) => p.reasons[reason])?.start;
+    return start && `since ${day(start) === day(periods.at(-1).start) ? "" : `${day(start)}, `}${minute(start)} · `;
+  };
   return h("ul.meters", null, groups.map(({ reason, seats, total }) => meter(
     h("a", { href: link("requests", { reason }) }, h("code", null, reason)),
-    seats.map(({ seat }, i) => [i > 0 && ", ", h("a", { href: link("requests", { seat, reason }) }, seat)]),
+    [began(reason), seats.map(({ seat }, i) => [i > 0 && ", ", h("a", { href: link("requests", { seat, reason }) }, seat)])],
     h("strong", null, count(total)),
     bar(seats.map((s, i) => ({ tone: i % 2 ? "warn.pale" : "warn", value: s.count, title: `${s.seat}: ${count(s.count)}` })), groups[0].total))));
 }

@@ -37,11 +37,11 @@ function inLocalTime(text, { until }) {
   return text.replace(`${date} ${clock.slice(0, 5)} UTC`, moment(until)).replace(`${clock.slice(0, 8)} UTC`, moment(until));
 }
 
-function context({ agent, session, kind, rule, served_model: served }) {
+function context({ agent, session, kind, rule, rungs, served_model: served }) {
   const chip = (label, value) => value && h("li.chip.quiet", null, `${label} ${value}`);
   return h("ul.chips.context", null,
     session && h("li.chip.info", null, h("a", { href: link("session", { agent }, session) }, `session ${session}`)),
-    chip("rule", rule), kind !== "main" && chip("kind", kind), chip("served by", served));
+    chip("rule", rule), kind !== "main" && chip("kind", kind), served !== rungs.at(-1)?.model && chip("served by", served));
 }
 
 const frame = (fate, ...body) =>
