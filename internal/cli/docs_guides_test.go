@@ -44,7 +44,7 @@ func follow(t *testing.T, name, page string, saveFiles bool) {
 		for _, step := range regexp.MustCompile(`(?m)^\$ `).Split(body, -1)[1:] {
 			command := regexp.MustCompile(`^(.*\\\n)*.*\n`).FindString(step)
 			commands++
-			if printed := r.run(strings.ReplaceAll(command, "\\\n", "")); !shows(step[len(command):], printed) {
+			if printed, ok := r.check(strings.ReplaceAll(command, "\\\n", ""), step[len(command):]); !ok {
 				t.Logf("$ %sprinted:\n%s", command, printed)
 				step = command + printed
 			}

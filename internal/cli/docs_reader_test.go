@@ -32,7 +32,8 @@ type guideReader struct {
 	config           string
 	claude, provider string            // the URLs of stand-ins
 	real             map[string]string // for an address or path in a guide, the one in this test
-	served           string            // the running daemon's config, if there is one
+	port             int               // the running daemon's, or 0
+	exit             int               // the status of the last proxyd command
 }
 
 func newGuideReader(t *testing.T) *guideReader {
@@ -105,6 +106,23 @@ func (r *guideReader) save(name, text string) {
 	r.must(os.WriteFile(path, []byte(r.toTest(text)), 0o600))
 }
 
+// check runs a command, and compares what it prints with the transcript. Records and spend reach the disk
+// a moment after a reply, which a person does not notice, so a command that only reads them is given time.
+func (r *guideReader) check(command, transcript string) (printed string, ok bool) {
+	onlyReads := regexp.MustCompile(`^proxyd (status|spend|why)\b`).MatchString(command)
+	for deadline := time.Now().Add(5 * time.Second); ; time.Sleep(50 * time.Millisecond) {
+		r.exit = 0
+		printed = r.run(command)
+		if ok = r.exit == 0 && shows(transcript, printed); ok || !onlyReads || time.Now().After(deadline) {
+			break
+		}
+	}
+	if r.exit != 0 {
+		r.t.Fatalf("$ %sexited %d:\n%s", command, r.exit, printed)
+	}
+	return printed, ok
+}
+
 // run returns what a command prints, with the guide's addresses in place of the test's.
 func (r *guideReader) run(command string) string {
 	printed := r.do(r.toTest(strings.TrimSpace(command)))
@@ -163,17 +181,15 @@ func shellWords(command string) []string {
 }
 
 func (r *guideReader) proxyd(args []string, stdout, stderr io.Writer) {
-	// These two ask the daemon, so they need its port.
-	if args[0] == "status" || args[0] == "why" {
-		args = append(args, "--config", r.served)
+	// These send requests, so they need the daemon's port or the stand-ins' addresses.
+	if args[0] == "status" || args[0] == "why" || args[0] == "probe" {
+		args = append(args, "--config", r.redirected("asked.yaml"))
 	}
-	if status := Run(r.t.Context(), args, stdout, stderr); status != 0 {
-		r.t.Fatalf("proxyd %q exited %d: %v", args, status, stderr)
-	}
+	r.exit = Run(r.t.Context(), args, stdout, stderr)
 }
 
-// serve starts the daemon on a copy of the config, with a free port and with every hosted seat at a stand-in.
-func (r *guideReader) serve() {
+// redirected saves a copy of the config that has every hosted seat at a stand-in, and the daemon's port.
+func (r *guideReader) redirected(name string) (path string) {
 	cfg, err := config.Load(r.config)
 	r.must(err)
 	text, err := os.ReadFile(r.config)
@@ -192,19 +208,20 @@ func (r *guideReader) serve() {
 			seat["api_base"], seat["api_key_env"] = r.provider, strings.ToUpper(cfg.Seats[i].Provider)+"_API_KEY"
 		}
 	}
-	r.served = filepath.Join(filepath.Dir(r.config), "served.yaml")
-	write := func(port string) {
-		text, err := yaml.Marshal(file)
-		r.must(err)
-		r.save(r.served, string(text)+"port: "+port+"\n")
-	}
-	write("0")
-	d, err := daemon.Start(daemon.Options{ConfigPath: r.served})
+	text, err = yaml.Marshal(file)
+	r.must(err)
+	path = filepath.Join(filepath.Dir(r.config), name)
+	r.save(path, fmt.Sprintf("%sport: %d\n", text, r.port))
+	return path
+}
+
+func (r *guideReader) serve() {
+	d, err := daemon.Start(daemon.Options{ConfigPath: r.redirected("served.yaml")})
 	r.must(err)
 	r.t.Cleanup(func() { r.must(d.Shutdown(context.WithoutCancel(r.t.Context()))) })
 	r.real["http://127.0.0.1:4040"] = d.URL()
-	r.served = filepath.Join(filepath.Dir(r.config), "asked.yaml") // another file, or the daemon would see its port change
-	write(d.URL()[strings.LastIndex(d.URL(), ":")+1:])
+	r.port, err = strconv.Atoi(d.URL()[strings.LastIndex(d.URL(), ":")+1:])
+	r.must(err)
 }
 
 // claudeCode is `claude -p PROMPT` on a subscription. The tests in e2e/ start the real one through `proxyd run`.
@@ -224,7 +241,7 @@ func (r *guideReader) claudeCode(words []string) string {
 
 // curl takes -s or -si, the URL, and then -H and -d.
 func (r *guideReader) curl(args []string) string {
-	if r.served == "" || !strings.HasPrefix(args[1], r.real["http://127.0.0.1:4040"]+"/") {
+	if r.port == 0 || !strings.HasPrefix(args[1], r.real["http://127.0.0.1:4040"]+"/") {
 		r.t.Fatalf("%s is not the guide's own daemon", args[1])
 	}
 	request, err := http.NewRequestWithContext(r.t.Context(), http.MethodPost, args[1], strings.NewReader(args[slices.Index(args, "-d")+1]))
