@@ -56,3 +56,13 @@ func FuzzWriterEscapes(f *testing.F) {
 		}
 	})
 }
+
+func TestLookupFindsAnEscapedKeyHoweverItWasParsed(t *testing.T) {
+	var doc Doc
+	for _, parse := range []func([]byte) (Value, error){doc.Parse, doc.ParseStrict} {
+		root, err := parse([]byte(`{"TTL":1,"t\n":2,"\u0074tl":3}`))
+		if err != nil || root.Lookup("ttl").Int() != 3 || root.Lookup(`t\n`).IsSet() {
+			t.Errorf("found %s and %s, %v", root.Lookup("ttl").Raw(), root.Lookup(`t\n`).Raw(), err)
+		}
+	}
+}
