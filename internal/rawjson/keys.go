@@ -110,7 +110,7 @@ func (v Value) Lookup(key string) Value {
 	d := v.doc
 	mayBeEscaped := d.exotic || !d.strict // only a strict parse looks
 	for i, end := int(v.at)+1, int(v.node().next); i < end; i = d.nextKey(i) {
-		if n := d.keyLength(i); (n == len(key) || n > len(key) && mayBeEscaped) && d.key(i).Is(key) {
+		if have := d.key(i); mayBeEscaped && have.Is(key) || !mayBeEscaped && string(have) == key {
 			return Value{d, int32(i + 1)}
 		}
 	}

@@ -126,6 +126,14 @@ func (v Value) First() Value {
 	return Value{v.doc, v.at + 1}
 }
 
+// After returns the item that follows one of the array's, if any. Unlike Items, it allocates nothing in a function that calls itself.
+func (v Value) After(item Value) Value {
+	if item.doc == nil || item.node().next == v.node().next {
+		return Value{}
+	}
+	return Value{v.doc, item.node().next}
+}
+
 // Items yields an array's items. Of consecutive numbers it yields only the first.
 func (v Value) Items() iter.Seq[Value] {
 	return func(yield func(Value) bool) {

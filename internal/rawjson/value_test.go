@@ -2,6 +2,7 @@ package rawjson
 
 import (
 	"encoding/json"
+	"slices"
 	"testing"
 	"unicode/utf8"
 )
@@ -64,5 +65,16 @@ func TestLookupFindsAnEscapedKeyHoweverItWasParsed(t *testing.T) {
 		if err != nil || root.Lookup("ttl").Int() != 3 || root.Lookup(`t\n`).IsSet() {
 			t.Errorf("found %s and %s, %v", root.Lookup("ttl").Raw(), root.Lookup(`t\n`).Raw(), err)
 		}
+	}
+}
+
+func TestAfterStaysInItsArray(t *testing.T) {
+	list := parsed(t, `[[null,{"a":[1]},"b"],2]`).First()
+	var got []string
+	for item := list.First(); item.Kind() != Absent; item = list.After(item) {
+		got = append(got, string(item.Raw()))
+	}
+	if want := []string{`null`, `{"a":[1]}`, `"b"`}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
 	}
 }
