@@ -20,6 +20,7 @@ import (
 type agent struct {
 	home, work string
 	command    []string // the prompt goes last
+	prompt     string
 	env        []string
 	// write returns the call of the agent's own tool that puts a line in a file.
 	write func(id, path, line string) standin.Block
@@ -27,7 +28,7 @@ type agent struct {
 
 func newAgent(t *testing.T, command ...string) *agent {
 	t.Helper()
-	return &agent{home: t.TempDir(), work: t.TempDir(), command: command}
+	return &agent{home: t.TempDir(), work: t.TempDir(), command: command, prompt: "Take the notes."}
 }
 
 // installed finds a file among the npm packages, whose install scripts need not have run.
@@ -99,7 +100,7 @@ func (a *agent) run(t *testing.T) string {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 90*time.Second)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, a.command[0], append(a.command[1:], "Take the notes.")...)
+	cmd := exec.CommandContext(ctx, a.command[0], append(a.command[1:], a.prompt)...)
 	cmd.Dir, cmd.WaitDelay = a.work, time.Second
 	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + a.home}, a.env...)
 	var complaints strings.Builder

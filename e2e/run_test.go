@@ -1,11 +1,15 @@
 package e2e
 
 import (
+	"encoding/base64"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"proxyd/e2e/harness"
 	"proxyd/internal/standin"
@@ -56,16 +60,37 @@ func launchedGemini(t *testing.T) launched {
 	}
 }
 
-// edits has the agent, with no login of its own, write a file through the seat.
-func (l launched) edits(t *testing.T, proxy *harness.Proxy, seat *standin.Seat) {
+func launchedPi(t *testing.T) launched {
+	t.Helper()
+	harness.Program(t, "node")
+	return launched{
+		program: "pi", binary: installed(t, "@mariozechner/pi-coding-agent/dist/cli.js"), args: []string{"--offline", "--print"},
+		settings: ".pi/agent/settings.json", contents: `{"defaultProvider": "openai", "defaultModel": "other"}`,
+		write: func(id, path, line string) standin.Block {
+			return callWith(id, "write", map[string]string{"path": path, "content": line + "\n"})
+		},
+	}
+}
+
+// through returns the agent as proxyd run starts it with the flags.
+func (l launched) through(t *testing.T, flags ...string) *agent {
 	t.Helper()
 	bin := t.TempDir()
 	must(t, os.Symlink(l.binary, filepath.Join(bin, l.program)))
-	a := newAgent(t, append([]string{harness.Binary(t), "run", l.program, "--config", proxy.Config, "--"}, l.args...)...)
+	a := newAgent(t, slices.Concat([]string{harness.Binary(t), "run", l.program}, flags, []string{"--"}, l.args)...)
 	a.write, a.env = l.write, []string{
 		"PATH=" + bin + string(os.PathListSeparator) + os.Getenv("PATH"),
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "GEMINI_CLI_TRUST_WORKSPACE=true",
 	}
+	a.work = filepath.Join(a.work, "café, 5%")
+	must(t, os.Mkdir(a.work, 0o700))
+	return a
+}
+
+// edits has the agent, with no login of its own, write a file through the seat.
+func (l launched) edits(t *testing.T, proxy *harness.Proxy, seat *standin.Seat) {
+	t.Helper()
+	a := l.through(t, "--config", proxy.Config)
 	settings := filepath.Join(a.home, l.settings)
 	harness.WriteFile(t, settings, l.contents)
 	seat.Play(steps(standin.Say(a.note("call_1", 1))))
@@ -96,11 +121,15 @@ func withCertificates(t *testing.T, config string, agents ...string) *harness.Pr
 }
 
 func TestRunStartsEachAgentAndItsDaemon(t *testing.T) {
-	for name, client := range map[string]func(*testing.T) launched{"claude-code": launchedClaude, "codex": launchedCodex, "gemini-cli": launchedGemini} {
+	for name, client := range map[string]func(*testing.T) launched{
+		"claude-code": launchedClaude, "codex": launchedCodex, "gemini-cli": launchedGemini, "pi": launchedPi,
+	} {
 		t.Run(name, func(t *testing.T) {
 			seat := harness.Seat(t, standin.Chat, nil)
-			proxy := withCertificates(t, "models:\n"+harness.Model("main", seat)+"agents: {"+name+": {key: agent-key}}\n")
+			proxy := withCertificates(t, "models:\n"+harness.Model("main", seat)+harness.Model("here", seat)+"agents: {"+name+": {key: agent-key}}\n"+
+				`rules: [{name: here, when: {project: "*/café, 5%", header: {x-sanctum-project: "*/caf%C3%A9%2C%205%25"}}, to: here}]`+"\n")
 			client(t).edits(t, proxy, seat)
+			same(t, "the model that the project's rule chose", seat.Last().Model, "here")
 			wantSpender(t, proxy, name)
 		})
 	}
@@ -113,4 +142,32 @@ func TestRunJoinsADaemonThatDemandsCertificates(t *testing.T) {
 	launchedClaude(t).edits(t, proxy, seat)
 	same(t, "exit code of the daemon, which outlived the agent", proxy.Stop(), 0)
 	wantSpender(t, proxy, "claude-code")
+}
+
+func TestRunKeepsGeminisSearchOnTheChosenSeatOfASharedServer(t *testing.T) {
+	cloud := harness.Seat(t, standin.Gemini, nil)
+	mine := harness.Seat(t, standin.Gemini, standin.Sequence(
+		standin.Say(callWith("call_1", "google_web_search", map[string]string{"query": "weather"})),
+		standin.Say(standin.Text("Sunny.")), standin.Say(standin.Text(lastWords))))
+	proxy := harness.Start(t, "models:\n"+harness.Model("gemini-*", cloud)+harness.Model("mine", mine)+"agents: {ann: {key: anns-key}}")
+	l := launchedGemini(t)
+	a := l.through(t, "--url", proxy.URL, "--model", "mine")
+	harness.WriteFile(t, filepath.Join(a.home, l.settings), l.contents)
+	a.env = append(a.env, "PROXYD_KEY=anns-key")
+	a.finishes(t, 0)
+	same(t, "requests to the chosen seat, and to the other", []int{mine.Count(), cloud.Count()}, []int{3, 0})
+}
+
+func TestRunPassesOnAChatGPTLogin(t *testing.T) {
+	seat := harness.Seat(t, standin.Responses, steps())
+	proxy := harness.Prepare(t, "models:\n"+harness.Model("main", seat, "forward_auth: true"))
+	a := launchedCodex(t).through(t, "--config", proxy.Config)
+	token := "e30." + base64.RawURLEncoding.EncodeToString([]byte(`{"exp": 9000000000}`)) + ".dummy"
+	harness.WriteFile(t, filepath.Join(a.home, ".codex", "auth.json"), fmt.Sprintf(
+		`{"auth_mode": "chatgpt", "tokens": {"id_token": %q, "access_token": %[1]q, "refresh_token": "dummy", "account_id": "account"}, "last_refresh": %q}`,
+		token, time.Now().UTC().Format(time.RFC3339)))
+	harness.WriteFile(t, filepath.Join(a.home, ".codex", "config.toml"), fmt.Sprintf("chatgpt_base_url = %q\nfeatures = {apps = false, plugins = false}\n", proxy.URL))
+	a.finishes(t, 0)
+	sent := seat.Last().Header
+	same(t, "the login", []string{sent.Get("Authorization"), sent.Get("Chatgpt-Account-Id")}, []string{"Bearer " + token, "account"})
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 
 	"proxyd/internal/console"
@@ -65,8 +66,12 @@ func clientTLS(t *launch.Target) (*tls.Config, error) {
 		if err != nil {
 			return nil, err
 		}
-		if conf.RootCAs, err = x509.SystemCertPool(); err != nil {
-			conf.RootCAs = x509.NewCertPool()
+		conf.RootCAs = x509.NewCertPool()
+		// The system's are slow to load for a status line, and none of them signs for loopback.
+		if !net.ParseIP(t.URL.Hostname()).IsLoopback() {
+			if system, err := x509.SystemCertPool(); err == nil {
+				conf.RootCAs = system
+			}
 		}
 		for _, ca := range authorities {
 			conf.RootCAs.AddCert(ca)
