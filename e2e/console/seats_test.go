@@ -120,4 +120,9 @@ func quotaAndAnswersLeadToExamples(w *world) {
 		w.sees(".row-id, .request-id", example[1]+"; "+example[1])
 		w.sees(".remark", example[2])
 	}
+
+	w.limited.Play(standin.Sequence(rateLimit(), hello()))
+	w.ask("codex", "small")
+	w.visit("seats")
+	w.sees(".seat:first-child :is(.badge, .cooldown li)", "Partly cooling; Rate limited key [12] · .* left")
 }

@@ -179,7 +179,7 @@ func turnedAway(q question) *explained {
 	plan := &route.Record{
 		Agent: route.Clip(q.Agent, access.MaxAgentName), Requested: route.Clip(q.Model, route.MaxModelName), Seated: route.None,
 		Rungs: []route.Rung{}, Tools: []route.ToolClass{}, Outcome: route.Refused, Status: http.StatusUnauthorized,
-		Problem: "It would get 401: callers need a key, and this agent has none. Name an agent that has one, or make one with `proxyd keys add`.",
+		Problem: "It would get 401: callers need a key, and this agent has none. Name an agent that has one, or give it one with proxyd keys add.",
 	}
 	return &explained{Record: plan, Story: report.Tell(plan)}
 }

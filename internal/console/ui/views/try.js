@@ -3,7 +3,7 @@
 import { address, link } from "../address.js";
 import { post, query, read } from "../api.js";
 import { h } from "../dom.js";
-import { redraw, watch } from "../state.js";
+import { keep, redraw, watch } from "../state.js";
 import { empty, failure, field, loaded } from "../widgets.js";
 import { story } from "./story.js";
 
@@ -16,15 +16,16 @@ const SIGNALS = [
 const EXAMPLES = [["None", ""], ["Claude Code's", "Bash, Read, Edit"], ["A notebook's", "Bash, ipython"]];
 
 export function tryView({ parameters, status }) {
+  const draft = keep("draft", () => ({ edited: false }));
   const known = read("agents", {}, 10_000);
   return h("div.page", null,
     h("header", null, h("h1", null, "Try it"), h("p.faint", null, "The route that a request would take right now. Nothing is dialled or spent.")),
     loaded(known, ({ names, needs_key: needsKey, key_holders: holders }) => {
       const models = status.models.filter((name) => !name.includes("*"));
       // The form is the address, so that Back and a shared link bring it up again.
-      const asked = query(parameters) ? parameters : { model: models[0], agent: needsKey ? holders[0] : "" };
+      const asked = draft.edited || query(parameters) ? parameters : { model: models[0], agent: needsKey ? holders[0] : "" };
       return h("div.try", null,
-        form(asked, models, needsKey ? holders : names),
+        form(draft, asked, models, needsKey ? holders : names),
         h("section.card.pane", { "aria-live": "polite", "aria-label": "The plan" }, plan(asked)));
     }));
 }
@@ -42,10 +43,15 @@ function plan(asked) {
   return [400, 404].includes(answer.error?.status) ? failure(answer.error) : loaded(answer, story);
 }
 
-function form(asked, models, agents) {
-  function ask(element, more) {
+function form(draft, asked, models, agents) {
+  function save(element, more) {
     if (address().view !== "try") return; // a field that is being removed still reports its change
+    draft.edited = true;
     history.replaceState(null, "", link("try", { ...Object.fromEntries(new FormData(element)), ...more }));
+  }
+
+  function ask(element, more) {
+    save(element, more);
     redraw();
   }
 
@@ -57,7 +63,7 @@ function form(asked, models, agents) {
 
   const input = (name, more) => h("input", { name, value: asked[name] ?? "", autocomplete: "off", autocapitalize: "off", spellcheck: "false", ...more });
   const choices = (id, names) => h("datalist", { id }, names.map((value) => h("option", { value })));
-  return h("form.card.form", { onsubmit, onchange: (event) => ask(event.currentTarget) },
+  return h("form.card.form", { onsubmit, oninput: (event) => save(event.currentTarget), onchange: (event) => ask(event.currentTarget) },
     field("Model", input("model", { list: "models", required: true })), choices("models", models),
     field("Tools", input("tools", { placeholder: "Bash, ipython" }), "Names, separated by commas or spaces."),
     h("div.examples", { role: "group", "aria-label": "Example tools" }, EXAMPLES.map(([label, tools]) =>
