@@ -159,6 +159,8 @@ func (r *guideReader) do(command string) string {
 		return out.String()
 	case words[0] == "curl":
 		return r.curl(words[1:])
+	case words[0] == "echo":
+		return strings.Join(words[1:], " ")
 	case words[0] == "cat":
 		text, err := os.ReadFile(strings.Replace(words[1], "~", r.real["/home/you"], 1))
 		r.must(err)
