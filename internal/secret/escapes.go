@@ -55,18 +55,11 @@ func escapedByte(rest []byte) (c byte, n int) {
 	return code[0], len("u0000")
 }
 
-// respelt returns raw JSON without its needless escapes: itself, if it has none.
+// respelt returns raw JSON without its needless escapes.
 func respelt(raw []byte) []byte {
-	var text []byte
-	at := 0
+	text, at := make([]byte, 0, len(raw)), 0
 	for escape, usual := range needlessEscapes(raw) {
-		if text == nil {
-			text = make([]byte, 0, len(raw))
-		}
 		text, at = append(append(text, raw[at:escape.from]...), usual...), escape.to
-	}
-	if text == nil {
-		return raw
 	}
 	return append(text, raw[at:]...)
 }

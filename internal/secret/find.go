@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"unicode/utf8"
 )
 
 // span is a part of a text.
@@ -34,13 +35,21 @@ func slotAt(text []byte) uint32 {
 
 var shapeIndex = sync.OnceValue(func() *index {
 	x := new(index)
-	for _, s := range shapes() {
-		group := &x.slots[slotAt([]byte(s.start))]
+	add := func(start []byte, s ...shape) {
+		group := &x.slots[slotAt(start)]
 		if *group == 0 {
 			x.groups = append(x.groups, nil)
 			*group = uint8(len(x.groups)) //nolint:gosec // there are far fewer than 256 shapes
 		}
-		x.groups[*group-1] = append(x.groups[*group-1], s)
+		x.groups[*group-1] = append(x.groups[*group-1], s...)
+	}
+	for _, s := range shapes() {
+		add([]byte(s.start), s)
+	}
+	// The pass stops at needless escapes too, which is quicker than a pass of their own.
+	add([]byte(`\u0`))
+	for c := range byte(utf8.RuneSelf) {
+		add([]byte{'\\', '/', c})
 	}
 	return x
 })
@@ -63,19 +72,24 @@ func (x *index) next(text []byte, at int) int {
 
 // find lists the secrets in raw JSON, in order and without overlap.
 func find(raw []byte) ([]span, error) {
-	text := respelt(raw)
-	found, err := findShapes(text)
-	if len(found) > 0 && len(text) < len(raw) {
+	found, err := search(raw, true)
+	if errors.Is(err, errEscaped) {
+		found, err = search(respelt(raw), false)
 		placeInRaw(found, raw)
 	}
 	return found, err
 }
 
-func findShapes(text []byte) ([]span, error) {
+var errEscaped = errors.New("the text has a needless escape")
+
+func search(text []byte, stopAtEscape bool) ([]span, error) {
 	x := shapeIndex()
 	var found []span
 	labelled, misses := map[string]bool{}, 0
 	for at := x.next(text, 0); at < len(text); at = x.next(text, at+1) {
+		if _, n := escapedByte(text[at+1:]); stopAtEscape && text[at] == '\\' && n > 0 {
+			return nil, errEscaped
+		}
 		for _, s := range x.groups[x.slots[slotAt(text[at:])]-1] {
 			if !bytes.HasPrefix(text[at:], []byte(s.start)) || isEscaped(text, at) || s.alone && !startsWord(text, at) {
 				continue

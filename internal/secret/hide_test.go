@@ -175,6 +175,7 @@ func TestTheKeyOutlastsARestartAndIsTheFleets(t *testing.T) {
 
 func FuzzHide(f *testing.F) {
 	f.Add("a_KEY: \"" + filler + "\\\n" + pem + "://a:" + filler + "@")
+	f.Add(`a_KEY=\u0022` + filler + `\/ \u003\u003\u0033`)
 	f.Fuzz(func(t *testing.T, text string) {
 		text = strings.ToValidUTF8(text, "")
 		got, hidden := hide(t, chat.Dialect{}, "ann", prompt(text))
