@@ -41,6 +41,7 @@ type Sequencer struct {
 	held   int
 	output int64
 	doc    rawjson.Doc
+	repeat repeat
 	err    error
 }
 

@@ -82,6 +82,9 @@ func (q *queue) own() {
 
 // pass writes each chunk whose fate is known, and the inserted events among them.
 func (q *queue) pass(w llm.StreamWriter) {
+	if q.passDelta(w) {
+		return
+	}
 	in, out := q.in, q.out
 	for n := 0; ; {
 		for n < len(out) && out[n].Serial <= q.done {
@@ -116,6 +119,23 @@ func (q *queue) pass(w llm.StreamWriter) {
 	}
 	q.out = leave(q.out, len(out), &q.owned.out)
 	q.in = chunk{leave(q.in.raw, len(in.raw), &q.owned.raw), leave(q.in.events, len(in.events), &q.owned.events)}
+}
+
+// passDelta is pass for what nearly every frame is: one delta, which has come through the stages as it was.
+func (q *queue) passDelta(w llm.StreamWriter) bool {
+	if len(q.out) != 1 || len(q.in.events) != 1 || len(q.in.raw) != 1 {
+		return false
+	}
+	e, read, f := &q.out[0], &q.in.events[0], &q.in.raw[0]
+	if e.Kind != llm.Delta || e.Serial != read.Serial || f.upTo != e.Serial || !f.last || !isSame(e, read) || q.edits.Changed {
+		return false
+	}
+	e.Kept, q.done, q.openKey, q.scanned = true, e.Serial, read.Key, 0
+	w.Pass(f.Frame, f.key)
+	w.Write(e)
+	q.out = leave(q.out, 0, &q.owned.out)
+	q.in = chunk{leave(q.in.raw, 0, &q.owned.raw), leave(q.in.events, 0, &q.owned.events)}
+	return true
 }
 
 // firstChunk counts the frames of the first chunk, or returns 0 if it is not complete.

@@ -108,7 +108,7 @@ func (r *Reply) Next() *llm.Failure {
 	if len(frame.Data) == 0 {
 		return r.push(frame, bareError(frame.Raw))
 	}
-	return r.push(frame, r.reader.Frame(frame))
+	return r.push(frame, r.Seat.Read(r.reader, frame))
 }
 
 // bareError judges what a stream holds outside any event, which is where Google puts a failure.

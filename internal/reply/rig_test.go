@@ -129,7 +129,7 @@ func chatChunk(delta, finish string) string {
 }
 
 // termsOf is the terms of a Responses request that was rewritten for a Chat seat.
-func termsOf(t *testing.T, body string) translate.Terms {
+func termsOf(t testing.TB, body string) translate.Terms {
 	t.Helper()
 	root, err := new(rawjson.Doc).Parse([]byte(body))
 	r := &llm.Request{Root: root}

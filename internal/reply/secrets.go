@@ -20,7 +20,7 @@ type secretsBack struct {
 }
 
 func (s *secretsBack) Push(e *llm.Event, out *Out) error {
-	if len(s.hidden) == 0 || e.Block != llm.Text && e.Block != llm.Call {
+	if e.Block != llm.Text && e.Block != llm.Call {
 		return out.Send(e)
 	}
 	if e.Kind == llm.Delta {

@@ -10,12 +10,11 @@ import (
 // sources ends the answer to a translated web search with a list of the pages found. Each vendor puts
 // those in fields of its own, which the client's dialect does not have.
 type sources struct {
-	wanted  bool
 	inBlock bool // a call that was cut short stays open, and nothing may follow it
 }
 
 func (s *sources) Push(e *llm.Event, out *Out) error {
-	if found := out.reply.Seat.Sources; s.wanted && e.Kind == llm.End && !s.inBlock && len(found) > 0 && e.Ending.Stop != llm.StopRefusal {
+	if found := out.reply.Seat.Sources; e.Kind == llm.End && !s.inBlock && len(found) > 0 && e.Ending.Stop != llm.StopRefusal {
 		if err := out.SendBlock(llm.Event{Block: llm.Text, Text: listOf(found)}); err != nil {
 			return err
 		}

@@ -32,8 +32,8 @@ type Notes struct {
 	Mended, Doubts llm.Notes
 }
 
-// stagesFor lists a reply's stages, in the order in which its events meet them. Up to restore, calls
-// have the names that the seat knows. A stage that mends goes ahead of the check that would fail it.
+// stagesFor lists the stages that apply to a reply, in the order in which its events meet them. Up to restore,
+// calls have the names that the seat knows. A stage that mends goes ahead of the check that would fail it.
 func stagesFor(in *Input, translated bool) []Stage {
 	stages := make([]Stage, 0, 16)
 	judged := in.Request != nil
@@ -50,18 +50,27 @@ func stagesFor(in *Input, translated bool) []Stage {
 			stages = append(stages, newStructuredOutput(in))
 		}
 	}
-	stages = append(stages,
-		wholeArguments{},
-		offeredTools{in},
-		allAnswers{in.Answers},
-		&restore{terms: &in.Terms, translated: translated},
-		&secretsBack{hidden: in.Secrets},
-		&forcedTool{met: !in.ForcesCall, vendorCall: in.HasVendorTool},
-	)
+	stages = append(stages, wholeArguments{}, offeredTools{in})
+	if in.Answers > 1 {
+		stages = append(stages, allAnswers{in.Answers})
+	}
+	stages = append(stages, &restore{terms: &in.Terms, translated: translated})
+	if len(in.Secrets) > 0 {
+		stages = append(stages, &secretsBack{hidden: in.Secrets})
+	}
+	if in.ForcesCall {
+		stages = append(stages, &forcedTool{vendorCall: in.HasVendorTool})
+	}
 	if judged {
 		stages = append(stages, &notEmpty{in: in}, doubts{in})
 	}
-	return append(stages, &sources{wanted: in.Searches}, &banner{text: in.Banner}, &ending{})
+	if in.Searches {
+		stages = append(stages, &sources{})
+	}
+	if in.Banner != "" {
+		stages = append(stages, &banner{text: in.Banner})
+	}
+	return append(stages, &ending{})
 }
 
 // Stage is one step between a reply's reader and its writer.

@@ -1,5 +1,3 @@
-//go:build !race
-
 package socket
 
 import (
@@ -8,7 +6,6 @@ import (
 	"os"
 	"sync"
 	"syscall"
-	"unsafe"
 )
 
 type conn struct {
@@ -17,12 +14,15 @@ type conn struct {
 	read, write call
 }
 
-func quiet(c net.Conn, err error) (net.Conn, error) {
+func quiet(c net.Conn, readsAhead bool) (_ net.Conn, err error) {
 	tcp, ok := c.(*net.TCPConn)
 	if !ok {
-		return c, err
+		return c, nil
 	}
-	q := &conn{TCPConn: tcp, read: call{number: syscall.SYS_READ}, write: call{number: syscall.SYS_WRITE}}
+	q := &conn{TCPConn: tcp, read: call{move: read}, write: call{move: write, writes: true}}
+	if readsAhead {
+		q.read.move = new(ahead).read
+	}
 	q.read.try, q.write.try = q.read.attempt, q.write.attempt
 	q.raw, err = tcp.SyscallConn()
 	return q, err
@@ -65,7 +65,8 @@ func (c *conn) describe(op string, err error) error {
 
 // call is the read or the write that is under way. It is kept between calls so that none allocates.
 type call struct {
-	number uintptr
+	writes bool
+	move   func(fd uintptr, p []byte) (int, syscall.Errno)
 	try    func(fd uintptr) bool // attempt, bound once
 
 	mu    sync.Mutex
@@ -88,10 +89,10 @@ func (c *call) make(buf []byte, await func(func(uintptr) bool) error) (int, erro
 
 func (c *call) attempt(fd uintptr) (done bool) {
 	for c.n < len(c.buf) {
-		n, _, errno := syscall.RawSyscall(c.number, fd, uintptr(unsafe.Pointer(&c.buf[c.n])), uintptr(len(c.buf)-c.n)) //nolint:gosec // within buf
+		n, errno := c.move(fd, c.buf[c.n:])
 		switch errno {
 		case 0:
-			if c.n += int(n); c.number == syscall.SYS_READ {
+			if c.n += n; !c.writes {
 				return true
 			}
 		case syscall.EINTR:

@@ -1,9 +1,7 @@
-//go:build !linux || race
-
-// The race detector learns from the standard calls that a write comes before its read.
+//go:build !linux
 
 package socket
 
 import "net"
 
-func quiet(c net.Conn, err error) (net.Conn, error) { return c, err }
+func quiet(c net.Conn, _ bool) (net.Conn, error) { return c, nil }

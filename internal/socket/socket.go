@@ -16,11 +16,21 @@ func Listener(l net.Listener) net.Listener { return listener{l} }
 
 type listener struct{ net.Listener }
 
-func (l listener) Accept() (net.Conn, error) { return quiet(l.Listener.Accept()) }
+func (l listener) Accept() (net.Conn, error) {
+	c, err := l.Listener.Accept()
+	if err != nil {
+		return nil, err
+	}
+	return quiet(c, false)
+}
 
-// Dial returns d.DialContext, making such connections.
+// Dial returns d.DialContext, making such connections. They also read ahead, so that a small buffer on top costs no more system calls than a large one.
 func Dial(d *net.Dialer) func(ctx context.Context, network, address string) (net.Conn, error) {
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
-		return quiet(d.DialContext(ctx, network, address))
+		c, err := d.DialContext(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return quiet(c, true)
 	}
 }

@@ -80,3 +80,23 @@ func TestARefusedDialGivesNoConnection(t *testing.T) {
 		t.Errorf("got %v, %v", c, err)
 	}
 }
+
+func TestReadsOfEverySizeKeepTheOrder(t *testing.T) {
+	dialled, accepted := connected(t)
+	sent := make([]byte, 1<<20)
+	_, _ = rand.Read(sent)
+	go func() {
+		_, _ = accepted.Write(sent)
+		_ = accepted.Close()
+	}()
+	var got []byte
+	var err error
+	for size, buffer := 1, make([]byte, 40_000); err == nil; size = size*7%len(buffer) + 1 {
+		var n int
+		n, err = dialled.Read(buffer[:size])
+		got = append(got, buffer[:n]...)
+	}
+	if !errors.Is(err, io.EOF) || !bytes.Equal(got, sent) {
+		t.Errorf("%d bytes, %v", len(got), err)
+	}
+}

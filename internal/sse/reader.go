@@ -94,7 +94,10 @@ func (r *Reader) take() Frame {
 	frame := Frame{Raw: r.buf[r.next:r.scanned:r.scanned]}
 	r.next, r.found = r.scanned, false
 	dataLines := 0
-	for line := range bytes.Lines(bytes.TrimPrefix(frame.Raw, []byte("\ufeff"))) {
+	rest := bytes.TrimPrefix(frame.Raw, []byte("\ufeff"))
+	for len(rest) > len("\r\n") { // less is the blank line
+		line := rest[:bytes.IndexByte(rest, '\n')+1]
+		rest = rest[len(line):]
 		if value, ok := field(line, "data:"); ok {
 			if dataLines++; dataLines == 2 {
 				r.joined = append(r.joined[:0], frame.Data...)

@@ -58,7 +58,10 @@ func (r *reader) Frame(f sse.Frame) error {
 		r.readUsage(root, true)
 		return llm.ErrorInside(root)
 	}
-	return r.read(root)
+	if err = r.read(root); err == nil && root.Get("choices").Len() == 1 {
+		r.out.Repeatable(soleText(root.Get("choices").First().Get("delta")), root.Get("obfuscation"), root.Get("created"))
+	}
+	return err
 }
 
 func (r *reader) Body(root rawjson.Value) error {

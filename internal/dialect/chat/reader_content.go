@@ -36,6 +36,20 @@ func (r *reader) readContent(m rawjson.Value) error {
 	return nil
 }
 
+// soleText returns a delta's text, reasoning or arguments, unless it has more that adds up or that bears on how those are read.
+func soleText(delta rawjson.Value) rawjson.Value {
+	calls := delta.Get("tool_calls")
+	function := calls.First().Get("function")
+	switch {
+	case !isEmpty(delta.Get("reasoning_details")) || !isEmpty(delta.Get("function_call")):
+	case isEmpty(calls):
+		return firstText(delta.Get("content"), reasoningText(delta))
+	case calls.Len() == 1 && isEmpty(calls.First().Get("id")) && isEmpty(function.Get("name")):
+		return function.Get("arguments")
+	}
+	return rawjson.Value{}
+}
+
 func (r *reader) readItem(item rawjson.Value) {
 	switch string(item.Get("type").Word()) {
 	case "text", "output_text":

@@ -40,7 +40,12 @@ func (r *reader) Frame(f sse.Frame) error {
 		}
 		return llm.BadReply("an event is not JSON")
 	}
-	return r.chunks(root)
+	candidates := root.Get("candidates")
+	parts := candidates.First().Get("content").Get("parts")
+	if err = r.chunks(root); err == nil && candidates.Len() == 1 && parts.Len() == 1 && !parts.First().Get("thoughtSignature").IsSet() {
+		r.out.Repeatable(parts.First().Get("text"), rawjson.Value{}, rawjson.Value{})
+	}
+	return err
 }
 
 func (r *reader) Body(root rawjson.Value) error {

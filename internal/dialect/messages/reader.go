@@ -182,11 +182,11 @@ func (r *reader) delta(i int, delta rawjson.Value) error {
 	switch kind := delta.Get("type").Word(); {
 	case state.kind == llm.Opaque:
 	case string(kind) == "text_delta" && state.kind == llm.Text:
-		r.out.Delta(i, delta.Get("text").Str())
+		r.add(i, delta.Get("text"))
 	case string(kind) == "thinking_delta" && state.kind == llm.Reasoning:
-		r.out.Delta(i, delta.Get("thinking").Str())
+		r.add(i, delta.Get("thinking"))
 	case string(kind) == "input_json_delta" && state.kind == llm.Call:
-		r.out.Delta(i, delta.Get("partial_json").Str())
+		r.add(i, delta.Get("partial_json"))
 	case string(kind) == "signature_delta" && state.kind == llm.Reasoning:
 		if piece := delta.Get("signature").Str(); r.out.Keep(len(piece)) {
 			state.signature = append(state.signature, piece...)
@@ -196,6 +196,11 @@ func (r *reader) delta(i int, delta rawjson.Value) error {
 		return llm.BadReply("a delta does not fit its block")
 	}
 	return nil
+}
+
+func (r *reader) add(i int, text rawjson.Value) {
+	r.out.Delta(i, text.Str())
+	r.out.Repeatable(text, rawjson.Value{}, rawjson.Value{})
 }
 
 func (r *reader) stop(i int) {

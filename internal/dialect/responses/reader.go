@@ -70,7 +70,7 @@ func (r *reader) Frame(f sse.Frame) error {
 		r.prose(llm.Reasoning, event)
 	case "response.function_call_arguments.delta", "response.custom_tool_call_input.delta":
 		if it := r.items.ofEvent(event, llm.Call); it != nil && r.out.IsOpen(it.key) {
-			r.out.Delta(it.key, event.Get("delta").Str())
+			r.addDelta(it, event)
 		}
 	case "response.function_call_arguments.done":
 		if it := r.items.ofEvent(event, llm.Call); it != nil {
@@ -130,8 +130,7 @@ func (r *reader) open(it *item, v rawjson.Value) {
 
 // prose reads a delta of text or reasoning, whose item the seat may not have announced.
 func (r *reader) prose(kind llm.PartKind, event rawjson.Value) {
-	text := event.Get("delta").Str()
-	if len(text) == 0 {
+	if len(event.Get("delta").Str()) == 0 {
 		return
 	}
 	it := r.items.ofEvent(event, kind)
@@ -149,7 +148,13 @@ func (r *reader) prose(kind llm.PartKind, event rawjson.Value) {
 		it.part = part
 	}
 	it.streamed = true
-	r.out.Delta(it.key, text)
+	r.addDelta(it, event)
+}
+
+func (r *reader) addDelta(it *item, event rawjson.Value) {
+	text := event.Get("delta")
+	r.out.Delta(it.key, text.Str())
+	r.out.Repeatable(text, event.Get("obfuscation"), event.Get("sequence_number"))
 }
 
 // finish reads a finished item, and supplies whatever of it the deltas did not.

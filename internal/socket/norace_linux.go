@@ -1,0 +1,7 @@
+//go:build !race
+
+package socket
+
+func noteRead(uintptr, []byte) {}
+
+func noteWrite([]byte) {}
