@@ -50,8 +50,11 @@ func Learn(f *llm.Failure, s *Sent) (l *Lesson, callers bool) {
 	var teachers []teacher
 	switch f.Cause {
 	case llm.BadSignature:
-		if l = replayedReasoning(&f.Complaint, s); l == nil {
-			l, _ = effort(&f.Complaint, s) // a seat that thinks may demand reasoning that the history lacks
+		if l = replayedReasoning(&f.Complaint, s); l != nil {
+			return l, false
+		}
+		if l, _ = effort(&f.Complaint, s); l != nil { // a seat that thinks may demand reasoning that the history lacks
+			l.conversation, l.Config = true, ""
 		}
 		return l, false
 	case llm.TooLong:
@@ -64,6 +67,7 @@ func Learn(f *llm.Failure, s *Sent) (l *Lesson, callers bool) {
 			return nil, f.Cause != llm.TooLong
 		} else if l != nil {
 			l.written = written
+			l.narrow(&f.Complaint, s.Request)
 			return l, false
 		}
 	}

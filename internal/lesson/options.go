@@ -2,6 +2,7 @@ package lesson
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"proxyd/internal/llm"
@@ -41,8 +42,8 @@ func cacheMarkers(c *llm.Complaint, s *Sent) (*Lesson, bool) {
 		apply: func(s *Sent) bool { return s.refuse(llm.RefusesCacheMarkers) }}, written
 }
 
-func refusesLine(s *Sent, name string) string {
-	return quirksLine("refuses", append(slices.Clip(s.Fit.Quirks.Refuses), name))
+func refusesLine(s *Sent, names ...string) string {
+	return quirksLine("refuses", slices.Concat(s.Fit.Quirks.Refuses, names))
 }
 
 // option is an optional field: its name in the quirks, the words by which seats know it, and its value in a request or "".
@@ -53,9 +54,8 @@ type option struct {
 }
 
 func options() []option {
-	given := func(is bool) string { return map[bool]string{true: "given"}[is] }
 	list := []option{
-		{llm.RefusesStop, []string{"stop", "stop_sequences", "stopsequences"}, func(r *llm.Request) string { return given(len(r.Stop) > 0) }},
+		{llm.RefusesStop, []string{"stop", "stop_sequences", "stopsequences"}, func(r *llm.Request) string { return counted(len(r.Stop)) }},
 		{llm.RefusesSerialCalls, []string{"parallel_tool_calls", "disable_parallel_tool_use"}, func(r *llm.Request) string { return given(len(r.Tools) > 0) }},
 		{llm.RefusesUsageRequest, []string{"stream_options", "include_usage"}, func(r *llm.Request) string { return given(r.Stream) }},
 	}
@@ -68,6 +68,20 @@ func options() []option {
 	return list
 }
 
+func given(is bool) string {
+	if is {
+		return "given"
+	}
+	return ""
+}
+
+func counted(items int) string {
+	if items == 0 {
+		return ""
+	}
+	return strconv.Itoa(items) + " items"
+}
+
 // sampling leaves out an optional field. If the error is about its value, the lesson is for that value alone.
 func sampling(c *llm.Complaint, s *Sent) (*Lesson, bool) {
 	hasBoth := func(s *Sent) bool {
@@ -76,16 +90,26 @@ func sampling(c *llm.Complaint, s *Sent) (*Lesson, bool) {
 	if c.Names("temperature") && c.Names("top_p") && c.Names("both", "one", "either") && hasBoth(s) && !s.leavesOut(llm.RefusesBothSamplers) {
 		return &Lesson{What: "top_p", Config: refusesLine(s, llm.RefusesBothSamplers), apply: func(s *Sent) bool { return hasBoth(s) && s.refuse(llm.RefusesBothSamplers) }}, true
 	}
-	for _, o := range options() {
-		refused := o.value(s.Request)
-		if refused == "" || !c.Names(o.words...) || s.leavesOut(o.name) {
-			continue
-		}
-		anyValue := !c.Names("value", "range", "between", "must", "should", "maximum")
-		return &Lesson{What: o.name, Config: refusesLine(s, o.name), apply: func(s *Sent) bool {
-			value := o.value(s.Request)
-			return (value == refused || anyValue && value != "") && s.refuse(o.name)
-		}}, o.name != llm.RefusesUsageRequest || s.Request.WantsUsage
+	named := slices.DeleteFunc(options(), func(o option) bool { return o.value(s.Request) == "" || !c.Names(o.words...) || s.leavesOut(o.name) })
+	if len(named) == 0 {
+		return nil, false
 	}
-	return nil, false
+	// Only a list of fields refuses all that it names. A sentence may name one to use instead.
+	if !c.Names("arguments", "parameters", "fields", "inputs") || c.Names("instead") {
+		named = named[:1]
+	}
+	var names, values []string
+	anyValue := !c.Names("value", "range", "between", "must", "should", "maximum", "most", "too", "only", "invalid")
+	for _, o := range named {
+		names, values = append(names, o.name), append(values, o.value(s.Request))
+	}
+	written := s.Request.WantsUsage || !slices.Equal(names, []string{llm.RefusesUsageRequest})
+	return &Lesson{What: strings.Join(names, "+"), Config: refusesLine(s, names...), apply: func(s *Sent) (applied bool) {
+		for i, o := range named {
+			if value := o.value(s.Request); value == values[i] || anyValue && value != "" {
+				applied = s.refuse(o.name)
+			}
+		}
+		return applied && len(named) == 1 // of several, each that is left out has a note of its own
+	}}, written
 }

@@ -28,11 +28,15 @@ func (s *Sent) lowerLimit(to int64) bool {
 	return true
 }
 
-var number = regexp.MustCompile(`\b\d{1,3}(?:,\d{3})+\b|\b\d+\b`)
+var (
+	number = regexp.MustCompile(`\b\d{1,3}(?:,\d{3})+\b|\b\d+\b`)
+	// noCount matches numbers of other kinds: in a model's name or an id, a refusal's status, and a count of characters.
+	noCount = regexp.MustCompile(`[a-z][\w.]*(?:-[\w.]+)+|(?:^|[^,\d])(?:400|413|422)(?:$|[^,\d]|, )|\d+ characters`)
+)
 
 // countsIn lists the numbers in an error that could be counts of tokens, in rising order.
 func countsIn(text string, least int64) (counts []int64) {
-	for _, digits := range number.FindAllString(text, 32) {
+	for _, digits := range number.FindAllString(noCount.ReplaceAllString(text, " "), 32) {
 		if n, err := strconv.ParseInt(strings.ReplaceAll(digits, ",", ""), 10, 32); err == nil && n >= least {
 			counts = append(counts, n)
 		}
@@ -53,10 +57,12 @@ func limitField(c *llm.Complaint, s *Sent) (*Lesson, bool) {
 	}}, s.Request.MaxTokens > 0
 }
 
+var outputTokens = regexp.MustCompile(`(?:output|completion|max|maximum) tokens?\b`)
+
 // outputLimit lowers the limit to the ceiling that the error gives, or else to one that is modest.
 func outputLimit(c *llm.Complaint, s *Sent) (*Lesson, bool) {
-	named := c.Names("max_tokens", "max_completion_tokens", "max_output_tokens", "maxoutputtokens", "max_new_tokens", "num_predict") ||
-		strings.Contains(c.Text, "output tokens") || strings.Contains(c.Text, "completion tokens") || strings.Contains(c.Text, "max tokens")
+	named := c.Names("max_tokens", "max_completion_tokens", "max_output_tokens", "maxoutputtokens", "max_new_tokens", "num_predict", "maxtokens", "max_gen_len") ||
+		outputTokens.MatchString(c.Text)
 	if !named || c.Names("small", "minimum", "budget_tokens") {
 		return nil, false
 	}
@@ -78,7 +84,7 @@ func outputLimit(c *llm.Complaint, s *Sent) (*Lesson, bool) {
 // roomForOutput is for an overflow in which the prompt fits, but not together with the output limit.
 func roomForOutput(c *llm.Complaint, s *Sent) (*Lesson, bool) {
 	sent := s.limit()
-	window, prompt := sizesIn(countsIn(c.Text, 2), sent, s.Prompt)
+	window, prompt := sizesIn(c.Text, sent, s.Prompt)
 	room, config := window-cmp.Or(prompt, s.Prompt+s.Prompt/4), fmt.Sprint("context_window: ", window)
 	if window == 0 && sent > s.Prompt { // it gives no sizes, and most of what was asked for is output
 		room, config = min(sent/4, modestOutput), ""
@@ -93,8 +99,32 @@ func roomForOutput(c *llm.Complaint, s *Sent) (*Lesson, bool) {
 	}}, sent == s.Request.MaxTokens
 }
 
+var statedWindow = regexp.MustCompile(`context (?:length|window|size) (?:is |of |only |\()+(\d[\d,]*)`)
+
 // sizesIn tells the window and the prompt among an overflow's numbers, beside the output limit and their sum. Either may be 0.
-func sizesIn(counts []int64, limit, estimate int64) (window, prompt int64) {
+func sizesIn(text string, limit, estimate int64) (window, prompt int64) {
+	counts := countsIn(text, 2)
+	stated := countsIn(statedWindow.FindString(text), 256)
+	if len(stated) == 0 {
+		return guessSizes(counts, limit, estimate)
+	}
+	window = stated[0]
+	rest := slices.DeleteFunc(counts, func(n int64) bool { return n == window || n == limit })
+	if len(rest) == 0 {
+		return window, 0
+	}
+	// The largest is the prompt, or its sum with the limit.
+	if prompt = slices.Max(rest); prompt > limit && prompt > window && (prompt-limit/2 > estimate || slices.Contains(rest, prompt-limit)) {
+		prompt -= limit
+	}
+	if prompt+limit <= window+1 { // vLLM stops counting once the prompt is too long
+		prompt = 0
+	}
+	return window, prompt
+}
+
+// guessSizes is sizesIn for an error that does not say which number is the window.
+func guessSizes(counts []int64, limit, estimate int64) (window, prompt int64) {
 	for _, n := range counts {
 		if slices.Contains(counts, n+limit) {
 			prompt = n

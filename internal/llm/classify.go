@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -38,12 +39,18 @@ func ErrorInside(v rawjson.Value) *Failure {
 }
 
 func classify(status int, e rawjson.Value) *Failure {
-	said := clip(cmp.Or(e.Get("message").Text(), e.Text(), e.Get("detail").Text(), validatorText(e.Get("detail"))))
+	said := clip(messageIn(e))
 	f := &Failure{Status: status, Said: said, RetryAfter: retryDelay(e), Complaint: complaintOf(e, said)}
 	if code := e.Get("code").Text(); len(code) <= 64 && !strings.ContainsFunc(code, func(r rune) bool { return !isNamePart(r) }) {
 		f.Code = code
 	}
+	if provider := e.Get("metadata").Get("raw").Text(); provider != "" {
+		f.Said = clip(said + ": " + provider)
+	}
 	f.Cause = f.Complaint.cause(status)
+	if f.Cause == TooLong && isAboutRate(&f.Complaint) {
+		f.Detail = OverRate
+	}
 	if f.Cause == RateLimited && strings.Contains(f.Complaint.Text, "perday") {
 		f.RetryAfter = max(f.RetryAfter, time.Hour) // Gemini suggests seconds even for a daily quota
 	}
@@ -54,22 +61,46 @@ func errorObject(root rawjson.Value) rawjson.Value {
 	if root.Kind() == rawjson.Array {
 		root = root.First()
 	}
-	if e := root.Get("error"); e.IsSet() {
+	if e := root.Get("error"); e.Kind() == rawjson.Object {
 		return e
 	}
 	return root
 }
 
-// validatorText words the first of a list of errors from a Python validator, without the input that it echoes.
-func validatorText(detail rawjson.Value) string {
+// messageIn finds an error's words, however its vendor nests them. Of a list of errors it takes the first few.
+func messageIn(e rawjson.Value) string {
+	const most = 4
+	var found []string
+	add := func(v rawjson.Value) {
+		if text := messageIn(v); text != "" && !slices.Contains(found, text) {
+			found = append(found, clip(text))
+		}
+	}
+	switch {
+	case e.Kind() == rawjson.String:
+		return e.Text()
+	case e.Get("loc").IsSet():
+		return validatorText(e)
+	case e.Kind() == rawjson.Object:
+		for _, key := range [...]string{"error", "message", "Message", "msg", "detail", "errors"} {
+			add(e.Get(key))
+		}
+	}
+	for item := range e.Items() {
+		if add(item); len(found) == most {
+			break
+		}
+	}
+	return strings.Join(found, "; ")
+}
+
+// validatorText words an error from a Python validator, without the input that it echoes.
+func validatorText(e rawjson.Value) string {
 	var path []string
-	for step := range detail.First().Get("loc").Items() {
+	for step := range e.Get("loc").Items() {
 		path = append(path, cmp.Or(step.Text(), string(step.Raw())))
 	}
-	if path == nil {
-		return ""
-	}
-	return strings.TrimPrefix(strings.Join(path, "."), "body.") + ": " + detail.First().Get("msg").Text()
+	return strings.TrimPrefix(strings.Join(path, "."), "body.") + ": " + e.Get("msg").Text()
 }
 
 func causeOfStatus(status int) Cause {
@@ -133,3 +164,6 @@ func innerStatus(e rawjson.Value) int {
 
 // StatusOverloaded is Anthropic's status for a lack of capacity.
 const StatusOverloaded = 529
+
+// OverRate is the Detail of a request that was too long for a rate limit, which says nothing of the seat's window.
+const OverRate = "the request alone is over the seat's limit of tokens a minute"

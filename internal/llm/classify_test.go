@@ -56,7 +56,8 @@ func TestClassify(t *testing.T) {
 
 		{403, says("This model requires moderation"), Moderated}, {400, coded("content_filter"), Moderated},
 
-		{400, coded("cyber_policy"), Moderated},
+		{400, coded("cyber_policy"), Moderated}, {400, says("Content Exists Risk"), Moderated}, {400, coded("data_inspection_failed"), Moderated},
+		{403, says("Your account was flagged for abuse"), BadKey}, {403, coded("denied_by_org_policy"), BadKey},
 		{403, coded("unsupported_country_region_territory"), WrongRegion}, {403, says("This model is not available in your region."), WrongRegion},
 
 		{400, says("messages: required"), BadRequest}, {422, ``, BadRequest},
@@ -105,6 +106,8 @@ func TestErrorInside(t *testing.T) {
 		coded("project_spend_limit_exceeded"):                                 "429 no_credit",
 		coded("image_too_large"):                                              "400 bad_request",
 		coded("misalignment_policy_violation"):                                "400 moderated",
+		`{"error":"The prompt is greater than the context length"}`:           "502 too_long",
+		`{"error":"reading the prompt: context deadline exceeded"}`:           "502 unavailable",
 		coded("bio_policy"):                                                   "400 moderated",
 		coded("data_residency_mismatch"):                                      "400 unsupported",
 	} {
@@ -119,4 +122,17 @@ func TestSeatsWordsAreBoundedAndStayOutOfTheError(t *testing.T) {
 	same(t, len(f.Said), 1999)
 	same(t, utf8.ValidString(f.Said), true)
 	same(t, f.Error(), "http_400")
+}
+
+func TestAMessageIsFoundHoweverItIsNested(t *testing.T) {
+	for body, want := range map[string]string{
+		`{"message":{"detail":[{"loc":["body","seed"],"msg":"No","input":"secret"},{"loc":["body","top_k"],"msg":"No"}]}}`: "seed: No; top_k: No",
+		`{"statusCode":400,"error":"Bad Request","message":"No seed"}`:                                                     "Bad Request; No seed",
+		`{"detail":{"error":{"message":"No seed"}}}`:                                                                       "No seed",
+		`{"errors":[{"code":5006,"message":"No seed"}],"success":false}`:                                                   "No seed",
+		`{"Message":"No seed"}`: "No seed",
+		`{"error":{"message":"Provider returned error","metadata":{"raw":"No seed"}}}`: "Provider returned error: No seed",
+	} {
+		same(t, Classify(400, nil, []byte(body), time.Time{}).Said, want)
+	}
 }

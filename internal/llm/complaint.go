@@ -49,12 +49,13 @@ func clip(text string) string {
 
 func isNamePart(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
 
-// pathStart matches the first step of a field's path, as in messages.0, input[3] or a leading "messages:".
-var pathStart = regexp.MustCompile(`^\w+:|\w+(\.\w|\[)`)
+// notProse matches the first step of a field's path, as in messages.0, input[3] or a leading "messages:",
+// and the "input" by which a Python validator means any value.
+var notProse = regexp.MustCompile(`^\w+:|\w+(\.\w|\[)|\binput should\b`)
 
-// Words splits the text into words and names, leaving out those that start a field's path.
-func (c *Complaint) Words() []string {
-	return strings.FieldsFunc(pathStart.ReplaceAllString(c.Text, " "), func(r rune) bool { return !isNamePart(r) })
+// words splits the text's prose into words and names.
+func (c *Complaint) words() []string {
+	return strings.FieldsFunc(notProse.ReplaceAllString(c.Text, " "), func(r rune) bool { return !isNamePart(r) })
 }
 
 // Names reports whether the error has any of the names as a whole word, in its text or as its field.
@@ -63,8 +64,8 @@ func (c *Complaint) Names(names ...string) bool {
 		func(word string) bool { return slices.Contains(names, word) })
 }
 
-// quotation matches where an error may begin to quote: an opening quote, or a colon.
-var quotation = regexp.MustCompile("(?:^|[^\\pL\\pN])['\"`“‘]|[:=] ?")
+// quotation matches where an error may begin to quote: an opening quote or bracket, a colon, or a word such as "near".
+var quotation = regexp.MustCompile("(?:^|[^\\pL\\pN])['\"`“‘«(<[][.…]*|(?:[:=]|\\b(?:near|got|found|saw|contains)\\b:?)(?: ?[.…]+| ?['\"`“‘][.…]*| ?)")
 
 // IgnoreEcho judges the failure again without the words that it merely quotes from the request's body.
 func (f *Failure) IgnoreEcho(request []byte) {
@@ -115,28 +116,36 @@ func echoLength(text string, request []byte) int {
 	return len(text)
 }
 
-// fieldMention matches the ways in which an error points at a field: a path, a quoted or labelled name, a name
-// with an underscore or a capital inside it, and the subject of the sentence.
-var fieldMention = regexp.MustCompile("(\\w+)(?:\\.\\w|\\[|: )|['\"`](\\w+)['\"`]|(?i:field|parameter|argument|property|key)s?:? (\\w+)|\\b([a-z]+[_A-Z]\\w*)|^(\\w+) (?:must|should|is required|cannot|may not)")
+// fieldMention matches the ways in which an error points at a field.
+var fieldMention = regexp.MustCompile(strings.Join([]string{
+	`https?://\S+`,     // none: it only looks like a path
+	`(\w+)(?:\.\w|\[)`, // a path
+	"['\"`](\\w+)['\"`]",
+	`(?i:field|parameter|argument|property|key)s?:? (\w+)`,
+	`\b(?i:invalid|unknown|bad|for) (\w+):`,
+	`\b([a-z]+[_A-Z]\w*)`, // what can only be a name
+	`^(\w+) (?:must|should|is required|cannot|may not)`,
+}, "|"))
+
+// missingField matches a validator's word for a field that is not there.
+var missingField = regexp.MustCompile(`^(\w+): (?:field |is )?required\b`)
 
 // PointsAtField reports whether the error names a field or header of the request, other than the model.
 func (c *Complaint) PointsAtField(request rawjson.Value, headers []string) bool {
-	if c.Param != "" {
+	if missing := missingField.FindStringSubmatch(c.Text); missing != nil {
+		return missing[1] != "model"
+	}
+	if c.Param != "" && c.Param != "none" && c.Param != "null" { // LiteLLM writes Python's None as a string
 		return c.Param != "model"
 	}
-	if slices.ContainsFunc(headers, func(name string) bool {
-		return strings.Contains(name, "-") && strings.Contains(c.Text, strings.ToLower(name))
-	}) {
+	if slices.ContainsFunc(headers, func(name string) bool { return strings.Contains(c.Text, strings.ToLower(name)) }) {
 		return true
 	}
+	names := strings.SplitN(c.original, ": ", 8) // a label, as in "Invalid request: messages: too few"
 	for _, mention := range fieldMention.FindAllStringSubmatch(c.original, 16) {
-		name := strings.Join(mention[1:], "")
-		missing := strings.HasPrefix(c.original, name+": ") && strings.Contains(c.Text, "required")
-		if name != "model" && (missing || hasField(request, name, 3)) {
-			return true
-		}
+		names = append(names, strings.Join(mention[1:], ""))
 	}
-	return false
+	return slices.ContainsFunc(names, func(name string) bool { return name != "" && name != "model" && hasField(request, name, 3) })
 }
 
 // hasField looks for a key in the request and, unless it is a plain word, in the options nested in it.

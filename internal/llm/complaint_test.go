@@ -18,6 +18,15 @@ func TestAnOverflowIsKnownByItsSense(t *testing.T) {
 		"Requested token count exceeds the model's context":               true,
 		"`inputs` tokens + `max_new_tokens` must be <= 4096, the maximum": true,
 		"Too many tokens": true,
+		"`inputs` tokens + `max_new_tokens` must be <= 8193. Given: 9000": true,
+		"Your request exceeded model token limit: 262144":                 true,
+		"Range of input length should be [1, 129024]":                     true,
+		"Please reduce the length of the messages or completion.":         true,
+		"Context overflow": true,
+		"The long context window is no longer offered":                                     false,
+		"Your daily limit of input tokens is exceeded":                                     false,
+		"bad max tokens: Input should be less than or equal to 8192":                       false,
+		"The maximum tokens you requested exceeds the model limit of 8192":                 false,
 		"input length and `max_tokens` exceed context limit: 190000 + 21333 > 200000":      true,
 		"Context size has been exceeded.":                                                  true,
 		"Invalid 'input[5].call_id': string too long. Expected maximum length 64":          false,
@@ -37,6 +46,9 @@ func TestQuotedWordsDecideNothing(t *testing.T) {
 	const request = `{"tools":[{"name":"was_flagged_or_unsupported"}],"messages":[{"content":"He wrote:\nyour credit balance is too low, and the prompt is too long"}]}`
 	for message, want := range map[string]Cause{
 		"Cannot parse near 'your credit balance is too low, and'":  BadRequest,
+		"Cannot parse near your credit balance is too low":         BadRequest,
+		"Cannot parse [...ur credit balance is too low]":           BadRequest,
+		"Bad text: \"…ur credit balance is too low\"":              BadRequest,
 		"Bad text: the prompt is too long":                         BadRequest,
 		`Bad name "was_flagged_or_unsupported"`:                    BadRequest,
 		"Your credit balance is too low":                           NoCredit,
@@ -53,23 +65,31 @@ func TestQuotedWordsDecideNothing(t *testing.T) {
 func TestAnErrorPointsAtAField(t *testing.T) {
 	request, _ := new(rawjson.Doc).Parse([]byte(`{"model":"m","system":"s","messages":[],"tools":[],"temperature":3,"thinking":{"budget_tokens":1},"generationConfig":{"topK":1}}`))
 	for body, want := range map[string]bool{
-		says("messages.0.content: Input should be a valid list"):    true,
-		says("tools[0] has no name"):                                true,
-		says("max_tokens: Field required"):                          true,
-		says("temperature must be at most 2"):                       true,
-		says("Invalid value for 'temperature'"):                     true,
-		says("The value of budget_tokens is too small"):             true,
-		says("Bad topK"):                                            true,
-		says("Unexpected value for the anthropic-beta header"):      true,
-		`{"error":{"message":"no","param":"input"}}`:                true,
-		`{"detail":[{"loc":["body","messages",0],"msg":"is bad"}]}`: true,
-		`{"error":{"message":"no","param":"model"}}`:                false,
-		says("model: no such model"):                                false,
-		says("The system is being rebalanced; send messages later"): false,
-		says("Error: pool_b is closed. See example.com/status"):     false,
+		says("messages.0.content: Input should be a valid list"):                            true,
+		says("tools[0] has no name"):                                                        true,
+		says("max_tokens: Field required"):                                                  true,
+		says("temperature must be at most 2"):                                               true,
+		says("Invalid value for 'temperature'"):                                             true,
+		says("The value of budget_tokens is too small"):                                     true,
+		says("Bad topK"):                                                                    true,
+		says("Unexpected value for the anthropic-beta header"):                              true,
+		`{"error":{"message":"no","param":"messages[0].role"}}`:                             true,
+		`{"error":{"message":"Missing required parameter","param":"input"}}`:                true,
+		`{"error":{"details":[{"fieldViolations":[{"field":"generation_config.top_k"}]}]}}`: true,
+		says("Invalid temperature: 3"):                                                      true,
+		`{"error":{"message":"Budget has been exceeded","param":"None"}}`:                   false,
+		says("Invalid request: messages: too few"):                                          true,
+		says("Billing: a payment method is required"):                                       false,
+		says("Cannot reach the upstream system: pool closed"):                               false,
+		says("The plan has ended. See https://example.com/messages.html"):                   false,
+		`{"detail":[{"loc":["body","messages",0],"msg":"is bad"}]}`:                         true,
+		`{"error":{"message":"no","param":"model"}}`:                                        false,
+		says("model: no such model"):                                                        false,
+		says("The system is being rebalanced; send messages later"):                         false,
+		says("Error: pool_b is closed. See example.com/status"):                             false,
 	} {
 		f := Classify(400, nil, []byte(body), time.Time{})
-		if got := f.Complaint.PointsAtField(request, []string{"Anthropic-Beta", "Accept"}); got != want {
+		if got := f.Complaint.PointsAtField(request, []string{"Anthropic-Beta"}); got != want {
 			t.Errorf("%s: got %t", body, got)
 		}
 	}

@@ -29,11 +29,15 @@ func signs() []sign {
 		{cause: WrongRegion, statuses: []int{400}, phrases: []string{"location is not supported", "unsupported countries"}},
 		{cause: BadKey, statuses: invalid, phrases: []string{"api key not valid", "incorrect api key"},
 			codes: []string{"api_key_invalid", "failed_precondition", "organization_on_hold"}},
-		{cause: TooLong, statuses: []int{400, 413, 422, 500}, sense: isOverflow, phrases: []string{"context_length_exceeded", "exceed_context_size", "input token count"}},
+		{cause: BadKey, statuses: []int{400, 403}, phrases: []string{"account was flagged", "key was flagged", "organization was flagged"}},
+		// An error inside a 200 stands for a 502 if it has no code, as LM Studio's have none.
+		{cause: TooLong, statuses: []int{400, 413, 422, 500, 502}, sense: isOverflow, phrases: []string{"context_length_exceeded", "exceed_context_size", "input token count"}},
 		{cause: BadSignature, statuses: []int{400, 404, 422}, sense: isAboutReplayedReasoning,
 			phrases: []string{"`signature`", ".signature", "encrypted_content", "encrypted content", "bound to a different conversation", "item with id 'rs_"}},
-		{cause: Moderated, statuses: []int{400, 403}, phrases: []string{"was flagged", "content management policy"},
-			codes: []string{"moderation", "content_filter", "_policy ", "content_policy", "policy_violation"}},
+		{cause: Moderated, statuses: []int{400, 403},
+			phrases: []string{"was flagged", "content management policy", "content filtering policy", "content exists risk", "unsafe or sensitive content"},
+			codes:   []string{"moderation", "content_filter", "content_policy", "policy_violation", "data_inspection_failed"}},
+		{cause: Moderated, statuses: []int{400}, codes: []string{"_policy "}}, // under a 403, a policy may as well be one of access
 		{cause: Unsupported, statuses: invalid, phrases: []string{"unsupported", "not supported", "does not support", "doesn't support", "enable-auto-tool-choice"},
 			codes: []string{"previous_response_not_found", "data_residency_mismatch"}},
 		// llama.cpp answers 500 to what it cannot do.
@@ -57,22 +61,29 @@ func (c *Complaint) cause(status int) Cause {
 
 // isOverflow knows an overflow by its sense: a prompt, or a count of tokens, that is too much for a context, window or length.
 func isOverflow(c *Complaint) bool {
-	words := slices.Concat(c.Words(), strings.FieldsFunc(c.Codes, func(r rune) bool { return r == '_' || r == ' ' }))
+	words := slices.Concat(c.words(), strings.FieldsFunc(c.Codes, func(r rune) bool { return r == '_' || r == ' ' }))
 	has := func(wanted ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(wanted, word) })
 	}
 	prompt := has("prompt", "prompts", "input", "inputs", "conversation", "history", "messages")
-	tokens := has("tokens", "token") && (prompt || !containsAny(c.Text, "output", "completion", "max_tokens", "budget"))
+	tokens := has("tokens", "token") && (prompt || !containsAny(c.Text, "output", "completion", "max_tokens", "max tokens", "maximum tokens", "budget"))
 	bound := has("context", "window", "length", "max_model_len", "max_seq_len", "n_ctx")
-	excess := containsAny(c.Codes+c.Text, "exceed", "too long", "longer", "too large", "too big", "too many", "greater", "larger", "more than", ">", "overflow", "not fit", "'t fit") ||
-		has("over", "maximum", "max", "limit", "full", "beyond", "past", "only")
+	excess := containsAny(c.Codes+c.Text, "exceed", "too long", "longer than", "too large", "too big", "too many", "greater", "larger", "more than", "less than",
+		"at most", ">", "<=", "overflow", "not fit", "'t fit") || has("over", "maximum", "max", "limit", "full", "beyond", "past", "only", "reduce", "range")
 	switch {
-	case has("context") && has("window", "length", "size", "limit"), (prompt || tokens) && bound, prompt && tokens:
+	case has("deadline") || isAboutRate(c):
+		return false
+	case has("context") && has("window", "length", "size", "limit", "overflow", "overflows"), (prompt || tokens) && bound, prompt && tokens:
 		return excess
-	case prompt && containsAny(c.Text, "is too long", "are too long", "prompt too long", "input too long"):
+	case (prompt || has("context")) && containsAny(c.Text, "is too long", "are too long", "prompt too long", "input too long", "context too long"):
 		return true
 	}
-	return tokens && containsAny(c.Text, "too many", " > ")
+	return tokens && containsAny(c.Text, "too many", " > ", "model token limit", "model's token limit")
+}
+
+// isAboutRate tells tokens in a span of time from tokens in a window.
+func isAboutRate(c *Complaint) bool {
+	return containsAny(c.Codes+c.Text, "per min", "per hour", "per day", "daily ", "monthly ", "rate limit", "rate_limit")
 }
 
 // isAboutReplayedReasoning tells reasoning in the history from the request to reason.

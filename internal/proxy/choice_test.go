@@ -122,3 +122,12 @@ func TestASeatIsRetriedOnlyForWhatMayPassInTime(t *testing.T) {
 	r.a.Play(standin.Sequence(rateLimited("0.3"), say("from a")))
 	equal(t, "text", r.send(r.chat, hello()).wantSeated("a", "a=http_429").Text(), "from a")
 }
+
+func TestADivertedTaskTriesItsSeatsOtherKeysFirst(t *testing.T) {
+	t.Parallel()
+	r := start(t, ladder("$chat", "$chat, api_key: [key-one, key-two]")+"sticky: task")
+	r.a.Play(standin.Sequence(failWith(529), say("from a")))
+	r.b.Play(standin.Sequence(say("from b"), rateLimited("100"), say("from b")))
+	r.send(r.inSession("s"), steps(0)).wantSeated("b", "a=http_529")
+	r.send(r.inSession("s"), steps(1)).wantSeated("b", "a=sticky; b=http_429")
+}

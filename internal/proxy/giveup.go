@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"proxyd/internal/llm"
+	"proxyd/internal/rawjson"
 	"proxyd/internal/report"
 	"proxyd/internal/route"
 	"proxyd/internal/seat"
@@ -21,7 +22,7 @@ func (x *exchange) giveUp() {
 	var last *attempt
 	var said string
 	for _, last = range x.failed {
-		said = cmp.Or(last.complaint(), said)
+		said = cmp.Or(saidToCaller(last), said)
 	}
 	verdict := x.plan.Verdict(x.record.Rungs, said, remedies(x.record.Rungs))
 	if verdict.Relay && last != nil && last.refusal != nil {
@@ -44,6 +45,17 @@ func (x *exchange) giveUp() {
 	x.fail(&verdict.Error, headers)
 }
 
+// saidToCaller is what the caller may see of a seat's words: what it found wrong with the request or said of the caller's own
+// login, and what the resolved seat sent under a 200, such as a bridge's notice. Other errors may name the operator's account.
+func saidToCaller(a *attempt) string {
+	const longest = 400
+	aboutRequest := slices.Contains([]llm.Cause{llm.BadRequest, llm.Unsupported, llm.BadSignature}, a.failure.Cause)
+	if aboutRequest || a.permit.Forwarded() || a.status == http.StatusOK && a.candidate.Home {
+		return route.Printable(route.Clip(a.failure.Said, longest))
+	}
+	return ""
+}
+
 func remedies(rungs []route.Rung) (text string) {
 	for _, rung := range rungs {
 		if remedy := report.Remedy(rung); !strings.Contains(text, remedy) {
@@ -58,13 +70,30 @@ func remedies(rungs []route.Rung) (text string) {
 func (x *exchange) isCallersFault(a *attempt) bool {
 	switch f, c := a.failure, a.candidate; f.Cause {
 	case llm.BadRequest, llm.Unsupported:
-		return (f.Cause == llm.BadRequest || a.refusedOwnWords) && c.Home && !c.Rewrite && c.Trim == nil &&
-			f.Complaint.PointsAtField(x.request.Root, slices.Collect(maps.Keys(x.from.Header)))
+		return (f.Cause == llm.BadRequest || a.refusedOwnWords) && c.Home && !c.Rewrite && c.Trim == nil && x.wroteRefusedField(a)
 	case llm.BadKey:
-		return a.permit.Forwarded() && f.Status != http.StatusForbidden
+		return a.permit.Forwarded() && f.Status == http.StatusUnauthorized
 	default:
 		return f.Cause == llm.Moderated
 	}
+}
+
+// wroteRefusedField reports whether the error points at a field or header that reached the seat as the caller wrote it.
+func (x *exchange) wroteRefusedField(a *attempt) bool {
+	complaint := &a.failure.Complaint
+	if strings.HasPrefix(a.failure.Said, route.AllFailed) { // another proxyd has found that the caller is not to blame
+		return false
+	}
+	extra, _ := new(rawjson.Doc).Parse(a.candidate.Seat.ExtraBody) // without one, it has no members
+	for key := range extra.Members() {
+		if complaint.Names(strings.ToLower(key.String())) {
+			return false
+		}
+	}
+	headers := slices.DeleteFunc(slices.Collect(maps.Keys(x.from.Header)), func(name string) bool {
+		return !strings.HasPrefix(name, "Anthropic-") && !strings.HasPrefix(name, "Openai-") && !strings.HasPrefix(name, "X-Codex-")
+	})
+	return complaint.PointsAtField(x.request.Root, headers)
 }
 
 // handBack gives the client a seat's refusal that no other seat should overrule.

@@ -122,3 +122,42 @@ func TestAPolicysCodeSurvivesInsideA200(t *testing.T) {
 	contains(t, string(got.Raw), `"code":"novel_policy"`)
 	r.wantDials(1, 0)
 }
+
+func TestACallerIsNotBlamedForWhatOthersWrote(t *testing.T) {
+	t.Parallel()
+	const body = `{"model":"a","temperature":1,"messages":[{"role":"user","content":"Hello."}]}`
+	for keys, message := range map[string]string{
+		"extra_body: {temperature: 3}": "temperature must be at most 2",
+		"api_key: the-seats-own":       "invalid x-api-key",
+		"forward_auth: true":           "API key not valid",
+		"api_model: another-proxyd":    "ALL SEATS FAILED requested=m · the seat said: messages[0]: no good",
+	} {
+		r := start(t, ladder("$chat, "+keys, "$chat"))
+		r.a.Play(standin.Status(400, message))
+		r.post(r.chat.With("X-Api-Key", "dummy-login"), "/v1/chat/completions", body).wantSeated("b", "a=http_400")
+	}
+}
+
+func TestALoneBridgesNoticeReachesTheCaller(t *testing.T) {
+	t.Parallel()
+	r := start(t, ladder(bridge))
+	r.a.Play(say("You've hit your limit · resets 4pm (UTC)"))
+	contains(t, string(r.send(r.chat, hello()).wantError(http.StatusTooManyRequests, "ALL SEATS FAILED").Raw), "resets 4pm")
+}
+
+func TestACallerHearsOfItsOwnAccountAndOfNoOther(t *testing.T) {
+	t.Parallel()
+	r := start(t, ladder("$chat, forward_auth: true", "$chat, api_key: the-operators"))
+	r.a.Play(standin.Status(400, "You are out of extra usage"))
+	r.b.Play(standin.Status(402, "Account 17 is empty"))
+	got := string(r.send(withKey(r.chat, "dummy-login"), hello()).wantError(http.StatusBadGateway, "ALL SEATS FAILED").Raw)
+	contains(t, got, "out of extra usage")
+	lacks(t, got, "Account 17")
+}
+
+func TestARequestOverARateLimitSaysNothingOfAWindow(t *testing.T) {
+	t.Parallel()
+	r := start(t, ladder("$chat, context_window: 131072", "$chat, context_window: 131072"))
+	r.a.Play(standin.Status(413, "Request too large on tokens per minute (TPM)"))
+	r.send(r.chat, hello()).wantSeated("b", "a=http_413")
+}

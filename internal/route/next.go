@@ -111,8 +111,12 @@ func (w *walk) first(suits func(int) bool) int {
 
 func (w *walk) isOpen(i int) bool { return w.loss(i).Reason == "" }
 
-// isStuck reports whether the request is to stay with the seat that has taken its task.
-func (w *walk) isStuck() bool { return w.sticky > 0 && w.isOpen(w.sticky) }
+// isStuck reports whether the request is to stay with the seat that has taken its task, under any of its keys.
+func (w *walk) isStuck() bool {
+	return w.sticky > 0 && slices.ContainsFunc(w.order, func(i int) bool {
+		return w.Candidates[i].SeatModel == w.Candidates[w.sticky].SeatModel && w.isOpen(i)
+	})
+}
 
 // hasStickySkips reports whether seats have been passed by that would be tried if the task's own failed.
 func (w *walk) hasStickySkips() bool {
@@ -139,6 +143,6 @@ func (w *walk) loss(i int) Rung {
 // isTooSmall reports whether a seat at least as large has found the prompt too long.
 func (w *walk) isTooSmall(c *Candidate) bool {
 	return c.Seat.ContextWindow > 0 && slices.ContainsFunc(w.rungs, func(r Rung) bool {
-		return r.Cause == llm.TooLong && w.Candidates[r.Candidate].Seat.ContextWindow >= c.Seat.ContextWindow
+		return r.Cause == llm.TooLong && r.Detail != llm.OverRate && w.Candidates[r.Candidate].Seat.ContextWindow >= c.Seat.ContextWindow
 	})
 }

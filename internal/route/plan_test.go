@@ -180,3 +180,13 @@ func TestNextIsPureAndEnds(t *testing.T) {
 		}
 	}
 }
+
+func TestARetryKeepsWhatALastResortAllowed(t *testing.T) {
+	w := planFor(t, []string{"retry_secs: 30"}, nil)
+	c := &w.Candidates[0]
+	c.Skip = Rung{Reason: Context}
+	w.rungs = []Rung{c.Rung(outage(c))}
+	if again := Next(w.Plan, w.rungs, w.seats, w.now); again == nil || again.Skip.Reason != "" {
+		t.Errorf("got %+v", again)
+	}
+}

@@ -45,9 +45,16 @@ func despiteCatalogue(w *walk, c *Candidate, loss *Rung) bool {
 	if !c.onlyCatalogueSkips || loss.Last || loss.Reason != c.Skip.Reason {
 		return false
 	}
-	c.Window = c.Seat.ContextWindow
-	w.fitOutput(c)
+	w.ignoreCatalogue(c)
 	return true
+}
+
+// ignoreCatalogue fits the output to the config's window alone, if only the catalogue's figures skip the candidate.
+func (p *Plan) ignoreCatalogue(c *Candidate) {
+	if c.onlyCatalogueSkips {
+		c.Window = c.Seat.ContextWindow
+		p.fitOutput(c)
+	}
 }
 
 // despiteFlaw goes back to a seat whose answer had a flaw that an agent can put right, once all that followed it have failed.

@@ -1,8 +1,8 @@
 package route
 
 import (
-	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"proxyd/internal/llm"
@@ -44,11 +44,15 @@ func (w *walk) retry() (again *Candidate) {
 			again = &c
 		}
 	}
+	if again != nil && again.Skip.Reason != "" { // a last resort has overruled the gate, and still does
+		again.Skip = Rung{}
+		w.ignoreCatalogue(again)
+	}
 	return again
 }
 
 // mayPass reports whether a rung lost to a rate limit, an overload or a lost connection.
 func mayPass(r *Rung) bool {
-	outage := r.Reason == Cooling || r.Reason == llm.ReasonConnect || r.Reason == llm.ReasonStreamError || r.Status >= http.StatusInternalServerError
+	outage := r.Reason == Cooling || r.Reason == llm.ReasonConnect || r.Reason == llm.ReasonStreamError || strings.HasPrefix(r.Reason, "http_5")
 	return !r.Trimmed && (r.Cause == llm.RateLimited || r.Cause == llm.Unavailable && outage)
 }

@@ -9,6 +9,9 @@ import (
 	"proxyd/internal/llm"
 )
 
+// AllFailed starts the message of most verdicts.
+const AllFailed = "ALL SEATS FAILED "
+
 // Verdict is the error for a request that no seat answered.
 type Verdict struct {
 	llm.Error
@@ -20,11 +23,11 @@ type Verdict struct {
 	UsageLimit *llm.UsageLimit
 }
 
-// Verdict judges a plan that has been walked to its end. Said is a seat's own complaint about the request, if
-// there was one. The remedies are given only where asking again would not help.
+// Verdict judges a plan that has been walked to its end. Said is what the caller may see of a seat's own words, if
+// anything. The remedies are given only where asking again would not help.
 func (p *Plan) Verdict(rungs []Rung, said, remedies string) Verdict {
 	story := "requested=" + Printable(p.Request.Model) + " · " + losses(rungs, true)
-	failed := "ALL SEATS FAILED " + story
+	failed := AllFailed + story
 	if said != "" {
 		said = " · the seat said: " + said
 	}
