@@ -144,15 +144,6 @@ func (a *attempt) readRefusal() *llm.Failure {
 	return failure
 }
 
-// complaint is what the seat said was wrong with the request, which only the caller may see.
-func (a *attempt) complaint() string {
-	const longest = 400
-	if cause := a.failure.Cause; cause == llm.BadRequest || cause == llm.Unsupported || cause == llm.BadSignature {
-		return route.Printable(route.Clip(a.failure.Said, longest))
-	}
-	return ""
-}
-
 // cutShort is the error that ends a committed answer.
 func (a *attempt) cutShort(rung route.Rung) *llm.Error {
 	status := http.StatusBadGateway
