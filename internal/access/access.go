@@ -23,8 +23,6 @@ type Grant struct {
 	Login  seat.Login     // the credentials it sent that are not proxyd's
 }
 
-func authenticates(cfg *config.Config) bool { return cfg.HasKeys() || cfg.TLSClientCA != "" }
-
 // Identify names the caller of a model route, or refuses it.
 func Identify(cfg *config.Config, r *http.Request) (Grant, *llm.Error) {
 	if refusal := guard(cfg, r, !cfg.AllowAnonymous); refusal != nil {
@@ -40,7 +38,7 @@ func Identify(cfg *config.Config, r *http.Request) (Grant, *llm.Error) {
 		}
 	case holder.name != "":
 		name = holder.name
-	case authenticates(cfg):
+	case cfg.Authenticates():
 		return Grant{}, holder.refusal()
 	default:
 		name = cmp.Or(strings.TrimSpace(r.Header.Get("X-Sanctum-Agent")), ClientName(r.UserAgent()))

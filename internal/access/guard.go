@@ -16,7 +16,7 @@ import (
 func Guard(cfg *config.Config, r *http.Request) *llm.Error { return guard(cfg, r, true) }
 
 func guard(cfg *config.Config, r *http.Request, checkHost bool) *llm.Error {
-	if authenticates(cfg) {
+	if cfg.Authenticates() {
 		return nil
 	}
 	if isForeignOrigin(r) {
@@ -50,9 +50,9 @@ func Admin(cfg *config.Config, r *http.Request) *llm.Error {
 	switch {
 	case refusal != nil:
 		return refusal
-	case authenticates(cfg) && !who.Agent.Admin:
+	case cfg.Authenticates() && !who.Agent.Admin:
 		return &llm.Error{Status: http.StatusForbidden, Message: "this route is for agents with admin: true"}
-	case !authenticates(cfg) && !isLoopback(r.RemoteAddr):
+	case !cfg.Authenticates() && !isLoopback(r.RemoteAddr):
 		return &llm.Error{Status: http.StatusForbidden, Message: "without agent keys, this route answers only on loopback"}
 	case new(http.CrossOriginProtection).Check(r) != nil: // being an admin does not rule out a forged request
 		return &llm.Error{Status: http.StatusForbidden, Message: "a page of another origin may not use this route"}

@@ -64,6 +64,9 @@ func (c *Config) Agent(name string) *Agent {
 // gone, or one has ever been issued.
 func (c *Config) HasKeys() bool { return c.keyed || c.issued.required }
 
+// Authenticates reports whether callers must prove who they are, by a key or a client certificate.
+func (c *Config) Authenticates() bool { return c.HasKeys() || c.TLSClientCA != "" }
+
 // AgentByKey returns the owner of a proxyd key, or nil. The time it takes says nothing of the keys.
 func (c *Config) AgentByKey(key string) *Agent {
 	digest := sha256.Sum256([]byte(key))

@@ -74,7 +74,7 @@ func (l *loader) expectIssuedKeys(f *configFile) {
 	_, err := os.Lstat(filepath.Join(c.StateDir, KeysFile))
 	c.issued.required = err == nil || errors.Is(err, fs.ErrPermission)
 	// A fleet's new node has no file yet.
-	if c.Store != "" && !c.HasKeys() && c.TLSClientCA == "" && !c.AllowAnonymous && !isLoopback(c.Host) {
+	if c.Store != "" && !c.Authenticates() && !c.AllowAnonymous && !isLoopback(c.Host) {
 		c.issued.required = true
 		l.warn(f.Host.line, "host is not loopback and no agent has a key here, so only keys from `proxyd keys add` are let in")
 	}

@@ -83,9 +83,9 @@ func isURL(text Secret, schemes ...string) bool {
 // guardListener refuses to let the network spend the operator's money unasked.
 func (l *loader) guardListener(f *configFile) {
 	c := l.config
-	switch guarded := c.HasKeys() || c.TLSClientCA != ""; {
+	switch {
 	case isLoopback(c.Host):
-	case !guarded && !c.AllowAnonymous:
+	case !c.Authenticates() && !c.AllowAnonymous:
 		l.fail(f.Host.line, "host is not loopback, so anyone who reaches it could use every seat: give an agent a key (proxyd keys add NAME), set tls_client_ca, or set allow_anonymous: true")
 	case c.HasKeys() && c.TLSCert == "":
 		l.warn(f.Host.line, "agents' keys and prompts cross the network in the clear: set tls_cert and tls_key, unless TLS ends in front of proxyd")

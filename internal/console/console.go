@@ -27,6 +27,8 @@ type Options struct {
 	Config func() *config.Config
 	// ConfigError is why the file on disk is refused, or nil.
 	ConfigError func() error
+	// KeysError is why issued keys and revocations are not arriving, or nil.
+	KeysError func() error
 	// RestartNeeded lists the keys that have changed on disk but cannot be reloaded.
 	RestartNeeded func() []string
 	Draining      func() bool

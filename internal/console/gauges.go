@@ -32,7 +32,7 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 		prometheus.Labels{"version": daemon.Build.Version, "git_sha": daemon.Build.GitSHA})
 	out <- sample(prometheus.CounterValue, "proxyd_journal_dropped_total", "Records lost to a full queue.",
 		float64(daemon.Journal.Dropped()), nil)
-	for _, part := range []string{partConfig, partLedger, partJournal, partMemory, partSeat} {
+	for _, part := range []string{partConfig, partLedger, partJournal, partKeys, partMemory, partSeat} {
 		out <- gauge("proxyd_degraded", "1 while this part degrades the daemon.", oneIf(cond.problem(part) != ""), prometheus.Labels{"part": part})
 	}
 	for i := range cond.seats {

@@ -23,6 +23,7 @@ const (
 	partConfig  = "config"
 	partLedger  = "ledger"
 	partJournal = "journal"
+	partKeys    = "keys"
 	partMemory  = "memory"
 	partSeat    = "seat"
 )
@@ -53,6 +54,7 @@ func (c *Console) condition(cfg *config.Config) condition {
 	note(partConfig, c.daemon.ConfigError())
 	note(partLedger, c.daemon.Ledger.Err())
 	note(partJournal, c.daemon.Journal.Err())
+	note(partKeys, c.daemon.KeysError())
 	note(partMemory, c.daemon.Proxy.Overloaded())
 	for _, s := range cond.seats {
 		if !s.Healthy || s.Failing {

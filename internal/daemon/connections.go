@@ -10,25 +10,25 @@ import (
 	"sync/atomic"
 )
 
-// lobby bounds the connections that have no request in progress, which no agent can be charged for. When there
+// connectionLimit bounds the connections that have no request in progress, which no agent can be charged for. When there
 // are too many, or their unfinished headers are too large in sum, those that have waited longest are closed.
-type lobby struct {
+type connectionLimit struct {
 	connections int64 // open at once, with a request or without
 	complaints  *log.Logger
 
 	mu      sync.Mutex
 	open    int64
-	waiting list.List // of *guest, the longest first
+	waiting list.List // of *trackedConn, the longest first
 	bytes   int64     // that they have sent while waiting
 }
 
-// lobbyBytes is small because a header of tiny fields takes twenty times its size.
-const lobbyBytes = 6 << 20
+// mostHeaderBytes is small because a header of tiny fields takes twenty times its size.
+const mostHeaderBytes = 6 << 20
 
-// guest is a connection that the lobby knows.
-type guest struct {
+// trackedConn is a connection that counts towards the limit.
+type trackedConn struct {
 	net.Conn
-	lobby *lobby
+	limit *connectionLimit
 	busy  atomic.Bool // it has a request in progress
 
 	place  *list.Element
@@ -37,46 +37,46 @@ type guest struct {
 }
 
 // listen must wrap the server's listener, beneath any TLS.
-func (l *lobby) listen(inner net.Listener) net.Listener { return entrance{inner, l} }
+func (l *connectionLimit) listen(inner net.Listener) net.Listener { return trackingListener{inner, l} }
 
-type entrance struct {
+type trackingListener struct {
 	net.Listener
-	lobby *lobby
+	limit *connectionLimit
 }
 
-func (e entrance) Accept() (net.Conn, error) {
-	conn, err := e.Listener.Accept()
+func (l trackingListener) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
 	if err != nil {
 		return nil, err
 	}
-	return &guest{Conn: conn, lobby: e.lobby}, nil
+	return &trackedConn{Conn: conn, limit: l.limit}, nil
 }
 
-func (g *guest) Read(p []byte) (int, error) {
-	n, err := g.Conn.Read(p)
-	if n > 0 && !g.busy.Load() {
-		g.lobby.heard(g, int64(n))
+func (c *trackedConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	if n > 0 && !c.busy.Load() {
+		c.limit.heard(c, int64(n))
 	}
 	return n, err
 }
 
 // CloseWrite lets the server end its reply before it hangs up on a client that is still sending.
-func (g *guest) CloseWrite() error {
-	if tcp, ok := g.Conn.(interface{ CloseWrite() error }); ok {
+func (c *trackedConn) CloseWrite() error {
+	if tcp, ok := c.Conn.(interface{ CloseWrite() error }); ok {
 		return tcp.CloseWrite()
 	}
 	return nil
 }
 
-func (l *lobby) heard(g *guest, bytes int64) {
-	var leaving []*guest
+func (l *connectionLimit) heard(c *trackedConn, bytes int64) {
+	var leaving []*trackedConn
 	l.mu.Lock()
-	if g.place != nil {
-		g.bytes, l.bytes = g.bytes+bytes, l.bytes+bytes
+	if c.place != nil {
+		c.bytes, l.bytes = c.bytes+bytes, l.bytes+bytes
 	}
-	if l.bytes > lobbyBytes {
-		for at := l.waiting.Front(); at != nil && l.bytes > lobbyBytes/8*7; { // a margin, so that the list is seldom walked
-			oldest := at.Value.(*guest)
+	if l.bytes > mostHeaderBytes {
+		for at := l.waiting.Front(); at != nil && l.bytes > mostHeaderBytes/8*7; { // a margin, so that the list is seldom walked
+			oldest := at.Value.(*trackedConn)
 			if at = at.Next(); oldest.bytes > 0 {
 				l.forget(oldest)
 				leaving = append(leaving, oldest)
@@ -84,60 +84,60 @@ func (l *lobby) heard(g *guest, bytes int64) {
 		}
 	}
 	l.mu.Unlock()
-	for _, g := range leaving {
-		l.turnOut(g, "too many headers are unfinished")
+	for _, c := range leaving {
+		l.evict(c, "too many headers are unfinished")
 	}
 }
 
 // note is the server's ConnState.
-func (l *lobby) note(conn net.Conn, state http.ConnState) {
+func (l *connectionLimit) note(conn net.Conn, state http.ConnState) {
 	if secure, ok := conn.(*tls.Conn); ok {
 		conn = secure.NetConn()
 	}
-	if g, ok := conn.(*guest); ok {
-		if leaving := l.move(g, state); leaving != nil {
-			l.turnOut(leaving, "too many are open")
+	if c, ok := conn.(*trackedConn); ok {
+		if leaving := l.move(c, state); leaving != nil {
+			l.evict(leaving, "too many are open")
 		}
 	}
 }
 
-// move returns a guest that must make way, if any. That is the newcomer only if all others have requests.
-func (l *lobby) move(g *guest, state http.ConnState) (leaving *guest) {
+// move returns a connection that must make way, if any. That is the newcomer only if all others have requests.
+func (l *connectionLimit) move(c *trackedConn, state http.ConnState) (leaving *trackedConn) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	g.busy.Store(state == http.StateActive)
-	switch l.unseat(g); {
-	case g.closed:
+	c.busy.Store(state == http.StateActive)
+	switch l.stopWaiting(c); {
+	case c.closed:
 	case state == http.StateClosed, state == http.StateHijacked:
-		l.forget(g)
+		l.forget(c)
 	case state == http.StateIdle:
-		g.place = l.waiting.PushBack(g)
+		c.place = l.waiting.PushBack(c)
 	case state == http.StateNew:
-		g.place = l.waiting.PushBack(g)
+		c.place = l.waiting.PushBack(c)
 		if l.open++; l.open > l.connections {
-			leaving = l.waiting.Front().Value.(*guest)
+			leaving = l.waiting.Front().Value.(*trackedConn)
 			l.forget(leaving)
 		}
 	}
 	return leaving
 }
 
-func (l *lobby) unseat(g *guest) {
-	if g.place != nil {
-		l.waiting.Remove(g.place)
-		l.bytes -= g.bytes
-		g.place, g.bytes = nil, 0
+func (l *connectionLimit) stopWaiting(c *trackedConn) {
+	if c.place != nil {
+		l.waiting.Remove(c.place)
+		l.bytes -= c.bytes
+		c.place, c.bytes = nil, 0
 	}
 }
 
-func (l *lobby) forget(g *guest) {
-	l.unseat(g)
-	g.closed = true
+func (l *connectionLimit) forget(c *trackedConn) {
+	l.stopWaiting(c)
+	c.closed = true
 	l.open--
 }
 
-// turnOut is called without the lock, since Close waits for a read that is under way.
-func (l *lobby) turnOut(g *guest, why string) {
-	l.complaints.Printf("closed a connection from %s that had no request: %s", g.RemoteAddr(), why)
-	_ = g.Close()
+// evict is called without the lock, since Close waits for a read that is under way.
+func (l *connectionLimit) evict(c *trackedConn, why string) {
+	l.complaints.Printf("closed a connection from %s that had no request: %s", c.RemoteAddr(), why)
+	_ = c.Close()
 }

@@ -15,7 +15,7 @@ import (
 
 // crowd has so many connections each send a text, and then checks that a newcomer is served and the first of them closed.
 func crowd(t *testing.T, limit int64, connections int, text string) {
-	l := &lobby{connections: limit, complaints: log.New(io.Discard, "", 0)}
+	l := &connectionLimit{connections: limit, complaints: log.New(io.Discard, "", 0)}
 	server := httptest.NewUnstartedServer(http.NotFoundHandler())
 	server.Listener, server.Config.ConnState = l.listen(server.Listener), l.note
 	server.Start()
@@ -45,5 +45,5 @@ func TestIdleConnectionsMakeWayForANewcomer(t *testing.T) { crowd(t, 8, 20, "") 
 
 func TestUnfinishedHeadersAreBoundedInSum(t *testing.T) {
 	const size = 60 << 10
-	crowd(t, 1000, lobbyBytes/size+30, "GET / HTTP/1.1\r\nX-Slow: "+strings.Repeat("a", size))
+	crowd(t, 1000, mostHeaderBytes/size+30, "GET / HTTP/1.1\r\nX-Slow: "+strings.Repeat("a", size))
 }

@@ -100,7 +100,7 @@ func start(o Options, lim limits, times watchTimes) (*Daemon, error) {
 		"node", d.node, "version", build.Version, "git_sha", build.GitSHA)
 	d.logWarnings()
 
-	var waiting *lobby
+	var waiting *connectionLimit
 	d.server, waiting = newServer(d.onlyForOwnConfig(d.routes()), lim, d.log)
 	ctx, cancel := context.WithCancel(context.Background())
 	d.stopWatching = cancel
@@ -175,6 +175,7 @@ func (d *Daemon) openParts(cfg *config.Config) (err error) {
 	d.console = console.New(console.Options{
 		Config:        d.Config,
 		ConfigError:   d.refusal,
+		KeysError:     d.keys.Err,
 		RestartNeeded: func() []string { return d.state.Load().restart },
 		Draining:      d.inFlight.draining,
 		Proxy:         d.proxy,

@@ -43,4 +43,7 @@ func TestADamagedKeysFileLetsNobodyIn(t *testing.T) {
 	if !strings.Contains(s.logged.String(), "keys.db degraded") {
 		t.Error("the log does not say why")
 	}
+	if got := s.health().Status; got != "degraded" {
+		t.Errorf("health is %s", got)
+	}
 }

@@ -66,9 +66,9 @@ func localURL(cfg *config.Config, port int) string {
 	return scheme + net.JoinHostPort(host, strconv.Itoa(port))
 }
 
-func newServer(handler http.Handler, lim limits, logger *slog.Logger) (*http.Server, *lobby) {
+func newServer(handler http.Handler, lim limits, logger *slog.Logger) (*http.Server, *connectionLimit) {
 	complaints := log.New(&connectionLog{log: logger, limiter: rate.NewLimiter(rate.Every(6*time.Second), 10)}, "", 0)
-	waiting := &lobby{connections: lim.connections, complaints: complaints}
+	waiting := &connectionLimit{connections: lim.connections, complaints: complaints}
 	return &http.Server{
 		Handler:           handler,
 		ReadHeaderTimeout: lim.header,

@@ -108,17 +108,15 @@ func keep[T comparable](changed *[]string, name string, setting *T, running T) {
 // The config next is loaded, as keepFixed left it.
 func checkGuard(running, loaded, next *config.Config, exposed bool) error {
 	switch {
-	case guarded(next):
+	case next.Authenticates():
 		return nil
-	case guarded(running) && guarded(loaded):
+	case running.Authenticates() && loaded.Authenticates():
 		return errors.New("client certificates need a restart, and until then this config would leave the listener with no keys: restart proxyd to apply it")
-	case exposed && (!loaded.AllowAnonymous || guarded(running) && loaded.Host != running.Host):
+	case exposed && (!loaded.AllowAnonymous || running.Authenticates() && loaded.Host != running.Host):
 		return fmt.Errorf("proxyd listens on %s until it is restarted, and this config has no keys to guard that address: restart proxyd to apply it", running.Host)
 	}
 	return nil
 }
-
-func guarded(cfg *config.Config) bool { return cfg.HasKeys() || cfg.TLSClientCA != "" }
 
 func (d *Daemon) logRefusal(err error) {
 	for problem := range strings.Lines(err.Error()) {
