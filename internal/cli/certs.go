@@ -110,13 +110,14 @@ func (s *certSet) instructions(configPath string, port int) string {
 	// With no agent's certificate, a client CA would let nobody in.
 	issued, _ := os.ReadDir(filepath.Join(filepath.Dir(s.ca.CertFile), "agents"))
 	mutual := len(issued) > 0
+	// The config's lines are not indented, since YAML would refuse them pasted so.
 	fmt.Fprintf(&b, "\nIn %s (turning TLS on takes a restart):\n\n", configPath)
 	if s.host != "localhost" {
-		b.WriteString("  host: 0.0.0.0\n")
+		b.WriteString("host: 0.0.0.0\n")
 	}
-	fmt.Fprintf(&b, "  tls_cert: %s\n  tls_key: %s\n", configValue(s.server.CertFile), configValue(s.server.KeyFile))
+	fmt.Fprintf(&b, "tls_cert: %s\ntls_key: %s\n", configValue(s.server.CertFile), configValue(s.server.KeyFile))
 	if mutual {
-		fmt.Fprintf(&b, "  tls_client_ca: %s\n", configValue(s.ca.CertFile))
+		fmt.Fprintf(&b, "tls_client_ca: %s\n", configValue(s.ca.CertFile))
 	}
 
 	url, ca := "https://"+net.JoinHostPort(s.host, strconv.Itoa(port)), shellArgument(s.ca.CertFile)

@@ -42,10 +42,8 @@ func TestCertsPrintsConfigLinesThatWork(t *testing.T) {
 				t.Errorf("%v: no %q in:\n%s", c.args, part, said)
 			}
 		}
-		text := "models: [{name: a, provider: local, api_base: \"http://127.0.0.1:1\"}]\n"
-		for _, match := range regexp.MustCompile(`(?m)^  ((?:host|tls_\w+): .*\n)`).FindAllStringSubmatch(said, -1) {
-			text += match[1]
-		}
+		pasted := regexp.MustCompile(`(?s)restart\):\n\n(.*?\n)\n`).FindStringSubmatch(said)[1]
+		text := "models:\n  - {name: a, provider: local, api_base: \"http://127.0.0.1:1\"}\n" + pasted
 		cfg, err := config.Parse(path, []byte(text))
 		if err != nil {
 			t.Fatalf("%v: %v", c.args, err)
