@@ -23,23 +23,25 @@ Variables stay variables, and a key written in FILE is never copied. No file is 
 		RunE: func(cmd *cobra.Command, args []string) error {
 			said := newTerminal(cmd.ErrOrStderr())
 			result, err := importer.Import(args[0], os.Getenv)
-			if err == nil && !write {
+			if err != nil { // the list says why nothing was left to make a config of
+				showRemarks(said, "Not carried from "+result.Peer, result.Left)
+				return err
+			}
+			path, _ := config.Locate(g.configPath)
+			if write {
+				err = createConfig(path, config.SchemaLine+result.Config)
+			} else {
 				_, err = fmt.Fprint(cmd.OutOrStdout(), result.Config)
 			}
-			showRemarks(said, "Not carried from "+result.Peer, result.Left)
 			if err != nil {
 				return err
 			}
+			showRemarks(said, "Not carried from "+result.Peer, result.Left)
 			showRemarks(said, "Carried, with a change or a step for you", result.Notes)
-			if !write {
-				return nil
+			if write {
+				said.line()
+				said.line(phrase{inkGreen, "Wrote "}, phrase{text: path + ". proxyd check says what it still lacks."})
 			}
-			path, _ := config.Locate(g.configPath)
-			if err := createConfig(path, config.SchemaLine+result.Config); err != nil {
-				return err
-			}
-			said.line()
-			said.line(phrase{inkGreen, "Wrote "}, phrase{text: path + ". proxyd check says what it still lacks."})
 			return nil
 		},
 	}

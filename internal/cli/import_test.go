@@ -30,4 +30,5 @@ func TestImportPrintsOrWritesButNeverReplaces(t *testing.T) {
 	if kept, _ := os.ReadFile(from); status != 1 || string(kept) != theirs {
 		t.Errorf("status %d, %s; the file holds %s", status, said, kept)
 	}
+	wantLines(t, said, `\A.* exists, and is left as it is.*\n\z`)
 }
