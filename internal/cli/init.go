@@ -60,6 +60,9 @@ func initConfig(ctx context.Context, t terminal, path string, locals []string, f
 	showCredentials(t, cfg)
 	showHostTools(t, cfg)
 	showLadder(t, cfg)
+	if len(unfinished) == 0 && !slices.ContainsFunc(cfg.Seats, func(s *config.Seat) bool { return s.NeedsKey && ownCredential(s) != "" }) {
+		remarks = append(remarks, noKeysRemark(models))
+	}
 	if remarks = slices.Concat(remarks, smallWindows(cfg, models), unfinished); len(remarks) > 0 {
 		t.line()
 	}
@@ -121,6 +124,14 @@ func showLadder(t terminal, cfg *config.Config) {
 	}
 	t.heading("Claude Code's ladder")
 	t.wrap(phrase{text: "  "}, phrase{text: strings.Join(names, " > ")})
+}
+
+func noKeysRemark(models []config.LocalModel) string {
+	const found = "No provider's key, such as $OPENROUTER_API_KEY or $DEEPSEEK_API_KEY, is set in the environment, "
+	if len(models) > 0 {
+		return found + "so only your own servers are fallbacks."
+	}
+	return found + "so there is nothing to fall back to. Add a seat to the file, or delete it and run init again with a key exported or with --local."
 }
 
 func smallWindows(cfg *config.Config, models []config.LocalModel) (remarks []string) {

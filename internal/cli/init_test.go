@@ -123,6 +123,31 @@ func TestInitWithNothingToGoOnKeepsTheBuiltInSeats(t *testing.T) {
 	wantLines(t, said, `^OK .* 3 seats`)
 }
 
+func TestInitSaysWhenItFindsNoKey(t *testing.T) {
+	local := []string{"--local", "mine=" + listing(t, nil)}
+	for _, c := range []struct {
+		variable string
+		flags    []string
+		want     string
+	}{
+		{want: "so there is nothing to fall back to"},
+		{flags: local, want: "so only your own servers are fallbacks"},
+		{variable: "ANTHROPIC_API_KEY"},
+		{variable: "DEEPSEEK_API_KEY", flags: local},
+		{variable: "AZURE_API_KEY"}, // which gets only a comment
+	} {
+		withoutProviderKeys(t)
+		if c.variable != "" {
+			t.Setenv(c.variable, "hush")
+		}
+		_, run := onConfig(t, "")
+		said, _ := run(append([]string{"init"}, c.flags...)...)
+		if strings.Contains(said, "No provider's key") != (c.want != "") || !strings.Contains(said, c.want) {
+			t.Errorf("%+v:\n%s", c, said)
+		}
+	}
+}
+
 func TestInitNeverOverwrites(t *testing.T) {
 	path, run := onConfig(t, "mine, and broken")
 	said, status := run("init")
