@@ -26,7 +26,7 @@ func newDemoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "See it work, with no config, key or network",
-		Long: "Run the real daemon over built-in stand-in seats on free ports, and print who is seated for which tools\nand what becomes of a weak model's answers.\n" +
+		Long: "Run the real daemon over built-in stand-in seats on free ports, and print what becomes of a weak model's answers\nand who is seated for which tools.\n" +
 			"It then stays up, with traffic for its console, until Ctrl-C. It reads no config of yours and leaves nothing behind.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -47,23 +47,23 @@ func newDemoCommand() *cobra.Command {
 			return errors.Join(err, d.Close())
 		},
 	}
-	cmd.Flags().BoolVar(&once, "once", false, "print the seating table, a mend and a flaw, and exit")
+	cmd.Flags().BoolVar(&once, "once", false, "print a mend, a flaw and the seating table, and exit")
 	return cmd
 }
 
 func showDemo(ctx context.Context, t terminal, d *demo.Demo, once bool) error {
 	t.wrap(phrase{inkBold, "proxyd demo  "}, phrase{text: "The real daemon, over stand-in seats on this machine."})
+	judged, err := d.Judging(ctx)
+	if err != nil {
+		return err
+	}
+	showJudging(t, judged)
 	rows, err := d.Seating(ctx)
 	if err != nil {
 		return err
 	}
 	diverted := rows[max(0, slices.IndexFunc(rows, func(r demo.Row) bool { return r.Seated != demo.Model }))]
 	showSeating(t, rows, diverted)
-	judged, err := d.Judging(ctx)
-	if err != nil {
-		return err
-	}
-	showJudging(t, judged)
 	if once {
 		return nil
 	}
@@ -78,7 +78,7 @@ func showDemo(ctx context.Context, t terminal, d *demo.Demo, once bool) error {
 }
 
 func showSeating(t terminal, rows []demo.Row, diverted demo.Row) {
-	t.line()
+	t.heading("A 200 is real behind a bridge too")
 	t.line(phrase{text: "Each row is a real request for " + demo.Model + ", which has this ladder:"})
 	t.line()
 	t.line(phrase{inkBold, "  " + strings.Join(diverted.Chain, " > ")})
@@ -101,7 +101,7 @@ func showSeating(t terminal, rows []demo.Row, diverted demo.Row) {
 }
 
 func showJudging(t terminal, rows []demo.Judged) {
-	t.heading("A 200 is real on a weak model too")
+	t.heading("A 200 is real on a weak model")
 	t.wrap(phrase{}, phrase{text: demo.WeakModel + " writes its tool calls as text. An agent would take that for a finished answer, and run nothing."})
 	for _, row := range rows {
 		verdict := phrase{inkGreen, "mended " + row.Mended + ", the one certain reading"}

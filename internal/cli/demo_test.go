@@ -27,7 +27,7 @@ func demoLeavesNothing(t *testing.T) {
 	})
 }
 
-func TestDemoPrintsTheSeatingTable(t *testing.T) {
+func TestDemoPrintsTheWeakModelAndThenTheSeatingTable(t *testing.T) {
 	demoLeavesNothing(t)
 	var out strings.Builder
 	if status := Run(t.Context(), []string{"demo", "--once"}, &out, &out); status != 0 {
@@ -47,9 +47,10 @@ Bash, tool-owner: client  grok-best       tool_owner     0             yes
 	if !strings.Contains(out.String(), table) {
 		t.Error(&out)
 	}
-	saysInOrder(t, out.String(), "claude-fable-5 > claude-best-pro > gemini-best-pro > grok-best",
-		"[sanctum-proxy] ROUTE claude-fable-5 → grok-best", "gemini-best-pro✗foreign_tools(ipython)]", "stand-in for grok-best",
-		"mended text_call", `from qwen-small: Bash {"command": "rm -r src/app/build"}`, "flaw text_call", `from glm: Bash {"command": "rm -r src/app/build"}`)
+	saysInOrder(t, out.String(),
+		"mended text_call", `from qwen-small: Bash {"command": "rm -r src/app/build"}`, "flaw text_call", `from glm: Bash {"command": "rm -r src/app/build"}`,
+		"claude-fable-5 > claude-best-pro > gemini-best-pro > grok-best",
+		"[sanctum-proxy] ROUTE claude-fable-5 → grok-best", "gemini-best-pro✗foreign_tools(ipython)]", "stand-in for grok-best")
 }
 
 func TestWhatTheDemoSuggestsWorksUntilCtrlC(t *testing.T) {
