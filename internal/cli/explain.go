@@ -74,7 +74,7 @@ func (f *explainFlags) run(cmd *cobra.Command, g *globals) error {
 	if f.asJSON {
 		return newTerminal(cmd.OutOrStdout()).json(plan)
 	}
-	writeStory(cmd.OutOrStdout(), plan)
+	writeStory(cmd.OutOrStdout(), cfg, plan)
 	return nil
 }
 

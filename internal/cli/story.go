@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"proxyd/internal/config"
 	"proxyd/internal/journal"
 	"proxyd/internal/report"
 	"proxyd/internal/route"
@@ -15,10 +16,8 @@ import (
 const storyTime = "2006-01-02 15:04:05 MST"
 
 // writeStory tells a record, or a plan, in plain words, ending with what to change.
-func writeStory(w io.Writer, rec *route.Record) { tellStory(newTerminal(w), rec) }
-
-func tellStory(t terminal, rec *route.Record) {
-	story := report.Tell(rec)
+func writeStory(w io.Writer, cfg *config.Config, rec *route.Record) {
+	t, story := newTerminal(w), report.Tell(rec).WithAddresses(cfg)
 	if report.IsPlan(rec) {
 		t.wrap(phrase{verdictInk(story.Verdict), "PLAN  "}, phrase{inkBold, story.Headline})
 		t.line(phrase{inkDim, dotted(labelled("as agent", rec.Agent), labelled("kind", string(rec.Kind)), resolution(rec), "nothing was dialled")})
@@ -53,10 +52,7 @@ func requestFacts(rec *route.Record) string {
 }
 
 func resolution(rec *route.Record) string {
-	if rec.Rule != "" {
-		return "rule " + rec.Rule + " sends it to " + rec.Resolved
-	}
-	if rec.Resolved == rec.Requested {
+	if rec.Resolved == rec.Requested || rec.Rule != "" { // the headline names a rule
 		return ""
 	}
 	return labelled("resolves to", rec.Resolved)

@@ -28,7 +28,7 @@ func newWhyCommand(g *globals) *cobra.Command {
 		Short: "Tell what happened to a request, and what to change",
 		Long: "Tell what happened to a request, rung by rung, and what to change.\n\n" +
 			"ID is a reply's x-sanctum-request-id header. Without it, the request is the last that was\n" +
-			"diverted or failed. The daemon need not be running, but only it knows what a seat said.",
+			"diverted, failed or refused. The daemon need not be running, but only it knows what a seat said.",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -44,7 +44,7 @@ func newWhyCommand(g *globals) *cobra.Command {
 			if asJSON {
 				return newTerminal(cmd.OutOrStdout()).json(rec)
 			}
-			writeStory(cmd.OutOrStdout(), rec)
+			writeStory(cmd.OutOrStdout(), cfg, rec)
 			return nil
 		},
 	}
@@ -86,7 +86,7 @@ func findRecord(ctx context.Context, stateDir string, args []string) (*route.Rec
 		}
 		rec, err := reader.LastTrouble(ctx)
 		if errors.Is(err, journal.ErrNotFound) {
-			err = fmt.Errorf("the journal in %s holds no diverted or failed request; for another, give its x-sanctum-request-id", stateDir)
+			err = fmt.Errorf("the journal in %s holds no diverted, failed or refused request; for another, give its x-sanctum-request-id", stateDir)
 		}
 		return rec, err
 	}

@@ -28,6 +28,15 @@ func TestWhyTellsTheStoryWithTheDaemonUpAndDown(t *testing.T) {
 	saysInOrder(t, d.run(0, "why", direct), "ANSWERED codex asked for bridge, and got it.", "bridge runs tools itself", "tool_owner: client")
 }
 
+func TestBareWhyTakesTheLastOfARefusalAndADivert(t *testing.T) {
+	d := watchDaemon(t, "")
+	for _, model := range []string{"no-such-model", "bridge", "no-such-model"} {
+		id := d.ask(model, "ipython")
+		d.ask("paid")
+		saysInOrder(t, d.run(0, "why"), "asked for "+model, id)
+	}
+}
+
 func TestWhyKeepsACallersNamesAsText(t *testing.T) {
 	d := watchDaemon(t, "")
 	tool, model := d.ask("bridge", unprintable), d.ask(unprintable)
@@ -52,7 +61,7 @@ func TestWhySaysWhereToLookForWhatItLacks(t *testing.T) {
 		t.Errorf("the id %s does not name its node", id)
 	}
 	d.stop()
-	saysInOrder(t, d.run(1, "why"), "no diverted or failed request", "x-sanctum-request-id")
+	saysInOrder(t, d.run(1, "why"), "no diverted, failed or refused request", "x-sanctum-request-id")
 	saysInOrder(t, d.run(1, "why", "us-2-abc"), `names the node "us-2", and this is "eu-1"`, "ask there")
 	saysInOrder(t, d.run(1, "why", "eu-1-abc"), "not ended yet, or is too old")
 	saysInOrder(t, d.run(1, "why", "abc"), "NODE-SERIAL")

@@ -134,7 +134,7 @@ func (c *Console) request(r *http.Request) (*explained, error) {
 		return nil, err
 	}
 	rec = c.daemon.Proxy.WithSaid(rec)
-	return &explained{Record: rec, Story: report.Tell(rec), Remarks: report.Remarks(rec)}, nil
+	return &explained{Record: rec, Story: report.Tell(rec).WithAddresses(c.daemon.Config()), Remarks: report.Remarks(rec)}, nil
 }
 
 type question struct {

@@ -103,6 +103,7 @@ func TestLastTroublePassesOverOrdinaryRequests(t *testing.T) {
 	}
 	cut, refused := answered(2), answered(3)
 	cut.Outcome, refused.Outcome = route.Cut, route.Refused
+	cut.DurationMS = float64(time.Hour.Milliseconds()) // it began before the refusal, and ended after it
 	if got := must(stash(t, dir, diverted(1), cut, refused, answered(4)).LastTrouble(t.Context())); got.ID != cut.ID {
 		t.Errorf("got %s, want %s", got.ID, cut.ID)
 	}

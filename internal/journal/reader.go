@@ -121,7 +121,7 @@ func (r *Reader) Missing(ctx context.Context, id, node string) error {
 // nodeOf is the NODE of an id, which is NODE-SERIAL.
 func nodeOf(id string) string { return id[:max(strings.LastIndexByte(id, '-'), 0)] }
 
-// LastTrouble returns the last request that was diverted, failed or was cut short, or ErrNotFound.
+// LastTrouble returns the last request that was diverted, failed, was cut short or was refused, or ErrNotFound.
 func (r *Reader) LastTrouble(ctx context.Context) (*route.Record, error) {
 	const query = "SELECT seq, body FROM batches WHERE shelf = ? ORDER BY upto DESC"
 	var last *route.Record
@@ -131,10 +131,24 @@ func (r *Reader) LastTrouble(ctx context.Context) (*route.Record, error) {
 		}
 		return last == nil
 	})
-	if err == nil && last == nil {
+	if err != nil {
+		return nil, err
+	}
+	// Anyone can cause refusals, so they are kept among the ordinary records, where they cannot push out trouble.
+	refused, err := r.List(ctx, Filter{Verdict: string(route.Refused)}, 1)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(refused.Records) > 0 && (last == nil || !endOf(refused.Records[0]).Before(endOf(last))):
+		return refused.Records[0], nil
+	case last == nil:
 		return nil, ErrNotFound
 	}
-	return last, err
+	return last, nil
+}
+
+func endOf(rec *route.Record) time.Time {
+	return rec.Time.Add(time.Duration(rec.DurationMS * float64(time.Millisecond)))
 }
 
 func (r *Reader) eachBatch(ctx context.Context, query string, args []any, visit func(seq int64, records []*route.Record) (more bool)) error {

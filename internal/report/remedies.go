@@ -2,7 +2,9 @@ package report
 
 import (
 	"slices"
+	"strings"
 
+	"proxyd/internal/config"
 	"proxyd/internal/route"
 )
 
@@ -40,6 +42,23 @@ func remedies(rec *route.Record) []Advice {
 		add(rec.Seated, "To have the caller run its own tools, give its agent `tool_owner: client`.")
 	}
 	return list
+}
+
+// WithAddresses adds the seats' addresses to each remedy that speaks of api_base. They are the config's, since a
+// record holds none, and are only for those who may read the config: a caller's error has the bare remedy.
+func (s Story) WithAddresses(cfg *config.Config) Story {
+	s.Remedies = slices.Clone(s.Remedies)
+	for i, advice := range s.Remedies {
+		if !strings.Contains(advice.Text, "api_base") {
+			continue
+		}
+		for _, name := range advice.Seats {
+			if seat := cfg.Seat(name); seat != nil {
+				s.Remedies[i].Text += " The config has " + name + " at " + seat.BaseURL.String() + "."
+			}
+		}
+	}
+	return s
 }
 
 // remedyFor is the rung's own remedy, unless that is to add a fallback for tools and one has just served.

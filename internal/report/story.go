@@ -111,13 +111,7 @@ func plannedVerdict(rec *route.Record) string {
 
 func headline(rec *route.Record) string {
 	if IsPlan(rec) {
-		switch {
-		case rec.Seated == route.None:
-			return fmt.Sprintf("No seat would take a request for %s.", rec.Requested)
-		case rec.Diverted:
-			return fmt.Sprintf("A request for %s would be diverted: %s would be seated.", rec.Requested, rec.Seated)
-		}
-		return fmt.Sprintf("A request for %s would not be diverted: %s would be seated.", rec.Requested, rec.Seated)
+		return planHeadline(rec)
 	}
 	who := rec.Agent
 	if who == "" || who == "unknown" {
@@ -127,7 +121,33 @@ func headline(rec *route.Record) string {
 	if rec.Requested == "" {
 		asked = who + " sent a request"
 	}
+	if rec.Rule != "" {
+		asked += fmt.Sprintf(", which the rule %s sent to %s", rec.Rule, rec.Resolved)
+	}
 	return asked + ending(rec)
+}
+
+func planHeadline(rec *route.Record) string {
+	request := "A request for " + rec.Requested
+	if rec.Rule == "" {
+		switch {
+		case rec.Seated == route.None:
+			return fmt.Sprintf("No seat would take a request for %s.", rec.Requested)
+		case rec.Diverted:
+			return fmt.Sprintf("%s would be diverted: %s would be seated.", request, rec.Seated)
+		}
+		return fmt.Sprintf("%s would go to %s.", request, rec.Seated)
+	}
+	ruled := fmt.Sprintf("%s would go to %s, by the rule %s", request, rec.Resolved, rec.Rule)
+	switch {
+	case rec.Seated == route.None:
+		return ruled + ", and no seat there would take it."
+	case rec.Diverted:
+		return fmt.Sprintf("%s, and be diverted from there: %s would be seated.", ruled, rec.Seated)
+	case rec.Seated != rec.Resolved:
+		return fmt.Sprintf("%s: %s would be seated.", ruled, rec.Seated)
+	}
+	return ruled + "."
 }
 
 func ending(rec *route.Record) string {
@@ -157,9 +177,6 @@ func notes(rec *route.Record) []string {
 	}
 	for _, remark := range Remarks(rec) {
 		list = append(list, remark.Text)
-	}
-	if rec.Rule != "" {
-		list = append(list, fmt.Sprintf("The rule %s sends this request to %s. That is no divert.", rec.Rule, rec.Resolved))
 	}
 	if rec.SecretsHidden > 0 {
 		list = append(list, fmt.Sprintf("Secrets that reached the seat as placeholders: %d.", rec.SecretsHidden))

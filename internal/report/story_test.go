@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"proxyd/internal/config"
 	"proxyd/internal/llm"
 	"proxyd/internal/route"
 )
@@ -54,6 +55,22 @@ func TestEveryEndingHasItsHeadlineAndFates(t *testing.T) {
 	}
 }
 
+func TestAHeadlineNamesTheRule(t *testing.T) {
+	const ruled = "A request for big would go to small, by the rule chores"
+	for want, rec := range map[string]route.Record{
+		ruled + ".":                          {Seated: "small"},
+		ruled + ": small-2 would be seated.": {Seated: "small-2"},
+		ruled + ", and be diverted from there: spare would be seated.":                             {Seated: "spare", Diverted: true},
+		ruled + ", and no seat there would take it.":                                               {Seated: route.None},
+		"A caller asked for big, which the rule chores sent to small, and spare answered instead.": {ID: "node-1", Seated: "spare", Diverted: true},
+	} {
+		rec.Requested, rec.Rule, rec.Resolved = "big", "chores", "small"
+		if got := Tell(&rec).Headline; got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+}
+
 func TestARemedyIsGivenOnceAndNamesItsSeats(t *testing.T) {
 	rec := diverted()
 	rec.Rungs = []route.Rung{
@@ -63,6 +80,29 @@ func TestARemedyIsGivenOnceAndNamesItsSeats(t *testing.T) {
 	want := []Advice{{[]string{"a", "d"}, Remedy(rec.Rungs[0])}, {[]string{"c"}, Remedy(rec.Rungs[1])}}
 	if diff := cmp.Diff(want, Tell(rec).Remedies); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestARemedyAboutAnAddressGivesIt(t *testing.T) {
+	cfg, err := config.Parse("config.yaml", []byte(`models:
+  - {name: a, provider: local, api_base: "localhost:8099/v1?key=hush"}
+  - {name: b, provider: local, api_base: "localhost:8080"}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, rung := range []route.Rung{
+		{Reason: llm.ReasonConnect}, {Reason: llm.ReasonBadReply}, {Reason: llm.HTTPReason(404), Cause: llm.NoModel}, {Reason: llm.HTTPReason(301), Cause: llm.Redirected},
+	} {
+		rec := diverted()
+		rec.Rungs = []route.Rung{rung, rung, {Seat: "b", Reason: route.Busy}}
+		rec.Rungs[0].Seat, rec.Rungs[1].Seat = "a", "since-removed"
+		want := []Advice{
+			{[]string{"a", "since-removed"}, Remedy(rung) + " The config has a at http://localhost:8099/v1."},
+			{[]string{"b"}, Remedy(rec.Rungs[2])},
+		}
+		if diff := cmp.Diff(want, Tell(rec).WithAddresses(cfg).Remedies); diff != "" {
+			t.Error(diff)
+		}
 	}
 }
 
