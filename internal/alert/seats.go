@@ -35,7 +35,7 @@ func (w *Watcher) lookAtSeat(h *seat.Health, seen traffic, now time.Time) {
 	swap := func(state string) string { return w.memory.swap("seat:"+h.Name, note{state, now.Add(seatMemory)}, now) }
 	failed, tried := seen.failed[h.Name]
 
-	if !h.Healthy || h.Failing {
+	if !h.Healthy || h.Failing && !h.Tentative {
 		*story = seatStory{troubled: now, cameUp: story.cameUp, flapping: story.flapping || now.Sub(story.cameUp) < flapTime}
 		if failed && swap(seatDown) != seatDown {
 			w.outbox.send(alert{Event: seatDown, Seat: h.Name, Text: downText(h, story.flapping)})

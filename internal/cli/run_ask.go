@@ -42,10 +42,16 @@ func askDaemon[T any](ctx context.Context, t *launch.Target, path string, header
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return nil, fmt.Errorf("the agent would not trust it: %w (tls_cert must cover that address, and --ca names its authority)", err)
 	}
+	if lacksTLS(err) {
+		return nil, errLacksTLS
+	}
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = resp.Body.Close() }()
+	if needsTLS(resp) {
+		return nil, errNeedsTLS
+	}
 	body := json.NewDecoder(io.LimitReader(resp.Body, maxStatusBytes))
 	if resp.StatusCode != http.StatusOK {
 		var refusal console.Refusal

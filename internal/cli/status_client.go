@@ -30,7 +30,13 @@ const (
 	maxStatusBytes    = 16 << 20
 )
 
-var errNoDaemon = errors.New("no daemon answers")
+const restartForTLS = "restart it, since a reload does not turn TLS on or off"
+
+var (
+	errNoDaemon = errors.New("no daemon answers")
+	errLacksTLS = errors.New("it answers without TLS: use http://, or if its config has gained tls_cert, " + restartForTLS)
+	errNeedsTLS = errors.New("it answers only over TLS: use https://, or if its config has lost tls_cert, " + restartForTLS)
+)
 
 // statusClient asks a daemon for its status.
 type statusClient struct{ url, caFile, certFile, keyFile string }
@@ -80,10 +86,27 @@ func (c *statusClient) get(ctx context.Context, cfg *config.Config, path string)
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
 		return nil, fmt.Errorf("%w at %s: %w", errNoDaemon, c.url, op.Err)
 	}
+	if lacksTLS(err) && cfg.TLSCert != "" {
+		return nil, fmt.Errorf("the config has tls_cert, but the daemon at %s answers without TLS: %s", req.URL.Host, restartForTLS)
+	}
+	if lacksTLS(err) {
+		return nil, fmt.Errorf("ask %s: %w", c.url, errLacksTLS)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("ask %s: %w%s", c.url, err, tlsHint(req.URL.Scheme))
 	}
 	return resp, nil
+}
+
+// lacksTLS reports whether a handshake was answered in plain text.
+func lacksTLS(err error) bool {
+	_, plain := errors.AsType[tls.RecordHeaderError](err)
+	return plain
+}
+
+// needsTLS reports whether an answer is the one that Go's server gives to plain HTTP on a TLS port.
+func needsTLS(resp *http.Response) bool {
+	return resp.TLS == nil && resp.StatusCode == http.StatusBadRequest && resp.Proto == "HTTP/1.0"
 }
 
 func tlsHint(scheme string) string {
@@ -103,6 +126,8 @@ func (c *statusClient) read(resp *http.Response) (*console.Status, error) {
 	switch {
 	case err == nil && resp.StatusCode == http.StatusOK && body.Seats != nil:
 		return &body.Status, nil
+	case needsTLS(resp):
+		return nil, fmt.Errorf("ask %s: %w", c.url, errNeedsTLS)
 	case resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden:
 		return nil, fmt.Errorf("%s refused (%s): put the key of an agent with `admin: true` in $%s", c.url, said, statusKeyVariable)
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"strings"
 	"testing"
 
 	"proxyd/internal/console"
@@ -57,6 +59,31 @@ func TestStatusOverMutualTLS(t *testing.T) {
 	saysInOrder(t, d.run(0, asBoss...), "HEALTHY https://")
 	saysInOrder(t, d.run(1, append(asBoss, "--url", d.URL())...), "certificate", "--ca")
 	saysInOrder(t, d.run(0, append(asBoss, "--url", d.URL(), "--ca", set.ca.CertFile)...), "HEALTHY")
+}
+
+func TestStatusAsksForARestartWhenTLSIsTurnedOnOrOff(t *testing.T) {
+	set, err := makeCerts(t.TempDir(), nil, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	withTLS := fmt.Sprintf("tls_cert: %q\ntls_key: %q\n", set.server.CertFile, set.server.KeyFile)
+	for _, c := range []struct{ before, after, want string }{{"", withTLS, "answers without TLS"}, {withTLS, "", "answers only over TLS"}} {
+		d := watchDaemon(t, c.before)
+		text, err := os.ReadFile(d.path)
+		d.must(err)
+		d.must(os.WriteFile(d.path, []byte(strings.TrimSuffix(string(text), c.before)+c.after), 0o600))
+		said := d.run(1, "status")
+		if saysInOrder(t, said, c.want, "restart it"); strings.Contains(said, "--ca") {
+			t.Error(said)
+		}
+	}
+}
+
+func TestStatusNamesUnlistedAgentsAsSpendDoes(t *testing.T) {
+	d := watchDaemon(t, "agents: {default: {daily_cap_usd: 50}, ann: {}}\n")
+	d.ask("paid")
+	saysInOrder(t, d.run(0, "status"), "ann $0.00", "default (all unlisted) $0.0260 of $50.00", "codex $0.0260 1")
+	saysInOrder(t, d.run(0, "spend", "--by", "agent"), "codex 1", "$0.0260")
 }
 
 func TestStatusDistrustsWhatAnswers(t *testing.T) {

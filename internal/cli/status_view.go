@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"proxyd/internal/config"
 	"proxyd/internal/console"
 	"proxyd/internal/journal"
 	"proxyd/internal/llm"
@@ -107,6 +108,8 @@ func liveCells(live *seat.Health, now time.Time) []phrase {
 		state = phrase{inkYellow, "no key"}
 	case live.OverCeiling:
 		state = phrase{inkYellow, "over its ceiling"}
+	case live.ErrorRatePct == 100:
+		state = phrase{inkYellow, "unproven"}
 	}
 	return []phrase{state, {text: strconv.Itoa(live.InFlight)}, errorRate}
 }
@@ -193,10 +196,17 @@ func capRows(s *console.Status) (rows [][]phrase) {
 
 func allowanceRows(s *console.Status) (rows [][]phrase) {
 	for _, a := range s.Allowances {
+		name := a.Name
+		if name == config.DefaultAgent {
+			name += " (all unlisted)"
+		}
 		rows = append(rows, []phrase{
-			{inkBold, a.Name}, againstCap(a.Day, a.Reserved, a.DailyCap), againstCap(a.Month, a.Reserved, a.MonthlyCap),
+			{inkBold, name}, againstCap(a.Day, a.Reserved, a.DailyCap), againstCap(a.Month, a.Reserved, a.MonthlyCap),
 			{text: a.Reserved.String()}, {text: strconv.FormatInt(a.Requests, 10)}, {text: strconv.FormatInt(a.Tokens, 10)},
 		})
+		for _, agent := range a.Covers {
+			rows = append(rows, []phrase{{text: "  " + agent.Name}, {text: agent.Day.String()}, {}, {}, {text: strconv.FormatInt(agent.Requests, 10)}, {}})
+		}
 	}
 	return rows
 }

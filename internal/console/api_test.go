@@ -161,7 +161,7 @@ func TestStatusAndChartsAddUp(t *testing.T) {
 	same(t, "losses", status().Seats[0].Losses, losses)
 	becomes(t, "allowances", func() []console.Allowance { return status().Allowances }, []console.Allowance{
 		{Name: "codex", Day: paidMicros, Month: paidMicros, MonthlyCap: new(llm.Micros(50e6)), Requests: 2, Tokens: 38},
-		{Name: "default", Day: paidMicros, Month: paidMicros, Requests: 1, Tokens: 19},
+		{Name: "default", Day: paidMicros, Month: paidMicros, Requests: 1, Tokens: 19, Covers: []console.AgentDay{{Name: "stranger", Day: paidMicros, Requests: 1}}},
 	})
 
 	for _, window := range []string{"15m", "1h", "24h", "7d"} {

@@ -32,6 +32,8 @@ type Allowance struct {
 	// Requests and Tokens are today's.
 	Requests int64 `json:"requests"`
 	Tokens   int64 `json:"tokens"`
+	// Covers names today's dearest unlisted agents, on the entry that they share.
+	Covers []AgentDay `json:"covers,omitempty"`
 }
 
 // allowances lists the config's agents by name, then the entry that covers the others, if it has a cap or any use.
@@ -60,6 +62,11 @@ func allowances(ctx context.Context, cfg *config.Config, b books) ([]Allowance, 
 			DailyCap: capOf(agent.DailyCap), MonthlyCap: capOf(agent.MonthlyCap),
 			Requests: used[name].Requests, Tokens: used[name].Tokens,
 		})
+		if name == config.DefaultAgent {
+			const named = 10
+			unlisted := slices.DeleteFunc(agentDays(cfg, today), func(a AgentDay) bool { return cfg.Agent(a.Name).Name != name })
+			list[len(list)-1].Covers = unlisted[:min(len(unlisted), named)]
+		}
 	}
 	return list, nil
 }
@@ -169,21 +176,22 @@ type spendReport struct {
 	Days []spendDay  `json:"days"`
 	Caps []SharedCap `json:"caps"`
 	// Agents has each listed agent and each other that was seen today, the dearest first.
-	Agents []agentDay `json:"agents"`
+	Agents []AgentDay `json:"agents"`
 }
 
-type agentDay struct {
+// AgentDay is what one agent has spent today.
+type AgentDay struct {
 	Name     string     `json:"name"`
 	Day      llm.Micros `json:"day_micros"`
 	Requests int64      `json:"requests"`
 }
 
-func agentDays(cfg *config.Config, today map[string]ledger.Totals) []agentDay {
-	list := []agentDay{}
+func agentDays(cfg *config.Config, today map[string]ledger.Totals) []AgentDay {
+	list := []AgentDay{}
 	for _, name := range slices.AppendSeq(listedAgents(cfg), maps.Keys(today)) {
-		list = append(list, agentDay{name, today[name].Spent, today[name].Requests})
+		list = append(list, AgentDay{name, today[name].Spent, today[name].Requests})
 	}
-	slices.SortFunc(list, func(a, b agentDay) int { return cmp.Or(cmp.Compare(b.Day, a.Day), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(list, func(a, b AgentDay) int { return cmp.Or(cmp.Compare(b.Day, a.Day), cmp.Compare(a.Name, b.Name)) })
 	return slices.Compact(list)
 }
 

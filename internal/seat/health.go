@@ -19,6 +19,8 @@ type Health struct {
 	Healthy bool `json:"healthy"`
 	// Failing is set while it is not cooling, but its last attempts have failed.
 	Failing bool `json:"failing,omitempty"`
+	// Tentative is set if it is Failing only because the one or two attempts that it has had failed. That is too little for an alert.
+	Tentative bool `json:"-"`
 	// ErrorRatePct is over the last 64 attempts.
 	ErrorRatePct float64   `json:"error_rate_pct"`
 	CoolingUntil time.Time `json:"cooling_until,omitzero"`
@@ -182,8 +184,9 @@ func (e *examination) fillFailing(h *Health, troubles []trouble, answeredAt time
 			}
 		}
 	}
-	if failures >= failuresToCool || last.cause == llm.NoCredit && len(e.own) <= 1 {
-		h.Failing, h.Cause, h.Failure = true, last.cause, last.failure
+	certain := failures >= failuresToCool || last.cause == llm.NoCredit && len(e.own) <= 1
+	if certain || failures > 0 && answeredAt.IsZero() {
+		h.Failing, h.Tentative, h.Cause, h.Failure = true, !certain, last.cause, last.failure
 	}
 }
 

@@ -1,6 +1,8 @@
 package seat_test
 
 import (
+	"log/slog"
+	"strings"
 	"testing"
 	"time"
 
@@ -46,6 +48,7 @@ func TestAMissingKeyIsNamedAndSparesTheOthers(t *testing.T) {
 func TestASeatIsFailingUntilItAnswers(t *testing.T) {
 	for _, models := range [][]string{{"a", "a", "a"}, {"x", "y", "z"}} {
 		b := newBench(t, "", nil)
+		b.admit().Succeed()
 		for _, b.target.Model = range models {
 			same(t, "failing too soon", b.health().Failing, false)
 			b.admit().Fail(&llm.Failure{Reason: llm.ReasonConnect, Detail: "refused", Cause: llm.Unavailable})
@@ -55,6 +58,25 @@ func TestASeatIsFailingUntilItAnswers(t *testing.T) {
 		same(t, "between cooldowns", []any{h.Healthy, h.Failing, h.Cause, h.Failure}, []any{true, true, llm.Unavailable, "connect: refused"})
 		b.admit().Succeed()
 		same(t, "failing after an answer", b.health().Failing, false)
+	}
+}
+
+func TestASeatThatHasNeverAnsweredIsFailingAtOnce(t *testing.T) {
+	b := newBench(t, "", nil)
+	b.admit().Fail(&llm.Failure{Reason: llm.ReasonConnect, Cause: llm.Unavailable})
+	h := b.health()
+	same(t, "healthy, failing, tentative", []bool{h.Healthy, h.Failing, h.Tentative}, []bool{true, true, true})
+}
+
+func TestTheLogGivesTheResetThatHealthDoes(t *testing.T) {
+	var log strings.Builder
+	b := newBench(t, "", nil)
+	b.Roster = seat.NewRoster(seat.Options{Log: slog.New(slog.NewTextHandler(&log, nil)), Now: func() time.Time { return b.now }})
+	t.Cleanup(b.Close)
+	b.load(`api_base: "http://127.0.0.1:1"`)
+	b.admit().Fail(rateLimit(150 * time.Minute))
+	if want := "for=2h30m0s until=" + b.health().CoolingUntil.UTC().Format(time.RFC3339) + " next_trial_in=4m0s"; !strings.Contains(log.String(), want) {
+		t.Errorf("no %q in %s", want, &log)
 	}
 }
 

@@ -144,8 +144,11 @@ func (p *Permit) Fail(f *llm.Failure) {
 	if f.Status == http.StatusUnauthorized || f.Status == http.StatusForbidden && p.credential.aws != nil {
 		p.state.keys.of(p.candidate.Seat, p.candidate.Credential.Key).expire() // there may be a newer one
 	}
-	if length := p.roster.cooldowns.fail(p.keys, f, p.replayable(f.UsageLimit), p.trial, p.roster.now()); length > 0 {
-		p.roster.log.Warn("seat is cooling", "seat", p.candidate.Seat.Name, "for", length, "reason", f.Reason, "cause", f.Cause)
+	now := p.roster.now()
+	if length := p.roster.cooldowns.fail(p.keys, f, p.replayable(f.UsageLimit), p.trial, now); length > 0 {
+		until := later(p.roster.cooldowns.check(p.keys, now).until, now.Add(length)) // the reset that status and why give
+		p.roster.log.Warn("seat is cooling", "seat", p.candidate.Seat.Name, "for", until.Sub(now).Round(time.Second), "until", until.UTC().Format(time.RFC3339),
+			"next_trial_in", length.Round(time.Second), "reason", f.Reason, "cause", f.Cause)
 	}
 }
 
