@@ -81,7 +81,9 @@ func tellRung(rec *route.Record, rung route.Rung) RungStory {
 		s.Text = Explain(rung)
 	case s.Fate == Abandoned:
 		s.Text = "The client left before it answered."
-	case IsPlan(rec) && slices.ContainsFunc(rec.Rungs, func(r route.Rung) bool { return r.Seat == rung.Seat && r.Reason != "" }):
+	case IsPlan(rec) && slices.ContainsFunc(rec.Rungs, func(r route.Rung) bool {
+		return r.Seat == rung.Seat && r.Model == rung.Model && r.Key == rung.Key && r.Reason != ""
+	}):
 		s.Text = "Nothing else is left, so it would be tried after all."
 	case IsPlan(rec):
 		s.Text = "It would be the first to be dialled."
