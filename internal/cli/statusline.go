@@ -133,6 +133,7 @@ func statusLineCommand(after string) string {
 	return command
 }
 
+// statusLine puts the cost before the reasons, which can be long: Claude Code cuts the line at the window's edge.
 func statusLine(me *proxy.Me, err error) []phrase {
 	if refusal, ok := errors.AsType[*llm.Error](err); ok && refusal.Status == http.StatusUnauthorized {
 		return []phrase{{inkDim, "proxyd · key not accepted"}}
@@ -149,6 +150,7 @@ func statusLine(me *proxy.Me, err error) []phrase {
 	}
 	s := cmp.Or(me.Session, &proxy.MySession{})
 	seated := s.Seated
+	var why phrase
 	if strings.Contains(seated, "*") { // the pattern says less than the model that it stood for
 		seated = cmp.Or(s.Model, seated)
 	}
@@ -156,9 +158,11 @@ func statusLine(me *proxy.Me, err error) []phrase {
 	case seated == "":
 		add(inkDim, "proxyd")
 	case seated == route.None:
-		add(inkRed, dotted("no seat answered", s.Why))
+		add(inkRed, "no seat answered")
+		why = phrase{inkRed, s.Why}
 	case s.Diverted:
-		add(inkYellow, dotted(seated, "diverted: "+s.Why))
+		add(inkYellow, seated)
+		why = phrase{inkYellow, "diverted: " + s.Why}
 	default:
 		add(inkGreen, dotted(seated, labelled("rule", s.Rule)))
 	}
@@ -171,6 +175,9 @@ func statusLine(me *proxy.Me, err error) []phrase {
 	}
 	if me.Session != nil {
 		add(inkPlain, cents(s.Spent))
+	}
+	if why.text != "" {
+		add(why.ink, why.text)
 	}
 	if me.Cap != nil {
 		add(inkDim, "today "+cents(me.Spent)+" of "+cents(*me.Cap))

@@ -61,7 +61,7 @@ func TestTheStatusLineAsksAsClaudeCodeDoes(t *testing.T) {
 			t.Fatal(reply, err)
 		}
 	}
-	const session, plain, diverted = `{"session_id": "s 1&"}`, `\Ab · \$0.00\n\z`, `\Ab · diverted: a✗\w+ · \$0.00\n\z`
+	const session, plain, diverted = `{"session_id": "s 1&"}`, `\Ab · \$0.00\n\z`, `\Ab · \$0.00 · diverted: a✗\w+\n\z`
 	type env = map[string]string
 	for _, c := range []struct {
 		env                 env
