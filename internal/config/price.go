@@ -39,13 +39,12 @@ func (p *Price) Cost(u llm.Usage) llm.Micros {
 			rates = t.Rates
 		}
 	}
-	return p.total(rates.cost(u), p.multiplier(u.Tier), u.Searches)
+	return p.total(rates.cost(u), p.Multiplier(u.Tier), u.Searches)
 }
 
 // Demand is the most that a request can use.
 type Demand struct {
 	Prompt, Output, Searches int64
-	Answers                  int64 // over which Output is spread
 	ServiceTier              string
 	LongCache                bool // it asks for a cache write of an hour or more
 }
@@ -68,10 +67,11 @@ func (p *Price) Worst(d Demand) llm.Micros {
 		}
 	}
 	// A seat may serve a request for a cheaper service tier at the ordinary one.
-	return p.total(worst, max(p.multiplier(d.ServiceTier), p.multiplier("")), d.Searches)
+	return p.total(worst, max(p.Multiplier(d.ServiceTier), p.Multiplier("")), d.Searches)
 }
 
-func (p *Price) multiplier(serviceTier string) float64 {
+// Multiplier is what a service tier does to the rates.
+func (p *Price) Multiplier(serviceTier string) float64 {
 	if m, ok := p.ServiceTiers[serviceTier]; ok {
 		return m
 	}

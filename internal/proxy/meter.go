@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"net/http"
 	"strings"
 	"time"
@@ -66,18 +65,16 @@ func (x *exchange) reserve(a *attempt) route.Rung {
 	c, p, m := a.candidate, x.plan, &a.meter
 	level := cmp.Or(c.Seat.Effort, p.Request.Reasoning.Level())
 	*m = meter{
-		ledger: x.ledger, account: accountOf(&p.Caller, c.Seat), price: p.Price(c), prompt: c.Prompt,
-		answers: min(max(p.Request.Answers, 1), math.MaxInt16), ceiling: p.OutputLimit(c), thinks: level != "" && level != "none",
+		ledger: x.ledger, account: accountOf(&p.Caller, c.Seat), price: p.Price(c), prompt: c.Prompt, thinks: level != "" && level != "none",
 	}
+	m.ceiling, m.answers = p.OutputLimit(c)
 	if skip := x.unknowableCost(c); skip.Reason != "" || !x.costs(c) {
 		return skip
 	}
-	demand := p.Demand(c)
-	m.ceiling, m.answers = demand.Output, max(m.answers, demand.Answers)
 	var err error
 	m.reservation, err = m.ledger.Reserve(ledger.Hold{
 		Account: m.account, Seat: c.Seat.Name, Model: c.Model, InputTokens: m.prompt,
-		Input: m.price.Cost(llm.Usage{Input: m.prompt}), Worst: m.price.Worst(demand),
+		Input: m.price.Cost(llm.Usage{Input: m.prompt}), Worst: m.price.Worst(p.Demand(c)),
 	})
 	return overBudget(err)
 }

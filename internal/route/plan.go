@@ -1,7 +1,6 @@
 package route
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"net/http"
@@ -186,15 +185,6 @@ func unknownModel(cfg *config.Config, agent *config.Agent, model string) *llm.Er
 
 // Verbatim reports whether the caller addressed the candidate's very model, with no quirks of the operator's in between.
 func (p *Plan) Verbatim(c *Candidate) bool { return c.Model == p.Request.Model && !c.Wire.Overridden }
-
-// OutputLimit is the most that the candidate's answers may run to, for a reservation.
-func (p *Plan) OutputLimit(c *Candidate) int64 {
-	const unstated, mostAnswers = 32_000, 32_767 // a batch of completions has many, and the product must not overflow
-	if !p.Operation.HasOutput() {
-		return 0
-	}
-	return cmp.Or(c.MaxTokens, p.Request.MaxTokens, c.Seat.MaxTokens, c.Catalogued().MaxTokens, unstated) * min(max(p.Request.Answers, 1), mostAnswers)
-}
 
 // Seating names the candidate.
 func (c *Candidate) Seating() Seating { return Seating{c.Seat.Name, c.Model, c.Credential.Number} }
