@@ -54,7 +54,7 @@ type Budget interface {
 
 // checkBudget is reserve for a dry run, which takes nothing.
 func (l *ladder) checkBudget(ctx context.Context, budget Budget, c *route.Candidate) route.Rung {
-	if skip := l.unknowableCost(c); skip.Reason != "" || !l.costs(c) {
+	if skip := l.budgetSkip(c); skip.Reason != "" || !l.costs(c) {
 		return skip
 	}
 	return overBudget(budget.Room(ctx, accountOf(&l.plan.Caller, c.Seat)))
@@ -68,7 +68,7 @@ func (x *exchange) reserve(a *attempt) route.Rung {
 		ledger: x.ledger, account: accountOf(&p.Caller, c.Seat), price: p.Price(c), prompt: c.Prompt, thinks: level != "" && level != "none",
 	}
 	m.ceiling, m.answers = p.OutputLimit(c)
-	if skip := x.unknowableCost(c); skip.Reason != "" || !x.costs(c) {
+	if skip := x.budgetSkip(c); skip.Reason != "" || !x.costs(c) {
 		return skip
 	}
 	var err error
@@ -84,14 +84,17 @@ func (l *ladder) costs(c *route.Candidate) bool {
 	return l.plan.Price(c) != nil || l.roster.Costs(c.Seat)
 }
 
-// unknowableCost skips a candidate at which a cap could not hold, since proxyd would not learn what it spent.
-func (l *ladder) unknowableCost(c *route.Candidate) route.Rung {
+// budgetSkip is for what neither the plan nor the ledger can tell: that a cap could not hold, since proxyd would
+// not learn what the candidate spent, or that a task's cap covers a seat which bills without a price.
+func (l *ladder) budgetSkip(c *route.Candidate) route.Rung {
 	switch {
 	case !l.plan.Caller.Agent.Capped() && !c.Seat.Capped():
 	case l.plan.Unpriced(c):
 		return route.Rung{Reason: route.Budget, Detail: "the model has no price, so a cap could not hold: run proxyd models update, or set price"}
 	case l.plan.Request.Background && l.costs(c):
 		return route.Rung{Reason: route.Budget, Detail: "the cost of a background request is never reported, so a cap could not hold"}
+	case l.plan.Task.Spent > 0 && l.costs(c):
+		return l.plan.OverTaskCap()
 	}
 	return route.Rung{}
 }

@@ -206,10 +206,13 @@ func TestARequestThatNeverLeftIsNotCharged(t *testing.T) {
 
 func TestAFreeSeatThatSendsBillsComesUnderTheCap(t *testing.T) {
 	t.Parallel()
-	r := start(t, ladder("$chat", "$chat")+"agents: {default: {daily_cap_usd: 1}}")
-	r.a.Play(standin.Raw(200, "application/json", `{"id":"1","object":"chat.completion","model":"a","choices":[{"index":0,"finish_reason":"stop",`+
-		`"message":{"role":"assistant","content":"hi"}}],"usage":{"prompt_tokens":1,"completion_tokens":1,"total_tokens":2,"cost":2}}`))
-	r.ask().wantSeated("a", "")
-	equal(t, "the dry run", r.dryRun(r.chat, hello()).Seated, "b")
-	r.ask().wantSeated("b", "a=budget")
+	for _, limit := range []string{"daily_cap_usd", "task_cap_usd"} {
+		r := start(t, ladder("$chat", "$chat")+"agents: {default: {"+limit+": 1}}")
+		r.a.Play(standin.Raw(200, "application/json", `{"id":"1","object":"chat.completion","model":"a","choices":[{"index":0,"finish_reason":"stop",`+
+			`"message":{"role":"assistant","content":"hi"}}],"usage":{"prompt_tokens":1,"completion_tokens":1,"total_tokens":2,"cost":2}}`))
+		me := r.inSession("s")
+		r.send(me, steps(0)).wantSeated("a", "")
+		equal(t, "the dry run", r.dryRun(me, steps(1)).Seated, "b")
+		r.send(me, steps(1)).wantSeated("b", "a=budget")
+	}
 }

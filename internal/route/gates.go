@@ -92,7 +92,15 @@ func carryGate(p *Plan, c *Candidate) Rung {
 }
 
 func taskCapGate(p *Plan, c *Candidate) Rung {
-	if limit := p.Caller.Agent.TaskCap; limit != llm.NoCap && p.Task.ID != "" && p.Task.Spent >= limit && p.Costs(c) {
+	if skip := p.OverTaskCap(); skip.Reason != "" && p.Costs(c) {
+		return skip
+	}
+	return Rung{}
+}
+
+// OverTaskCap is the skip for any seat that costs money, once the task has spent its cap.
+func (p *Plan) OverTaskCap() Rung {
+	if limit := p.Caller.Agent.TaskCap; limit != llm.NoCap && p.Task.ID != "" && p.Task.Spent >= limit {
 		return Rung{Reason: Budget, Cause: TaskCap, Detail: "the task's cap of " + limit.String() + " is spent"}
 	}
 	return Rung{}
