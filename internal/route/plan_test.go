@@ -190,3 +190,30 @@ func TestARetryKeepsWhatALastResortAllowed(t *testing.T) {
 		t.Errorf("got %+v", again)
 	}
 }
+
+func TestNeitherAResortNorARetryPassesAQuotasCeiling(t *testing.T) {
+	cooling := map[string]SeatState{"a": {OverCeiling: "5h at 100%", CoolingUntil: time.Unix(1, 0)}}
+	if got := visits(planFor(t, []string{""}, cooling), outage); got != "" {
+		t.Errorf("while cooling: %q", got)
+	}
+
+	w := planFor(t, []string{"trim_history: true, context_window: 3000"}, map[string]SeatState{"a": {OverCeiling: "5h at 100%"}})
+	for range 20 {
+		words := []llm.Part{{Text: rawjson.Str(strings.Repeat("word ", 300))}}
+		w.Request.Messages = append(w.Request.Messages, llm.Message{Role: llm.Assistant, Parts: words}, llm.Message{Role: llm.User, Parts: words})
+	}
+	c := &w.Candidates[0]
+	c.Prompt, c.Skip = translate.SurveyOf(w.Request).Tokens, Rung{Reason: Context}
+	if got := visits(w, outage); got != "" || w.rungs[len(w.rungs)-1].Reason != Quota {
+		t.Errorf("trimmed: %q, %+v", got, w.rungs)
+	}
+
+	for resets, want := range map[time.Duration]string{time.Hour: "b", time.Millisecond: "a"} {
+		w = planFor(t, []string{"retry_secs: 30", ""}, nil)
+		w.seats[0] = SeatState{OverCeiling: "tokens at 100%", OverCeilingUntil: w.now.Add(resets)}
+		w.rungs = []Rung{w.Candidates[0].Rung(outage(nil))}
+		if got := Next(w.Plan, w.rungs, w.seats, w.now).Seat.Name; got != want {
+			t.Errorf("with a reset in %s, the next seat is %s", resets, got)
+		}
+	}
+}

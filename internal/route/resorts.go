@@ -23,7 +23,7 @@ func (w *walk) lastResort() *Candidate {
 			if !suits(w, &c, &loss) {
 				continue
 			}
-			if c.Last, c.Skip = true, w.seats[i].Skip(); c.Skip.Reason != NoKey { // the one state that no resort overrides
+			if c.Last, c.Skip = true, w.seats[i].Skip(); c.Skip.Reason != NoKey && c.Skip.Reason != Quota { // no resort overrides these
 				c.Skip = Rung{}
 			}
 			return &c
@@ -63,9 +63,10 @@ func despiteFlaw(_ *walk, _ *Candidate, loss *Rung) bool { return loss.Passable 
 func waitForSlot(_ *walk, _ *Candidate, loss *Rung) bool { return loss.Reason == Busy && !loss.Last }
 
 // trialWhileCooling holds only while nothing has been dialled: a cooldown must never be all that stops a request.
+// Over a quota's ceiling it is not.
 func trialWhileCooling(w *walk, c *Candidate, loss *Rung) bool {
 	c.Trial = true
-	return loss.Reason == Cooling && !slices.ContainsFunc(w.rungs, func(r Rung) bool { return r.Dialled })
+	return loss.Reason == Cooling && w.seats[c.index].OverCeiling == "" && !slices.ContainsFunc(w.rungs, func(r Rung) bool { return r.Dialled })
 }
 
 // trimHistory shortens the history for a seat that allows it and could not hold the whole.

@@ -39,7 +39,9 @@ func (w *walk) retry() (again *Candidate) {
 		if loss.Until.After(ready) {
 			ready = loss.Until
 		}
-		if loss.Candidate == i && mayPass(loss) && !ready.After(latest) {
+		state := &w.seats[i]
+		overCeiling := state.OverCeiling != "" && (state.OverCeilingUntil.IsZero() || state.OverCeilingUntil.After(ready))
+		if loss.Candidate == i && mayPass(loss) && !ready.After(latest) && !overCeiling {
 			c.Wait, c.Trial, latest = max(ready.Sub(w.now), 0), true, ready
 			again = &c
 		}

@@ -45,7 +45,7 @@ func (r *Roster) Admit(ctx context.Context, c *route.Candidate, caller Login) (a
 	}
 	var state route.SeatState
 	now := r.now()
-	if p.quotaTrial = s.quotas.admit(&state, p.credential.id, c.Seat.QuotaCeilingPct, now); state.OverCeiling != "" && !c.Trial {
+	if p.quotaTrial = s.quotas.admit(&state, p.credential.id, c.Seat.QuotaCeilingPct, now); state.OverCeiling != "" {
 		return nil, state.Skip()
 	}
 	held, trial := r.cooldowns.admit(p.keys, now)
