@@ -66,7 +66,9 @@ func TestProjectOf(t *testing.T) {
 		"C:/src/shop": ProjectOf(turn(said(llm.System, claude)), nil),
 		"/src/é":      ProjectOf(turn(said(llm.System, claude)), http.Header{"X-Sanctum-Project": {"/src/%C3%A9"}}),
 		"/src/codex":  ProjectOf(turn(said(llm.User, "<environment_context>\n<cwd>/src/codex</cwd>")), nil),
-		"":            ProjectOf(turn(resultOf(claude), said(llm.User, claude), said(llm.Assistant, claude)), nil),
+		"/src/moved": ProjectOf(turn(said(llm.User, "<environment_context><cwd>/src/old</cwd>"), said(llm.User, "<environment_context><cwd>/src/moved</cwd>"),
+			said(llm.User, "<environment_context><shell>sh</shell>"), said(llm.System, claude)), nil),
+		"": ProjectOf(turn(resultOf(claude), said(llm.User, claude), said(llm.Assistant, claude)), nil),
 	} {
 		if got != want {
 			t.Errorf("got %q, want %q", got, want)

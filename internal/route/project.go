@@ -2,6 +2,7 @@ package route
 
 import (
 	"bytes"
+	"cmp"
 	"net/http"
 	"net/url"
 	"strings"
@@ -21,10 +22,10 @@ func ProjectOf(r *llm.Request, h http.Header) string {
 		path = decoded
 	}
 	if path == "" {
-		path = statedDirectory(r.System, llm.System)
+		path = workingDirectory(r.System)
 	}
-	for i := 0; i < len(r.Messages) && path == ""; i++ {
-		path = statedDirectory(r.Messages[i].Parts, r.Messages[i].Role)
+	if path == "" {
+		path = statedInHistory(r.Messages)
 	}
 	for workspace := range codexTurn(h).Get("workspaces").Members() {
 		if path == "" {
@@ -34,23 +35,47 @@ func ProjectOf(r *llm.Request, h http.Header) string {
 	return strings.Clone(Clip(strings.ReplaceAll(strings.TrimSpace(path), `\`, "/"), longestProject))
 }
 
-func statedDirectory(parts []llm.Part, role llm.Role) string {
-	for _, part := range parts {
-		_, isCodex := part.Text.CutPrefix("<environment_context>")
-		_, isGemini := part.Text.CutPrefix("<session_context>")
-		switch {
-		case part.Kind != llm.Text:
-		case role == llm.System:
-			if path := textBetween(part.Text, "orking directory: ", "\n"); path != "" { // Claude Code's and opencode's
+// statedInHistory takes the first directory in system text, since later system messages may quote files.
+// Of contexts it takes the last, since Codex writes another when its directory changes.
+func statedInHistory(messages []llm.Message) (path string) {
+	for i := range messages {
+		switch m := &messages[i]; {
+		case m.Role == llm.User:
+			path = cmp.Or(contextDirectory(m.Parts), path)
+		case m.Role == llm.System && path == "":
+			if path = workingDirectory(m.Parts); path != "" {
 				return path
 			}
-		case role == llm.User && isCodex:
-			return textBetween(part.Text, "<cwd>", "</cwd>")
-		case role == llm.User && isGemini:
-			return textBetween(part.Text, "**Workspace Directories:**\n  - ", "\n")
 		}
 	}
-	return ""
+	return path
+}
+
+// workingDirectory reads the system text of Claude Code and opencode.
+func workingDirectory(parts []llm.Part) (path string) {
+	for i := 0; i < len(parts) && path == ""; i++ {
+		if parts[i].Kind == llm.Text {
+			path = textBetween(parts[i].Text, "orking directory: ", "\n")
+		}
+	}
+	return path
+}
+
+// contextDirectory reads the latest context that Codex or Gemini CLI has written in the user's name.
+func contextDirectory(parts []llm.Part) (path string) {
+	for i := len(parts) - 1; i >= 0 && path == ""; i-- {
+		text := parts[i].Text
+		_, isCodex := text.CutPrefix("<environment_context>")
+		_, isGemini := text.CutPrefix("<session_context>")
+		switch {
+		case parts[i].Kind != llm.Text:
+		case isCodex:
+			path = textBetween(text, "<cwd>", "</cwd>")
+		case isGemini:
+			path = textBetween(text, "**Workspace Directories:**\n  - ", "\n")
+		}
+	}
+	return path
 }
 
 func textBetween(text rawjson.Str, start, end string) string {
