@@ -2,6 +2,7 @@ package route
 
 import (
 	"slices"
+	"strings"
 
 	"proxyd/internal/config"
 	"proxyd/internal/llm"
@@ -35,7 +36,13 @@ func (p *Plan) meets(when *config.When) bool {
 		(when.Kind == nil || slices.Contains(when.Kind, string(p.Kind))) &&
 		(when.OverTokens == 0 || p.Survey.Tokens > when.OverTokens) &&
 		(when.Image == nil || *when.Image == p.Survey.HasImages) &&
-		(when.Tool == nil || slices.ContainsFunc(p.Request.Tools, func(t llm.Tool) bool { return allows(when.Tool, t.Label().String()) }))
+		(when.Tool == nil || slices.ContainsFunc(p.Request.Tools, func(t llm.Tool) bool { return allowsTool(when.Tool, &t) }))
+}
+
+// allowsTool also knows a tool in a namespace as NAMESPACE__NAME, so that one glob covers an MCP server's tools in any client.
+func allowsTool(globs []config.Glob, t *llm.Tool) bool {
+	name := t.Label().String()
+	return allows(globs, name) || len(t.Namespace) > 0 && allows(globs, strings.TrimSuffix(t.Namespace.String(), "__")+"__"+name)
 }
 
 // allows reports whether a condition is absent, or has a glob that matches.
