@@ -24,6 +24,11 @@ func (l *loader) reviewRules(entries list[ruleFile]) {
 		if why := r.contradiction(); why != "" {
 			l.warn(line, "rule %s can never match: %s", quote(r.Name), why)
 		}
+		for _, g := range r.When.Project {
+			if why := projectFault(string(g)); why != "" {
+				l.warn(line, "rule %s can never match project %s: %s", quote(r.Name), quote(string(g)), why)
+			}
+		}
 		l.reviewRuleNames(r, line)
 		l.reviewRuleTarget(r, line)
 	}
@@ -80,8 +85,24 @@ func (r *Rule) contradiction() string {
 		return "a request with x-sanctum-no-fallback passes the rules by, so remove that condition"
 	case projects != nil && w.Project != nil && !slices.ContainsFunc(projects, func(g Glob) bool { return overlapsAny(g, w.Project) }):
 		return "x-sanctum-project sets the project, and no value fits both conditions, so remove one"
-	case w.Project != nil && !slices.ContainsFunc(w.Project, func(g Glob) bool { return !strings.HasPrefix(string(g), "~") }):
+	case w.Header["Host"] != nil:
+		return "rules do not see the Host header, so have the client send another"
+	}
+	return ""
+}
+
+// projectFault says why a glob fits no directory that a client states. One with no slash may be meant for x-sanctum-project.
+func projectFault(glob string) string {
+	isFull := strings.HasPrefix(glob, "/") || strings.HasPrefix(glob, "*") || strings.Index(glob, ":/") == 1
+	switch {
+	case strings.HasPrefix(glob, "~"):
 		return "a project is a full path, in which ~ is not expanded, so start it with *"
+	case strings.Contains(glob, `\`):
+		return "projects are matched with forward slashes, so write / for each backslash"
+	case strings.Contains(glob, "/") && !isFull:
+		return "a project is a full path, so start it with / or *"
+	case strings.HasSuffix(glob, "/") && len(glob) > len("C:/"):
+		return "a project does not end in a slash, so remove it, or write * in its place"
 	}
 	return ""
 }
