@@ -7,6 +7,8 @@ import (
 	"proxyd/internal/catalogue"
 )
 
+const claudeLoginPrefix = "sk-ant-oat"
+
 // seatKeys reads the credentials that a seat names.
 func (l *loader) seatKeys(s *Seat, f *seatFile) {
 	const names = "api_key, api_key_env, api_key_file, api_key_cmd and auth"
@@ -23,6 +25,9 @@ func (l *loader) seatKeys(s *Seat, f *seatFile) {
 			key := read(o)
 			if key != (KeySource{}) && slices.Contains(s.Keys, key) {
 				l.fail(o.line, "%s lists the same key twice: remove one", label)
+			}
+			if len(entries.value) > 1 && strings.HasPrefix(key.Value.Reveal(), claudeLoginPrefix) {
+				l.fail(o.line, "%s lists a Claude subscription's login, and only API keys are pooled: remove it, and let the caller's own be forwarded", label)
 			}
 			s.Keys = append(s.Keys, key)
 		}
