@@ -14,6 +14,7 @@ import (
 
 	"proxyd/internal/daemon"
 	"proxyd/internal/journal"
+	"proxyd/internal/ledger/ledgertest"
 	"proxyd/internal/standin"
 )
 
@@ -47,7 +48,7 @@ models:
 fallbacks: {bridge: [limited, paid]}
 %[4]s`, spare.Addr().(*net.TCPAddr).Port, fine, limited, moreConfig), 0o600))
 	d.must(spare.Close())
-	d.Daemon, err = daemon.Start(daemon.Options{ConfigPath: d.path})
+	d.Daemon, err = daemon.Start(daemon.Options{ConfigPath: d.path, SpendClock: ledgertest.FromMidnight()})
 	d.must(err)
 	t.Cleanup(d.stop)
 	return d

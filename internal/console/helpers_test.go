@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"proxyd/internal/daemon"
+	"proxyd/internal/ledger/ledgertest"
 	"proxyd/internal/standin"
 )
 
@@ -54,7 +55,7 @@ func start(t *testing.T, moreConfig string) *world {
 	w.bridge, w.paid, w.free = w.seat(), w.seat(), w.seat()
 	w.configure(moreConfig)
 	var err error
-	w.Daemon, err = daemon.Start(daemon.Options{ConfigPath: w.path})
+	w.Daemon, err = daemon.Start(daemon.Options{ConfigPath: w.path, SpendClock: ledgertest.FromMidnight()})
 	w.must(err)
 	t.Cleanup(func() { _ = w.Shutdown(context.Background()) })
 	return w

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"proxyd/internal/access"
 	"proxyd/internal/alert"
@@ -34,6 +35,8 @@ type Options struct {
 	Starting context.Context
 	// FreePort has it listen on any free port, in place of the config's.
 	FreePort bool
+	// SpendClock says which day spend falls on. Nil is the system's.
+	SpendClock func() time.Time
 }
 
 // Daemon is a running proxyd.
@@ -89,7 +92,7 @@ func start(o Options, lim limits, times watchTimes) (*Daemon, error) {
 	d.listener, d.url, d.exposed = listener, localURL(cfg, portOf(listener)), !listener.Addr().(*net.TCPAddr).IP.IsLoopback()
 	d.node, err = nodeName(cfg.StateDir, portOf(listener))
 	if err == nil {
-		err = d.openParts(cfg)
+		err = d.openParts(cfg, o.SpendClock)
 	}
 	if err != nil {
 		return nil, errors.Join(err, d.closeParts(), listener.Close())
@@ -135,7 +138,7 @@ func (d *Daemon) loadFirst() error {
 	return err
 }
 
-func (d *Daemon) openParts(cfg *config.Config) (err error) {
+func (d *Daemon) openParts(cfg *config.Config, spendClock func() time.Time) (err error) {
 	var spend ledger.Shared
 	var cooldowns seat.SharedCooldowns
 	var rates ratelimit.Shared
@@ -153,7 +156,7 @@ func (d *Daemon) openParts(cfg *config.Config) (err error) {
 	if newer, ok := errors.AsType[*store.NewerError](d.syncKeys()); ok {
 		return newer
 	}
-	d.ledger, err = ledger.Open(ledger.Options{StateDir: cfg.StateDir, Shared: spend, Node: d.node, Log: d.log})
+	d.ledger, err = ledger.Open(ledger.Options{StateDir: cfg.StateDir, Shared: spend, Node: d.node, Log: d.log, Now: spendClock})
 	if err != nil {
 		return err
 	}

@@ -155,7 +155,7 @@ func TestSpendIsStoredBeforeTheEndingIsSent(t *testing.T) {
 	r := setup{ledger: openLedger(t, dir)}.start(t, ladder("$messages"+priced))
 	r.a.Play(say("one").HoldAt(1000, never()))
 	r.readUntil(r.open(r.client(standin.Messages), streamed(hello(), true)), "event: message_stop", 1)
-	disk, err := ledger.OpenReader(ledger.Options{StateDir: dir})
+	disk, err := ledger.OpenReader(ledger.Options{StateDir: dir, Now: spendClock})
 	must(t, err)
 	defer disk.Close()
 	today, err := disk.Today(t.Context())

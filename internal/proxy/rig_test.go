@@ -20,6 +20,7 @@ import (
 
 	"proxyd/internal/config"
 	"proxyd/internal/ledger"
+	"proxyd/internal/ledger/ledgertest"
 	"proxyd/internal/proxy"
 	"proxyd/internal/route"
 	"proxyd/internal/seat"
@@ -97,8 +98,10 @@ func (s setup) start(t *testing.T, yaml string) *rig {
 	return s.boot(t, yaml)
 }
 
+var spendClock = ledgertest.FromMidnight()
+
 func openLedger(t *testing.T, dir string) *ledger.Ledger {
-	l, err := ledger.Open(ledger.Options{StateDir: dir})
+	l, err := ledger.Open(ledger.Options{StateDir: dir, Now: spendClock})
 	must(t, err)
 	t.Cleanup(func() { _ = l.Close() })
 	return l
