@@ -5,6 +5,7 @@ package session
 import (
 	"container/list"
 	"crypto/sha256"
+	"strings"
 	"sync"
 )
 
@@ -69,6 +70,7 @@ func (t *Table) add(key Key) *entry {
 	} else if t.all.Len() >= mostSessions {
 		t.remove(t.all.Back().Value.(*entry))
 	}
+	key.Agent = strings.Clone(key.Agent) // it may be a small part of a large header
 	if t.byAgent[key.Agent] == nil {
 		t.byAgent[key.Agent] = list.New()
 	}

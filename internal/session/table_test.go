@@ -1,7 +1,9 @@
 package session
 
 import (
+	"runtime"
 	"strconv"
+	"strings"
 	"testing"
 
 	"proxyd/internal/route"
@@ -42,13 +44,23 @@ func TestWhichTaskARequestJoins(t *testing.T) {
 	}
 }
 
-// BenchmarkAMillionSessions reports what the table holds at its fullest.
-func BenchmarkAMillionSessions(b *testing.B) {
-	for b.Loop() {
-		var table Table
-		for i := range 1_000_000 {
-			table.Update(KeyOf(strconv.Itoa(i%50), strconv.Itoa(i)), func(s *Session) { s.Join(&route.Facts{Kind: route.Main}, "", "id") })
+func TestAMillionMadeUpSessionsFitInBoundedMemory(t *testing.T) {
+	heap := func() int64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	var table Table
+	before := heap()
+	for i := range 1_000_000 {
+		id, agent := strconv.Itoa(i), strconv.Itoa(i%50)
+		if i >= 1_000_000-mostSessions {
+			agent = strings.TrimSpace(agent + strings.Repeat(" ", 4096))
 		}
-		b.ReportMetric(float64(len(table.entries)), "sessions")
+		table.Update(KeyOf(agent, id), func(s *Session) { s.Join(&route.Facts{Kind: route.Main}, "", id) })
+	}
+	if held := heap() - before; held > 32<<20 || len(table.entries) != mostSessions {
+		t.Errorf("%d sessions hold %d bytes", len(table.entries), held)
 	}
 }
