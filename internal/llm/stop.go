@@ -1,6 +1,8 @@
 package llm
 
 import (
+	"cmp"
+	"net/http"
 	"strings"
 
 	"proxyd/internal/rawjson"
@@ -34,11 +36,26 @@ func isRepetition(reason rawjson.Value) bool {
 	return strings.Contains(strings.ToLower(reason.Text()), "repetition")
 }
 
+// StopFailure returns the failure that a stop reason reports, or nil.
+func StopFailure(reason rawjson.Value) error {
+	switch string(reason.Word()) {
+	case "error", "abort", "network_error":
+		return StreamError("the seat finished with an error")
+	case "insufficient_system_resource":
+		f := StreamError("the seat ran out of capacity")
+		f.Status = http.StatusServiceUnavailable
+		return f
+	}
+	return nil
+}
+
 // Heard is StopNamed for the reason that ends the reply, of which it notes what a Stop cannot say.
 // For a reason that is missing or not known it returns the fallback, so that the answer still arrives.
+// A reason that reports a failure fails the reply.
 func (s *Sequencer) Heard(reason rawjson.Value, fallback Stop) Stop {
 	stop := StopNamed(reason)
 	if s.ending.Repeated = isRepetition(reason); stop == NotStopped {
+		s.err = cmp.Or(s.err, StopFailure(reason))
 		s.DoubtStop()
 		return fallback
 	}

@@ -1,7 +1,6 @@
 package chat
 
 import (
-	"net/http"
 	"slices"
 
 	"proxyd/internal/llm"
@@ -165,18 +164,11 @@ func choiceFailure(choice, finish rawjson.Value) error {
 	if isError(choice) {
 		return llm.ErrorInside(choice)
 	}
-	switch string(finish.Word()) {
-	case "error", "abort", "network_error":
-		if choice.Get("native_finish_reason").Is("MALFORMED_FUNCTION_CALL") {
-			return llm.Fumble("the model made a malformed call")
-		}
-		return llm.StreamError("the seat finished with an error")
-	case "insufficient_system_resource":
-		f := llm.StreamError("the seat ran out of capacity")
-		f.Status = http.StatusServiceUnavailable
-		return f
+	failure := llm.StopFailure(finish)
+	if failure != nil && choice.Get("native_finish_reason").Is("MALFORMED_FUNCTION_CALL") {
+		return llm.Fumble("the model made a malformed call")
 	}
-	return nil
+	return failure
 }
 
 func (r *reader) watchOther(index int64, finished bool) error {
