@@ -77,7 +77,7 @@ func offers(name []byte) bool { return string(name) == "get" || string(name) == 
 
 // scan gives the text to a Scanner in pieces, and fails if the calls had not all been held back.
 func scan(t testing.TB, text string, size int, sources ...string) Finding {
-	s := Scanner{Offers: offers, Bare: true}
+	s := Scanner{Offers: offers, Bare: true, AfterReasoning: true}
 	for at := 0; at < len(text); at += size {
 		s.Write([]byte(text[at:min(at+size, len(text))]))
 	}
@@ -222,6 +222,30 @@ func TestOddCases(t *testing.T) {
 		`<tool_call>{"arguments": {"name": "` + strings.Repeat("x", 600) + `"}, "name": "get"}</tool_call>`: `get{"name":"` + strings.Repeat("x", 600) + `"}`,
 	} {
 		expect(t, text, want)
+	}
+}
+
+func TestTheAnswerStartsAfterAClosingTagAlone(t *testing.T) {
+	for _, tags := range reasoningTags {
+		if tags.Prefilled {
+			expect(t, "So a <"+tags.Close+hermes, typed)
+			expect(t, "Hm."+tags.Close+"\n\n"+named, typed)
+			expect(t, "Hm."+tags.Close+hermes[:50], "flaw")
+		}
+	}
+	for _, before := range []string{"Write </think>", "Write `</think>", "Say <think>a</think>", "Hm.</think>a</think>", "```\na</think>", "Hm.</thinking>"} {
+		expect(t, before+hermes, "")
+	}
+	expect(t, "Hm.</think>"+hermes, "", hermes)
+}
+
+func TestACallThatLostItsOpeningMarkIsAFlaw(t *testing.T) {
+	list := "[" + named + ", " + named + "]"
+	expect(t, named+"\n</tool_call>", "flaw")
+	expect(t, " "+list, "flaw")
+	expect(t, list, "", list)
+	for _, text := range []string{swap(list, "get", "put"), "```json\n" + list + "\n```", list + " is the format.", `[{"name": "get"}]`} {
+		expect(t, text, "")
 	}
 }
 

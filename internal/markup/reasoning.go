@@ -68,6 +68,9 @@ func ClosingTags(text []byte) *Tags {
 	return nil
 }
 
+// beforeMention holds the bytes after which a tag is being spoken of, and not used.
+const beforeMention = " \"'(*:"
+
 func endsReasoning(before, after []byte) bool {
 	var fence Fence
 	for _, c := range before {
@@ -75,7 +78,7 @@ func endsReasoning(before, after []byte) bool {
 	}
 	start, line := trimLeft(before), before[bytes.LastIndexByte(before, '\n')+1:]
 	isData := len(start) > 0 && bytes.ContainsAny(start[:1], "{[<")
-	isMention := len(line) > 0 && bytes.ContainsAny(line[len(line)-1:], " \"'(*:") || bytes.Count(line, []byte("`"))%2 == 1
+	isMention := len(line) > 0 && bytes.ContainsAny(line[len(line)-1:], beforeMention) || bytes.Count(line, []byte("`"))%2 == 1
 	return !fence.Inside() && !isData && !isMention && len(trimLeft(after)) > 0 && !MayQuote(before)
 }
 

@@ -9,7 +9,10 @@ type Scanner struct {
 	Offers func(name []byte) bool
 	// Bare is set to look also for an answer that is all one JSON call.
 	Bare bool
+	// AfterReasoning is set if the text may open with reasoning that has only a closing tag. The answer then starts after that tag.
+	AfterReasoning bool
 
+	closer  closer
 	fence   Fence
 	begun   bool // some text that is not blank has passed
 	column  int
@@ -71,10 +74,23 @@ func (s *Scanner) skipProse(text []byte, ended bool) []byte {
 		if !s.begun && s.column == 0 && text[0] == ' ' {
 			n = 1
 		}
-		s.pass(text[:n])
-		text = text[n:]
+		text = text[s.passProse(text[:n]):]
 	}
 	return text
+}
+
+// passProse passes some of a line, or less if reasoning ends in it, and returns how much.
+func (s *Scanner) passProse(line []byte) int {
+	if s.AfterReasoning {
+		if n := s.closer.find(line); n > 0 {
+			if s.pass(line[:n]); !s.fence.Inside() {
+				s.fence, s.column, s.begun = Fence{}, 0, false
+			}
+			return n
+		}
+	}
+	s.pass(line)
+	return len(line)
 }
 
 // lineLength counts the bytes of the first line, with its line feed.
@@ -181,6 +197,12 @@ func (s *Scanner) judgeRun(text []byte, sources *Sources) (found Finding, prose 
 	return Finding{Calls: whole.calls}, 0
 }
 
+// isListOfCalls knows what is left of Mistral's older syntax when a server strips its special token.
+func (s *Scanner) isListOfCalls(text []byte) bool {
+	c := cursor{text: text, offers: s.Offers}
+	return text[0] == '[' && cutCall.Match(clip(text[1:], window)) && jsonCalls(&c) && c.concerned && c.atEnd()
+}
+
 // judgeBare is judgeRun for an answer that starts as a JSON call does.
 func (s *Scanner) judgeBare(text []byte, sources *Sources) (found Finding, prose int) {
 	inner, fenced := Unfence(text)
@@ -190,6 +212,8 @@ func (s *Scanner) judgeBare(text []byte, sources *Sources) (found Finding, prose
 	c := cursor{text: inner, offers: s.Offers}
 	head := cutCall.FindSubmatch(clip(inner, window))
 	switch whole := c.jsonCall(true); {
+	case !fenced && (whole && c.concerned && c.take("</tool_call>") || s.isListOfCalls(text)):
+		found = Finding{Problem: "the call has lost its opening mark"}
 	case whole && c.atEnd() && c.concerned:
 		found = Finding{Calls: c.calls, Bare: true}
 	case !whole && c.atEnd() && head != nil && s.Offers(head[1]):

@@ -129,5 +129,5 @@ var leads = [...]lead{
 	{text: "functions.", afterName: ':'}, {text: "call:", afterName: '{'},
 }
 
-// jsonLeads is how an answer starts, perhaps inside a fence, if it may be all one JSON call.
-var jsonLeads = [...]string{`{ "name"`, `{ "type" : "function"`, `{ "function"`, `{ "arguments"`, `{ "parameters"`}
+// jsonLeads is how an answer starts, perhaps inside a fence, if it may be all one JSON call or a list of them.
+var jsonLeads = [...]string{`{ "name"`, `[ { "name"`, `{ "type" : "function"`, `{ "function"`, `{ "arguments"`, `{ "parameters"`}

@@ -130,6 +130,9 @@ func TestVerdicts(t *testing.T) {
 		"tags that were asked for": {says("<thinking>a</thinking>b"), "<thinking>a</thinking>b|[] []", []change{asks("", "Use <thinking> tags.")}},
 		"closing tag, flowing":     {says("Hm.\n</think>\nYes"), "Hm.\n</think>\nYes|[] []", nil},
 		"closing tag, held":        {says("Hm.\n</think>\nYes"), "Hm.\n|Yes|[think_tags] []", []change{atEnd}},
+		"closing tag, then a call": {says("Hm.</think>" + peekMarkup), "Hm.</think>|" + peeked + "|[text_call] []", nil},
+		"closing tag, forced":      {says("Hm.</think>" + peekMarkup), "Hm.|" + peeked + "|[think_tags text_call] []", []change{asks(peekTools+`"tool_choice":"required",`, "")}},
+		"closing tag, output":      {says(`Hm.</think>{"path":"a"}`), `Hm.|{"path":"a"}|[think_tags] []`, []change{asks(peekFormat, ""), full}},
 
 		"encoded twice":       {callsWith("peek", fmt.Sprintf("%q", peeked[4:])), peeked + "|[arguments] []", nil},
 		"spare braces":        {callsWith("peek", "{}"+peeked[4:]), peeked + "|[arguments] []", nil},
@@ -258,6 +261,21 @@ func TestAMendedCallGivesAStopReasonWhereTheSeatGaveNone(t *testing.T) {
 	tr.in = asking(t, peekTools, "Hello.")
 	sent, _ := tr.run(writes(peekMarkup, 9, ""))
 	count(t, sent, `"finish_reason":"tool_calls"`, 1)
+}
+
+func TestAStopReasonThatReportsAFailureIsOneInEveryDialect(t *testing.T) {
+	for seat, body := range map[standin.Dialect]string{
+		standin.Chat: writes("Half", 9, "network_error"),
+		standin.Messages: frames(`{"type":"message_start","message":{"content":[{"type":"text","text":"Half"}]}}`,
+			`{"type":"message_delta","delta":{"stop_reason":"network_error"}}`, `{"type":"message_stop"}`),
+		standin.Gemini:    frames(`{"candidates":[{"content":{"parts":[{"text":"Half"}]},"finishReason":"error"}]}`),
+		standin.Responses: frames(`{"type":"response.incomplete","response":{"status":"incomplete","incomplete_details":{"reason":"error"},"output":[]}}`),
+	} {
+		r, failure := trip{seat: seat, client: standin.Chat, seatStream: true}.open(strings.NewReader(body))
+		if r.Close(); failure == nil || failure.Detail != "the seat finished with an error" {
+			t.Errorf("%s: got %+v", seat, failure)
+		}
+	}
 }
 
 func TestBlocksInsideTheFirstEventAreEditedThere(t *testing.T) {

@@ -4,6 +4,7 @@
 package reply
 
 import (
+	"proxyd/internal/config"
 	"proxyd/internal/llm"
 	"proxyd/internal/secret"
 	"proxyd/internal/translate"
@@ -24,6 +25,11 @@ type Input struct {
 // flows reports whether the client gets the answer as it comes.
 func (in *Input) flows() bool { return in.Stream && !in.CommitAtEnd }
 
+// textWaits reports whether the answer's text is held back, whatever it says. It may be asked only during Open.
+func (in *Input) textWaits() bool {
+	return !in.flows() || in.ForcesCall || in.Mend == config.MendFull && in.Request.Format.Kind != llm.FormatText
+}
+
 // Notes is what stages report for the request's record.
 type Notes struct {
 	// Dropped names what the client's form of reply could not hold.
@@ -41,7 +47,7 @@ func stagesFor(in *Input, translated bool) []Stage {
 		stages = append(stages, &noNotice{in: in})
 	}
 	if in.mends() {
-		stages = append(stages, &noLoop{}, &thinkTags{in: in})
+		stages = append(stages, &noLoop{}, &thinkTags{in: in, waits: in.textWaits()})
 		if in.readsMarkup() {
 			stages = append(stages, newTextCalls(in))
 		}

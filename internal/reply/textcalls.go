@@ -25,7 +25,11 @@ func (in *Input) readsMarkup() bool {
 
 func newTextCalls(in *Input) *textCalls {
 	s := &textCalls{in: in}
-	s.scanner = markup.Scanner{Offers: func(name []byte) bool { return s.find(name) != nil }, Bare: in.Request.Format.Kind == llm.FormatText}
+	s.scanner = markup.Scanner{
+		Offers:         func(name []byte) bool { return s.find(name) != nil },
+		Bare:           in.Request.Format.Kind == llm.FormatText,
+		AfterReasoning: !in.textWaits(), // otherwise thinkTags has taken it out
+	}
 	return s
 }
 

@@ -9,6 +9,7 @@ import (
 // thinkTags makes reasoning of what an answer opens with in tags.
 type thinkTags struct {
 	in       *Input
+	waits    bool // as Input.textWaits says
 	done     bool
 	reasoned bool // the seat has sent reasoning as such
 
@@ -62,7 +63,7 @@ func (s *thinkTags) findTags(whole bool) (tags *markup.Tags, rest []byte, undeci
 		s.untagged = true
 	}
 	// A closing tag alone shows only afterwards that the text was reasoning, so it helps only where all the text waits anyway.
-	if s.in.flows() || s.reasoned {
+	if s.reasoned || !s.waits {
 		return nil, nil, false
 	}
 	if !whole {
