@@ -18,8 +18,10 @@ func (s *Sent) level() string {
 
 // effort goes by steps: to the levels that the error offers, to no stated effort, and to no word of reasoning at all.
 func effort(c *llm.Complaint, s *Sent) (*Lesson, bool) {
-	aboutEffort := c.Names("effort", "reasoning_effort", "reasoningeffort", "thinking_level", "thinkinglevel")
-	aboutThinking := c.Names("thinking", "think", "reasoning", "thinkingconfig", "thinking_config", "thinking_budget", "thinkingbudget", "budget_tokens")
+	aboutEffort := c.Names("effort", "reasoning_effort", "reasoningeffort", "thinking_level", "thinkinglevel") ||
+		c.Names("output_config") && !c.Names("format", "schema") // Messages keeps both there
+	aboutThinking := c.Names("thinking", "think", "reasoning", "thinkingconfig", "thinking_config", "thinking_budget", "thinkingbudget", "budget_tokens") ||
+		c.Names("encrypted") && c.Names("include", "supported") // a request to reason also asks for the reasoning in that form
 	level, q := s.level(), s.Fit.Quirks
 	if !aboutEffort && !aboutThinking || level == "" || !s.Fit.Verbatim && len(q.Thinking)+len(q.Efforts) == 0 {
 		return nil, false

@@ -44,6 +44,8 @@ func TestWhatARefusalTeaches(t *testing.T) {
 		"Error code: 400 - max_tokens is too large for gpt-4o-2024-08-06":  "max_tokens: 8192",
 		"Error code: 400 - 'max_tokens' is unsupported by o3-2025-04-16":   "quirks: {max_tokens_field: max_completion_tokens}",
 		"max_tokens must be in the range 1-16,400":                         "max_tokens: 16400",
+		"output_config: Extra inputs are not permitted":                    "quirks: {efforts: []}",
+		"output_config.format: Extra inputs are not permitted":             "",
 		"Unknown argument: seed":                                           "",
 		"max_tokens: too small":                                            "",
 		"tools.0.name is invalid":                                          "",
@@ -54,6 +56,15 @@ func TestWhatARefusalTeaches(t *testing.T) {
 		}
 		if got != want {
 			t.Errorf("%s: got %q, want %q", message, got, want)
+		}
+	}
+}
+
+func TestARefusalNeedNotUseTheFieldsName(t *testing.T) {
+	s := sent(func(r *llm.Request) { r.Params[llm.PresencePenalty] = []byte("1") })
+	for message, want := range map[string]string{"Penalty is not enabled here": "presence_penalty", "Encrypted content is not supported here": "thinking"} {
+		if l, _ := Learn(refusal(message), s); l == nil || l.What != want {
+			t.Errorf("%s: got %+v, want %s", message, l, want)
 		}
 	}
 }

@@ -61,7 +61,11 @@ func options() []option {
 	}
 	for param := range llm.NumParams {
 		name := param.String()
-		list = append(list, option{name, []string{name, strings.ReplaceAll(name, "_", "")}, func(r *llm.Request) string {
+		words := []string{name, strings.ReplaceAll(name, "_", "")}
+		if strings.HasSuffix(name, "_penalty") {
+			words = append(words, "penalty", "penalties") // Google does not say which
+		}
+		list = append(list, option{name, words, func(r *llm.Request) string {
 			return string(r.Params[param][:min(len(r.Params[param]), 32)])
 		}})
 	}

@@ -25,7 +25,7 @@ func TestClassify(t *testing.T) {
 		{502, `<html>prompt is too long</html>`, Unavailable}, {302, ``, Redirected},
 		{429, coded("slow_down"), RateLimited}, {404, `{"error":"no such model"}`, NoModel},
 
-		{402, ``, NoCredit},
+		{402, ``, NoCredit}, {400, says("Insufficient credits"), NoCredit}, {400, says("Budget has been exceeded"), NoCredit},
 		{400, says("Your credit balance is too low"), NoCredit},
 		{400, says("You have reached your API usage limits"), NoCredit},
 		{429, `{"error":{"type":"rate_limit_error","details":{"error_code":"enforced_spend_limit_reached"}}}`, NoCredit},
@@ -36,6 +36,7 @@ func TestClassify(t *testing.T) {
 		{402, says("This request requires more credits, or fewer max_tokens"), Unsupported},
 
 		{401, ``, BadKey}, {403, says("no access"), BadKey},
+		{400, says("Invalid API key"), BadKey}, {400, says("API key expired"), BadKey}, {400, says("This organization has been disabled"), BadKey},
 		{400, `[{"error":{"code":400,"details":[{"reason":"API_KEY_INVALID"}]}}]`, BadKey},
 		{400, `{"error":{"status":"FAILED_PRECONDITION"}}`, BadKey},
 		{400, `{"error":{"details":{"error_code":"organization_on_hold"}}}`, BadKey},
@@ -54,7 +55,7 @@ func TestClassify(t *testing.T) {
 		{400, says("Unsupported parameter: 'stop'"), Unsupported}, {400, says("tiny does not support tools"), Unsupported},
 		{500, says("image input is not supported"), Unsupported}, {500, says("Failed to parse tool call arguments as JSON"), Unsupported},
 
-		{403, says("This model requires moderation"), Moderated}, {400, coded("content_filter"), Moderated},
+		{403, says("This model requires moderation"), Moderated}, {400, coded("content_filter"), Moderated}, {403, says("Content violates the rules"), Moderated},
 
 		{400, coded("cyber_policy"), Moderated}, {400, says("Content Exists Risk"), Moderated}, {400, coded("data_inspection_failed"), Moderated},
 		{403, says("Your account was flagged for abuse"), BadKey}, {403, coded("denied_by_org_policy"), BadKey},

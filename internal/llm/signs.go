@@ -23,11 +23,12 @@ func signs() []sign {
 	return []sign{
 		{cause: Unsupported, statuses: []int{402}, phrases: []string{"fewer max_tokens"}}, // OpenRouter: a smaller request would pass
 		{cause: NoCredit, statuses: []int{400, 402, 403, 429},
-			phrases: []string{"credit balance is too low", "usage limits", "out of extra usage", "available credits", "insufficient balance"},
-			codes:   []string{"insufficient_quota", "credit_balance_exhausted", "spend_limit", "usage_limit_exceeded"}},
+			phrases: []string{"credit balance is too low", "usage limits", "out of extra usage", "available credits", "insufficient balance",
+				"insufficient credit", "budget has been exceeded"},
+			codes: []string{"insufficient_quota", "credit_balance_exhausted", "spend_limit", "usage_limit_exceeded"}},
 		{cause: WrongRegion, statuses: []int{403}, phrases: []string{"region", "country", "territory", "your location", "user location"}},
 		{cause: WrongRegion, statuses: []int{400}, phrases: []string{"location is not supported", "unsupported countries"}},
-		{cause: BadKey, statuses: invalid, phrases: []string{"api key not valid", "incorrect api key"},
+		{cause: BadKey, statuses: invalid, phrases: []string{"api key not valid", "incorrect api key", "invalid api key", "api key expired", "organization has been disabled"},
 			codes: []string{"api_key_invalid", "failed_precondition", "organization_on_hold"}},
 		{cause: BadKey, statuses: []int{400, 403}, phrases: []string{"account was flagged", "key was flagged", "organization was flagged"}},
 		// An error inside a 200 stands for a 502 if it has no code, as LM Studio's have none.
@@ -35,8 +36,9 @@ func signs() []sign {
 		{cause: BadSignature, statuses: []int{400, 404, 422}, sense: isAboutReplayedReasoning,
 			phrases: []string{"`signature`", ".signature", "encrypted_content", "encrypted content", "bound to a different conversation", "item with id 'rs_"}},
 		{cause: Moderated, statuses: []int{400, 403},
-			phrases: []string{"was flagged", "content management policy", "content filtering policy", "content exists risk", "unsafe or sensitive content"},
-			codes:   []string{"moderation", "content_filter", "content_policy", "policy_violation", "data_inspection_failed"}},
+			phrases: []string{"was flagged", "content management policy", "content filtering policy", "content exists risk", "unsafe or sensitive content",
+				"content violates"},
+			codes: []string{"moderation", "content_filter", "content_policy", "policy_violation", "data_inspection_failed"}},
 		{cause: Moderated, statuses: []int{400}, codes: []string{"_policy "}}, // under a 403, a policy may as well be one of access
 		{cause: Unsupported, statuses: invalid, phrases: []string{"unsupported", "not supported", "does not support", "doesn't support", "enable-auto-tool-choice"},
 			codes: []string{"previous_response_not_found", "data_residency_mismatch"}},
@@ -70,6 +72,9 @@ func isOverflow(c *Complaint) bool {
 	bound := has("context", "window", "length", "max_model_len", "max_seq_len", "n_ctx")
 	excess := containsAny(c.Codes+c.Text, "exceed", "too long", "longer than", "too large", "too big", "too many", "greater", "larger", "more than", "less than",
 		"at most", ">", "<=", "overflow", "not fit", "'t fit") || has("over", "maximum", "max", "limit", "full", "beyond", "past", "only", "reduce", "range")
+	if has("context") { // that word leaves less doubt, so two sizes side by side are enough
+		excess = excess || has("reached", "above", "outgrown", "outgrew", "insufficient", "exhausted", "surpasses") || tokens && countSizes(words) > 1
+	}
 	switch {
 	case has("deadline") || isAboutRate(c):
 		return false
@@ -79,6 +84,15 @@ func isOverflow(c *Complaint) bool {
 		return true
 	}
 	return tokens && containsAny(c.Text, "too many", " > ", "model token limit", "model's token limit")
+}
+
+func countSizes(words []string) (n int) {
+	for _, word := range words {
+		if len(word) >= len("1024") && strings.Trim(word, "0123456789") == "" {
+			n++
+		}
+	}
+	return n
 }
 
 // isAboutRate tells tokens in a span of time from tokens in a window.
