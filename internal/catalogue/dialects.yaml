@@ -6,7 +6,7 @@
 - in: [chat]
   set: {key_header: Authorization, max_tokens_field: max_tokens, thinking: effort, efforts: low medium high, media: image image_url}
 - in: [responses]
-  set: {key_header: Authorization, system_anywhere: true, thinking: effort, efforts: low medium high, media: image image_url document document_url}
+  set: {key_header: Authorization, system_anywhere: true, counts_tokens: true, thinking: effort, efforts: low medium high, media: image image_url document document_url}
 - in: [gemini]
   set: {key_header: X-Goog-Api-Key, schema_field: parametersJsonSchema, counts_tokens: true,
     thinking: level budget, efforts: low medium high, media: image image_url document document_url audio video file}

@@ -15,7 +15,7 @@
   own_clients: [chat, responses]
   quirks:
     - &openai_chat {in: [chat], set: {max_tokens_field: max_completion_tokens, system_anywhere: true, also_refuses: top_k, media: image image_url document audio}}
-    - {in: [responses], set: {web_search: true, counts_tokens: true}}
+    - {in: [responses], set: {web_search: true}}
 
 - name: gemini
   dialect: gemini

@@ -51,3 +51,15 @@ func TestResponsesTokensAreEstimatedWhereNoSeatCounts(t *testing.T) {
 	got := r.post(r.chat, "/v1/responses/input_tokens", `{"model":"a","input":"12345678"}`)
 	equal(t, "the reply", got.sanctum("Estimated")+string(got.Raw), `1{"object":"response.input_tokens","input_tokens":6}`)
 }
+
+func TestAnyResponsesSeatIsAskedForItsOwnCount(t *testing.T) {
+	t.Parallel()
+	const path, count = "/v1/responses/input_tokens", `{"input_tokens":77}`
+	seat := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, q *http.Request) {
+		equal(t, "the path", q.URL.Path, path)
+		_, _ = io.WriteString(w, count)
+	}))
+	t.Cleanup(seat.Close)
+	r := start(t, ladder(fmt.Sprintf("provider: local, dialect: responses, api_base: %q", seat.URL)))
+	equal(t, "the reply", string(r.post(r.chat, path, `{"model":"a","input":"x"}`).Raw), count)
+}
