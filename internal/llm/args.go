@@ -50,18 +50,47 @@ func holdsObject(text rawjson.Str) bool {
 // WriteArgsObject writes a Function call's Args as an object. Arguments that are not one, such as
 // those of a call that was cut short, are kept under the key "_raw".
 func WriteArgsObject(w *rawjson.Writer, args []byte) *rawjson.Writer {
+	writeArgsObject(w, args)
+	return w
+}
+
+// WriteArgsObject is the function of that name for a past call, and notes any change.
+func (t *Fit) WriteArgsObject(w *rawjson.Writer, args []byte) *rawjson.Writer {
+	if writeArgsObject(w, args) {
+		t.Dropped.Add(BrokenArgumentsNote)
+	}
+	return w
+}
+
+// WriteArgsString is the function of that name for a past call. It makes the arguments legal, and notes any change.
+func (t *Fit) WriteArgsString(w *rawjson.Writer, args []byte) *rawjson.Writer {
+	args, changed := LegalArgs(args)
+	if changed {
+		t.Dropped.Add(BrokenArgumentsNote)
+	}
+	return WriteArgsString(w, args)
+}
+
+// BrokenArgumentsNote says that a past call's arguments went under "_raw".
+const BrokenArgumentsNote = "broken_arguments(wrapped)"
+
+func writeArgsObject(w *rawjson.Writer, args []byte) (wrapped bool) {
 	switch {
 	case len(args) == 0 || string(args) == `""` || string(args) == "null":
-		return w.Lit(`{}`)
+		w.Lit(`{}`)
+		return false
 	case args[0] == '{':
-		return w.Raw(args)
+		w.Raw(args)
+		return false
 	case args[0] == '"':
 		var doc rawjson.Doc
 		if root, err := doc.Parse(rawjson.Str(args[1 : len(args)-1]).Bytes()); err == nil && root.Kind() == rawjson.Object {
-			return w.Raw(root.Raw())
+			w.Raw(root.Raw())
+			return false
 		}
 	}
-	return w.Lit(`{"_raw":`).Raw(args).Lit(`}`)
+	w.Lit(`{"_raw":`).Raw(args).Lit(`}`)
+	return true
 }
 
 // BrokenArguments is the problem of a finished call for whose arguments IsObject is false.

@@ -133,6 +133,10 @@ func TestFieldsThatAVendorRefusesAreFitted(t *testing.T) {
 		{preset{"vertex", "gemini-3.8-flash", gemini, ""}, chat, link, `"mimeType":"image/png"`, ""},
 		{preset{"llama.cpp", "m", chat, ""}, chat, broken, `_raw`, "broken_arguments"},
 		{preset{"llama.cpp", "m", chat, ""}, responses, brokenItems, `_raw`, "broken_arguments"},
+		{preset{"llama.cpp", "a", chat, ""}, chat, broken, `_raw`, "broken_arguments"},
+		{preset{"openai", "gpt-5.6", responses, "dialect: responses"}, chat, broken, `_raw`, "broken_arguments"},
+		{preset{"anthropic", "claude-opus-5-6", messages, ""}, chat, broken, `_raw`, "broken_arguments"},
+		{preset{"gemini", "gemini-3.8-flash", gemini, ""}, chat, broken, `_raw`, "broken_arguments"},
 		{preset{"anthropic", "claude-opus-5-6", messages, ""}, chat, thought, "Yes.", "reasoning"},
 		{preset{"llama.cpp", "m", chat, "max_tokens: 2000"}, chat, `"max_tokens":30000,"max_completion_tokens":1`, `"max_tokens":2000`, "max_tokens(30000->2000)"},
 	} {

@@ -1,6 +1,8 @@
 package chat
 
 import (
+	"bytes"
+
 	"proxyd/internal/llm"
 	"proxyd/internal/rawjson"
 )
@@ -35,12 +37,13 @@ func patchCalls(edit *rawjson.Splice, m *llm.Message, t *llm.Fit) {
 		if unsigned && p.Src.Lookup("extra_content").Kind() == rawjson.Absent {
 			edit.Append(p.Src, []byte(placeholderSignature))
 		}
-		if unsigned = false; t.Verbatim {
+		// A request for the seat's very model is spared the parse of all its arguments. Those that were cut show at their end.
+		if unsigned = false; t.Verbatim && bytes.HasSuffix(p.Args, []byte(`}"`)) {
 			continue
 		}
 		if args, changed := llm.LegalArgs(p.Args); changed {
 			edit.ReplaceStr(p.Args, llm.WriteArgsString(new(rawjson.Writer), args).Buf)
-			t.Dropped.Add(brokenArgumentsNote)
+			t.Dropped.Add(llm.BrokenArgumentsNote)
 		}
 	}
 }

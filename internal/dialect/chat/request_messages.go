@@ -6,8 +6,7 @@ import (
 )
 
 const (
-	acknowledgement     = `{"role":"assistant","content":"` + llm.Acknowledgement + `"}`
-	brokenArgumentsNote = "broken_arguments(wrapped)"
+	acknowledgement = `{"role":"assistant","content":"` + llm.Acknowledgement + `"}`
 	// What Google documents for a turn's first call when its own signature is not at hand.
 	placeholderSignature = `"extra_content":{"google":{"thought_signature":"skip_thought_signature_validator"}}`
 )
@@ -163,10 +162,7 @@ func writeAssistant(w *rawjson.Writer, parts []llm.Part, t *llm.Fit) {
 		for i := range parts {
 			if p := &parts[i]; p.Kind == llm.Call {
 				w.Lit(`{"id":`).Str(p.ID).Lit(`"type":"function","function":{"name":`).Str(p.Name)
-				args, changed := llm.LegalArgs(p.Args)
-				if llm.WriteArgsString(w.Lit(`"arguments":`), args).Lit(`}`); changed {
-					t.Dropped.Add(brokenArgumentsNote)
-				}
+				t.WriteArgsString(w.Lit(`"arguments":`), p.Args).Lit(`}`)
 				if unsigned {
 					w.Lit(placeholderSignature)
 					unsigned = false

@@ -50,7 +50,7 @@ func (h *history) modelParts(parts []llm.Part) {
 		case part.Kind == llm.Call:
 			h.w.Lit(`{"functionCall":{`)
 			h.identify(part)
-			llm.WriteArgsObject(h.w.Lit(`"args":`), part.Args).Lit(`}`)
+			h.t.WriteArgsObject(h.w.Lit(`"args":`), part.Args).Lit(`}`)
 			if firstCall && signature == nil {
 				h.w.Lit(`"thoughtSignature":` + placeholder)
 			}

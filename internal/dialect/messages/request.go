@@ -110,7 +110,7 @@ func writeSystem(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 		system = append(system[:len(system):len(system)], llm.Part{Text: rawjson.Str("Answer with one JSON object and nothing else.")})
 	}
 	if len(system) > 0 {
-		writeBlocks(w.Lit(`"system":`), system, t.Quirks.Caches())
+		writeBlocks(w.Lit(`"system":`), system, t, t.Quirks.Caches())
 	}
 }
 
@@ -133,7 +133,7 @@ func writeHistory(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 		default:
 			w.Lit(`{"role":"user","content":`)
 		}
-		writeBlocks(w, message.Parts, message.Role == llm.User && i >= markFrom)
+		writeBlocks(w, message.Parts, t, message.Role == llm.User && i >= markFrom)
 		w.Lit(`}`)
 	}
 	w.Lit(`]`)

@@ -6,7 +6,7 @@ import (
 )
 
 // writeBlocks writes an array of blocks, with a cache marker on the last if marked.
-func writeBlocks(w *rawjson.Writer, parts []llm.Part, marked bool) {
+func writeBlocks(w *rawjson.Writer, parts []llm.Part, t *llm.Fit, marked bool) {
 	w.Lit(`[`)
 	for i := range parts {
 		switch part := &parts[i]; part.Kind {
@@ -17,9 +17,9 @@ func writeBlocks(w *rawjson.Writer, parts []llm.Part, marked bool) {
 			beginFile(w, part.File)
 		case llm.Call:
 			w.Lit(`{"type":"tool_use","id":`).Str(part.ID).Lit(`"name":`).Str(part.Name).Lit(`"input":`)
-			llm.WriteArgsObject(w, part.Args)
+			t.WriteArgsObject(w, part.Args)
 		case llm.Result:
-			beginResult(w, part)
+			beginResult(w, part, t)
 		default:
 			w.Lit(`{"type":"text","text":`).Str(part.Text)
 		}
@@ -31,10 +31,10 @@ func writeBlocks(w *rawjson.Writer, parts []llm.Part, marked bool) {
 	w.Lit(`]`)
 }
 
-func beginResult(w *rawjson.Writer, result *llm.Part) {
+func beginResult(w *rawjson.Writer, result *llm.Part, t *llm.Fit) {
 	w.Lit(`{"type":"tool_result","tool_use_id":`).Str(result.ID)
 	if len(result.Content) > 0 {
-		writeBlocks(w.Lit(`"content":`), result.Content, false)
+		writeBlocks(w.Lit(`"content":`), result.Content, t, false)
 	}
 	if result.IsError && len(result.Content) == 0 {
 		w.Lit(`"content":"Error"`) // an error result may not be empty

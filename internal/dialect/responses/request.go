@@ -46,7 +46,7 @@ func writeMessage(w *rawjson.Writer, m *llm.Message, t *llm.Fit) {
 			writeReasoning(w, p, t)
 		case llm.Call:
 			w.Lit(`{"type":"function_call","call_id":`).Str(p.ID).Lit(`"name":`).Str(p.Name)
-			llm.WriteArgsString(w.Lit(`"arguments":`), p.Args).Lit(`}`)
+			t.WriteArgsString(w.Lit(`"arguments":`), p.Args).Lit(`}`)
 		case llm.Result:
 			writeResult(w, p, t)
 		case llm.Media:
