@@ -179,10 +179,13 @@ func statusLine(me *proxy.Me, err error) []phrase {
 	if why.text != "" {
 		add(why.ink, why.text)
 	}
-	if me.Cap != nil {
-		add(inkDim, "today "+cents(me.Spent)+" of "+cents(*me.Cap))
-	} else if me.Session == nil {
-		add(inkDim, "today "+cents(me.Spent))
+	switch {
+	case me.Spent == nil:
+		add(inkDim, "today's spend is not known")
+	case me.Cap != nil:
+		add(inkDim, "today "+cents(*me.Spent)+" of "+cents(*me.Cap))
+	case me.Session == nil:
+		add(inkDim, "today "+cents(*me.Spent))
 	}
 	return line
 }

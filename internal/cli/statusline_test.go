@@ -83,7 +83,7 @@ func TestTheStatusLineAsksAsClaudeCodeDoes(t *testing.T) {
 
 func TestTheStatusLineKeepsTextAsText(t *testing.T) {
 	var said strings.Builder
-	terminal{w: &said}.line(statusLine(&proxy.Me{Spent: 1.2, Cap: new(20.0), Session: &proxy.MySession{
+	terminal{w: &said}.line(statusLine(&proxy.Me{Spent: new(1.2), Cap: new(20.0), Session: &proxy.MySession{
 		Seated: "claude-*", Model: "claude-\x1b[2J\n", Rule: "long", Spent: 0.001,
 		Quota: []seat.Window{{Name: "5h", UsedPct: 92.4}, {Name: "overage", UsedPct: 1}},
 	}}, nil)...)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"proxyd/internal/proxy"
@@ -80,6 +82,26 @@ func TestADivertedTaskStaysUntilItsSeatFailsOrANewPrompt(t *testing.T) {
 	r.send(me, steps(0)).wantSeated("a", "")
 }
 
+// me is what /me shows the agent of the session s.
+func (r *rig) me(agent string) (got proxy.Me) {
+	w, ask := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "http://localhost/me?session=s", nil)
+	ask.Header.Set("X-Sanctum-Agent", agent)
+	r.server.Config.Handler.ServeHTTP(w, ask)
+	must(r.t, json.Unmarshal(w.Body.Bytes(), &got))
+	return got
+}
+
+func TestADivertIsShownWhileTheSpendStoreIsLost(t *testing.T) {
+	t.Parallel()
+	notADirectory := filepath.Join(t.TempDir(), "file")
+	must(t, os.WriteFile(notADirectory, nil, 0o600))
+	r := setup{ledger: openLedger(t, notADirectory)}.start(t, ladder("$chat"+priced, "$chat")+"agents: {default: {daily_cap_usd: 50}}")
+	r.send(r.inSession("s"), steps(0)).wantSeated("b", "a=budget")
+	me := r.me("unknown")
+	equal(t, "spent", me.Spent, nil)
+	equal(t, "the session", me.Session.Seated+" "+me.Session.Why, "b a✗budget")
+}
+
 func TestATaskStopsSpendingAtItsCap(t *testing.T) {
 	t.Parallel()
 	r := start(t, ladder("$chat"+priced, "$chat")+"agents: {default: {task_cap_usd: 0.000001}}")
@@ -87,16 +109,10 @@ func TestATaskStopsSpendingAtItsCap(t *testing.T) {
 	cost := r.send(me, steps(0)).wantSeated("a", "").record.Cost
 	r.send(me, steps(1)).wantSeated("b", "a=budget")
 
-	view := func(agent string) (got proxy.Me) {
-		w, ask := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "http://localhost/me?session=s", nil)
-		ask.Header.Set("X-Sanctum-Agent", agent)
-		r.server.Config.Handler.ServeHTTP(w, ask)
-		must(t, json.Unmarshal(w.Body.Bytes(), &got))
-		return got
-	}
-	s := view("unknown").Session
+	s := r.me("unknown").Session
 	equal(t, "the session", fmt.Sprint(s.Seated, s.Diverted, s.Why, s.Requests, s.Spent), fmt.Sprint("b", true, "a✗budget", 2, cost.USD()))
-	equal(t, "another agent's view", view("bo"), proxy.Me{Agent: "bo"})
+	bo := r.me("bo")
+	equal(t, "another agent's view", fmt.Sprintln(bo.Agent, *bo.Spent, bo.Cap, bo.Session), "bo 0 <nil> <nil>\n")
 	r.send(me, steps(0)).wantSeated("a", "")
 }
 

@@ -66,7 +66,7 @@ func (x *exchange) noteInSession() {
 // Me is the answer of /me: the caller's own spend today and, if it names one, its session.
 type Me struct {
 	Agent   string     `json:"agent"`
-	Spent   float64    `json:"spent_usd"`
+	Spent   *float64   `json:"spent_usd"` // nil while the spend store cannot say
 	Cap     *float64   `json:"cap_usd"`
 	Session *MySession `json:"session,omitempty"`
 }
@@ -88,10 +88,10 @@ type MySession struct {
 
 func (p *Proxy) showMe(w http.ResponseWriter, r *http.Request, who *access.Grant) *llm.Error {
 	today, err := p.ledger.Today(r.Context())
-	if err != nil {
-		return &llm.Error{Status: http.StatusServiceUnavailable, Message: "the spend store cannot say what the agent has spent"}
+	me := Me{Agent: who.Name}
+	if err == nil { // the rest matters most without the store, since capped agents are then diverted
+		me.Spent = new(today[who.Name].Spent.USD())
 	}
-	me := Me{Agent: who.Name, Spent: today[who.Name].Spent.USD()}
 	if limit := who.Agent.DailyCap; limit != llm.NoCap {
 		me.Cap = new(limit.USD())
 	}
