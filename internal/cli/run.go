@@ -81,10 +81,10 @@ func runClient(cmd *cobra.Command, g *globals, flags runFlags, client launch.Cli
 	}
 	catchSignals()
 	start, err := client.Prepare(target, args, os.Getenv)
-	defer start.Close()
 	if err != nil {
 		return err
 	}
+	defer start.Close()
 	screen.line(phrase{inkDim, dotted("proxyd at "+target.URL.String(), host.aside, labelled("model", target.Model), labelled("log", host.logPath()))})
 
 	child := exec.Command(program, start.Args...)

@@ -94,10 +94,13 @@ func (s Start) Close() {
 	}
 }
 
-// Prepare adds to the user's arguments and variables. The caller must Close the result, even after an error.
+// Prepare adds to the user's arguments and variables. The caller must Close the result.
 func (c Client) Prepare(t *Target, args []string, getenv func(string) string) (Start, error) {
 	cmd := &command{getenv: getenv, userArgs: args, headers: c.headers(t)}
-	err := c.recipe(cmd, t)
+	if err := c.recipe(cmd, t); err != nil {
+		Start{scratch: cmd.scratch}.Close()
+		return Start{}, err
+	}
 	cmd.set(KeyVariable, t.Key)
 	// An HTTP proxy that the user has for the internet cannot reach this machine's loopback.
 	direct := join(",", cmp.Or(getenv("no_proxy"), getenv("NO_PROXY")), t.URL.Hostname())
@@ -105,7 +108,7 @@ func (c Client) Prepare(t *Target, args []string, getenv func(string) string) (S
 		cmd.set("NO_PROXY", direct)
 		cmd.set("no_proxy", direct)
 	}
-	return Start{slices.Concat(cmd.args, cmd.userArgs), cmd.env, cmd.scratch}, err
+	return Start{slices.Concat(cmd.args, cmd.userArgs), cmd.env, cmd.scratch}, nil
 }
 
 type header struct{ name, value string }
