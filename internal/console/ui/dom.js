@@ -31,6 +31,7 @@ export function patch(parent, ...children) {
 
 function update(element, { attributes, children }, made) {
   const old = drawn.get(element) ?? { attributes: {}, nodes: new Map() };
+  if (attributes === old.attributes) return; // the very description that it was drawn from
   const nodes = new Map();
   const seen = new Map();
   for (const child of children) {

@@ -1,18 +1,28 @@
 // Numbers and times, as people read them.
 
-export const count = (n) => n.toLocaleString("en-US");
+// Each format is made once: toLocaleString and its kin make one at every call, which is most of the work of drawing a chart.
+const numbers = (options) => new Intl.NumberFormat("en-US", options).format;
 
-export const compact = (n) => n.toLocaleString("en-US", { notation: "compact", maximumFractionDigits: 1 });
+function times(options) {
+  const { format } = new Intl.DateTimeFormat([], { hourCycle: "h23", ...options });
+  return (time) => format(new Date(time));
+}
+
+const decimals = new Map([2, 4, 6].map((digits) => [digits, numbers({ minimumFractionDigits: digits, maximumFractionDigits: digits })]));
+
+export const count = numbers();
+
+export const compact = numbers({ notation: "compact", maximumFractionDigits: 1 });
 
 export const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 
-export const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
+export const sum = (list) => list.reduce((a, b) => a + b, 0);
 
 /** Prints micro-dollars as dollars and cents, with more digits only for amounts that need them. */
 export function money(micros) {
   let digits = micros >= 1_000 ? 4 : 6;
   if (micros % 10_000 === 0 || micros >= 1_000_000) digits = 2;
-  return `$${(micros / 1e6).toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits })}`;
+  return `$${decimals.get(digits)(micros / 1e6)}`;
 }
 
 export function span(ms) {
@@ -25,19 +35,24 @@ export function span(ms) {
 export function seconds(secs) {
   const whole = Math.round(secs);
   if (whole < 60) return `${whole} s`;
-  if (whole < 3_600) return `${Math.floor(whole / 60)} min ${whole % 60} s`;
+  if (whole < 600) return `${Math.floor(whole / 60)} min ${whole % 60} s`;
+  if (whole < 3_600) return `${Math.floor(whole / 60)} min`;
   if (whole >= 172_800) return `${Math.floor(whole / 86_400)} days`;
   return `${Math.floor(whole / 3_600)} h ${Math.floor((whole % 3_600) / 60)} min`;
 }
 
-export const day = (time, timeZone) => new Date(time).toLocaleDateString([], { month: "short", day: "numeric", timeZone });
+export const day = times({ month: "short", day: "numeric" });
 
-export const minute = (time) => new Date(time).toLocaleTimeString([], { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
+export const utcDay = times({ month: "short", day: "numeric", timeZone: "UTC" });
+
+export const minute = times({ hour: "2-digit", minute: "2-digit" });
+
+const second = times({ hour: "2-digit", minute: "2-digit", second: "2-digit" });
 
 /** Prints a time of day, with its date unless that is today. */
 export function moment(time) {
   const date = new Date(time);
-  const clock = date.toLocaleTimeString([], { hourCycle: "h23" });
+  const clock = second(date);
   return date.toDateString() === new Date().toDateString() ? clock : `${day(date)}, ${clock}`;
 }
 

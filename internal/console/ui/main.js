@@ -92,7 +92,9 @@ function topBar(name, status, state) {
 }
 
 function alerts(status) {
-  const titles = { config: "The config file is refused; the last good one is in use.", ledger: "Spend store:", journal: "Journal:", memory: "Memory:" };
+  const titles = {
+    config: "The config file is refused; the last good one is in use.", ledger: "Spend store:", journal: "Journal:", keys: "Issued keys:", memory: "Memory:",
+  };
   const alert = (tone, title, text) => h(`p.alert.${tone}`, null, h("strong", null, title), " ", text);
   return [
     status.problems.filter((p) => p.part !== "seat").map((p) => alert("bad", titles[p.part], p.message)),

@@ -41,13 +41,20 @@ export function loaded({ value, error }, content) {
 
 export const verdictOf = (name) => verdicts[name] ?? { label: name, tone: "quiet" };
 
-/** How a seat stands. One that is `ready` can be expected to answer. */
-export function seatState(live) {
+/** Returns a seat's own caps, with what counts against them, if it has any. */
+export const capsOf = (seat, { caps }) => caps?.find(({ kind, name }) => kind === "seat" && name === seat.name);
+
+/** How a seat stands, given the daemon's status. One that is `ready` can be expected to answer. */
+export function seatState(seat, status) {
+  const { live } = seat;
+  const caps = capsOf(seat, status);
   if (!live.healthy) return { label: "Cooling", tone: "bad" };
   if (live.failing) return { label: "Failing", tone: "bad" };
   if (live.key_problem) return { label: "No key", tone: "warn" };
   if (live.over_ceiling) return { label: "Over its ceiling", tone: "warn" };
+  if (caps && (caps.day_micros >= caps.daily_cap_micros || caps.month_micros >= caps.monthly_cap_micros)) return { label: "Cap reached", tone: "warn" };
   if (live.cooldowns) return { label: "Partly cooling", tone: "warn", ready: true };
+  if (live.error_rate_pct === 100) return { label: "Unproven", tone: "warn" };
   return live.attempts ? { label: "Ready", tone: "good", ready: true } : { label: "Untried", tone: "quiet", ready: true };
 }
 

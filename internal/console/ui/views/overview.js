@@ -5,13 +5,14 @@ import { h } from "../dom.js";
 import { count, money, share, sum } from "../format.js";
 import { seatState } from "../widgets.js";
 
-export function overview({ seats, allowances }) {
+export function overview(status) {
+  const { seats, allowances } = status;
   const { value, error } = read("traffic", { window: "1h" }, 2_000);
   const periods = error?.status ? null : value?.periods; // a dash, rather than a count that has stopped
   const total = (name) => periods && sum(periods.map((p) => p.verdicts[name] ?? 0));
   const all = periods && sum(periods.flatMap((p) => Object.values(p.verdicts)));
   const [diverted, failed, cut] = ["diverted", "failed", "cut"].map(total);
-  const ready = seats.filter((seat) => seatState(seat.live).ready).length;
+  const ready = seats.filter((seat) => seatState(seat, status).ready).length;
   return h("div.tiles", null,
     tile("#/charts", "Requests", periods && count(all), "last hour"),
     tile("#/requests?outcome=diverted", "Diverted", periods && count(diverted), diverted > 0 && share(diverted, all), diverted && "warn"),

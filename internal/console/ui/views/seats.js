@@ -5,22 +5,26 @@ import { post } from "../api.js";
 import { h } from "../dom.js";
 import { count, dotted, moment, plural, share, until, words } from "../format.js";
 import { change, keep } from "../state.js";
-import { badge, bar, empty, facts, failure, meter, prose, seatState } from "../widgets.js";
+import { badge, bar, capsOf, empty, facts, failure, meter, prose, seatState } from "../widgets.js";
+import { capMeters } from "./spend.js";
 
-export function seatsView({ status: { seats, now }, refresh }) {
+export function seatsView({ status, refresh }) {
+  const { seats } = status;
   const most = Math.max(...seats.map((seat) => seat.losses[0]?.count ?? 0)); // one scale, so that seats compare
   return h("div.page", null,
     h("header", null, h("h1", null, "Seats"), h("p.faint", null, "Health and quota as this node knows them. Answers and losses cover the last 24 hours.")),
     seats.length
-      ? h("div.seats", null, seats.map((seat) => card(seat, most, now, refresh)))
+      ? h("div.seats", null, seats.map((seat) => card(seat, most, status, refresh)))
       : empty("No seats", h("p", null, prose("Add one under `models` in the config."))));
 }
 
-function card(seat, most, now, refresh) {
+function card(seat, most, status, refresh) {
   const { name, live } = seat;
+  const { now } = status;
+  const caps = capsOf(seat, status);
   const traits = [seat.provider, seat.host_tools && "host tools", seat.private && "private", seat.priced && "priced"];
   return h("article.card.seat", { key: name },
-    h("header", null, h("h2", null, h("a", { href: link("requests", { seat: name }), title: "Show its requests" }, name)), badge(seatState(live))),
+    h("header", null, h("h2", null, h("a", { href: link("requests", { seat: name }), title: "Show its requests" }, name)), badge(seatState(seat, status))),
     h("ul.chips", null, traits.filter(Boolean).map((trait) => h("li.chip.quiet", null, trait))),
     live.failing && h("p.alert.bad.failing", null, h("strong", null, words(live.cause) ?? "failing"), live.failure),
     cooldowns(seat, now, refresh),
@@ -32,6 +36,7 @@ function card(seat, most, now, refresh) {
       ["Open now", count(live.in_flight) + (seat.max_concurrency ? ` of ${seat.max_concurrency}` : "")],
     ]),
     live.quota && quota(seat, now),
+    caps && section("caps", "Caps", null, h("ul.meters", null, capMeters(caps, "Spent"))),
     seat.answers?.judged > 0 && answers(seat),
     losses(seat, most));
 }
@@ -41,19 +46,19 @@ const holder = ({ key, login }) => (key && `key ${key}`) || (login && `login ${l
 const section = (kind, title, aside, content) => h(`section.${kind}`, null, h("div.section-head", null, h("h3", null, title), aside), content);
 
 function cooldowns({ name, live }, now, refresh) {
-  const ending = keep(`ending ${name}`, () => ({ done: false, error: null }));
+  const ending = keep(`ending ${name}`, () => ({ endedAt: null, error: null }));
   if (!live.cooldowns) {
     ending.error = null;
     // The button that had the focus has gone.
-    return ending.done && !live.failing &&
-      h("p.alert.good", { role: "status", tabindex: "-1", made: (notice) => notice.focus() }, "It is no longer cooling: the next request will try it.");
+    return ending.endedAt && !live.failing &&
+      h("p.alert.good", { role: "status", tabindex: "-1", made: (notice) => notice.focus() }, `Its cooldown was ended at ${moment(ending.endedAt)}.`);
   }
-  ending.done = false;
+  ending.endedAt = null;
 
   async function onclick() {
     const error = await post("end-cooldown", { seat: name }).then(() => null, (e) => e);
     await refresh();
-    change(ending, { done: !error, error });
+    change(ending, { endedAt: error ? null : now, error });
   }
 
   return [
