@@ -31,7 +31,8 @@ async function call(path, options) {
     throw new ApiError(0, "proxyd does not answer.");
   }
   const body = await response.json().catch(() => null);
-  if (!response.ok || !body) throw new ApiError(response.status, body?.error?.message ?? `HTTP ${response.status}`);
+  if (!response.ok) throw new ApiError(response.status, body?.error?.message ?? `HTTP ${response.status}`);
+  if (!body) throw new ApiError(0, "proxyd's answer broke off.");
   return body;
 }
 

@@ -4,7 +4,7 @@ import { h, svg } from "./dom.js";
 import { sum } from "./format.js";
 import { change, keep } from "./state.js";
 
-const TONES = ["info", "teal", "odd", "warn", "good"];
+const TONES = ["info", "teal", "odd", "warn", "clay"]; // no green, which would read as an answer
 const MARGIN = { top: 10, right: 4, bottom: 24, left: 8 };
 const CHARACTER = 7;
 const LABEL_ROOM = 78;

@@ -53,18 +53,22 @@ function overTime(periods, period) {
   return series.length ? timeChart("Diverts over time", periods, period, series, values) : h("p.faint", null, "There were none.");
 }
 
+/** Says between which columns a reason was counted. Only one that is in the last column is still going on. */
+function during(periods, reason) {
+  const edge = ({ start }) => `${day(start) === day(periods.at(-1).start) ? "" : `${day(start)}, `}${minute(start)}`;
+  const first = periods.find((p) => p.reasons[reason]);
+  const after = periods[periods.findLastIndex((p) => p.reasons[reason]) + 1];
+  return first && (after ? `${edge(first)} to ${edge(after)} · ` : `since ${edge(first)} · `);
+}
+
 function byReason({ losses, periods }) {
   if (!losses.length) return empty("No seat lost in this period", h("p", null, "When one is skipped or fails, the reason is counted here."));
   const groups = [...Map.groupBy(losses, (loss) => loss.reason)]
     .map(([reason, seats]) => ({ reason, seats, total: sum(seats.map((s) => s.count)) }))
     .sort((a, b) => b.total - a.total);
-  const began = (reason) => {
-    const start = periods.find((p) => p.reasons[reason])?.start;
-    return start && `since ${day(start) === day(periods.at(-1).start) ? "" : `${day(start)}, `}${minute(start)} · `;
-  };
   return h("ul.meters", null, groups.map(({ reason, seats, total }) => meter(
     h("a", { href: link("requests", { reason }) }, h("code", null, reason)),
-    [began(reason), seats.map(({ seat }, i) => [i > 0 && ", ", h("a", { href: link("requests", { seat, reason }) }, seat)])],
+    [during(periods, reason), seats.map(({ seat }, i) => [i > 0 && ", ", h("a", { href: link("requests", { seat, reason }) }, seat)])],
     h("strong", null, count(total)),
     bar(seats.map((s, i) => ({ tone: i % 2 ? "warn.pale" : "warn", value: s.count, title: `${s.seat}: ${count(s.count)}` })), groups[0].total))));
 }

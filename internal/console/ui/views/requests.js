@@ -34,20 +34,22 @@ export function requestsView({ id: chosen, parameters: { agent, seat, part, reas
     seats: status.seats.map((s) => s.name),
   };
   const href = (id) => link("requests", filter, id);
+  // The button for new requests counts as the list, or it would vanish as the pointer reached it.
+  function point({ pointerType, target }) {
+    const pointedAt = pointerType === "mouse" && Boolean(target.closest(".scroll, .news"));
+    if (pointedAt !== list.pointedAt) change(list, { pointedAt });
+  }
+
   return h("div.requests", { "data-reading": Boolean(chosen) },
     h("h1.unseen", null, "Requests"),
     overview(status),
     h("div.split", { "data-alone": !shown.opened },
-      h("section.card.feed", { "aria-label": "Requests" },
+      h("section.card.feed", { "aria-label": "Requests", onpointermove: point, onpointerleave: point },
         filterBar(filter, names, list),
         h("div.news", null, feed.waiting > 0 && news(feed)),
-        h("div.scroll", {
-          key: query(filter),
-          onpointermove: (event) => (list.pointedAt = event.pointerType === "mouse"),
-          onpointerleave: () => change(list, { pointedAt: false }),
-        },
-        rows(requests, { href, openId: shown.opened, who: (r) => r.agent }),
-        h("div.list-foot", null, loaded(loading, () => (requests.length ? older(shown) : nothingYet(filter, agents)))))),
+        h("div.scroll", { key: query(filter) },
+          rows(requests, { href, openId: shown.opened, who: (r) => r.agent }),
+          h("div.list-foot", null, loaded(loading, () => (requests.length ? older(shown) : nothingYet(filter, agents)))))),
       shown.opened && pane(shown.opened, href(""))),
     follow(list, chosen));
 }

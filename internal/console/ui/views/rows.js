@@ -1,8 +1,10 @@
 // Requests as rows.
 
-import { h } from "../dom.js";
+import { h, printable } from "../dom.js";
 import { dotted, moment, money, span } from "../format.js";
 import { badge, fates, icon, verdictOf } from "../widgets.js";
+
+const PIPS = 5;
 
 /** The list is one stop for the Tab key, and the arrows move within it. `who` gives the start of a row's second line. */
 export function rows(requests, { href, openId, who }) {
@@ -20,23 +22,30 @@ function onkeydown(event) {
   next.firstChild.focus();
 }
 
-const made = new WeakMap(); // a request never changes, and formatting its time is slow
+const made = new WeakMap(); // a request never changes, and patch skips a description that it has drawn
 
 function cells(request, who) {
   if (made.has(request)) return made.get(request);
   const { requested, seated, rungs } = request;
   const elsewhere = seated && seated !== requested && seated !== "none";
   const reasons = [...new Set(rungs.map((rung) => rung.reason).filter(Boolean))].join(", ");
+  const notes = dotted(reasons, request.mended && "mended", request.doubts && "doubted", request.verdict === "refused" && `HTTP ${request.status}`);
   made.set(request, [
     badge(verdictOf(request.verdict)),
-    h("span.row-route", null, requested || "(no model)", elsewhere && [h("span.faint", null, " → "), seated]),
+    pair("row-route", requested || "(no model)", "→", elsewhere && seated),
     h("code.row-id", null, h("bdi", null, request.id)),
     h("time.row-end", { datetime: request.ended }, moment(request.ended)),
-    h("span.pips", null, rungs.slice(0, 5).map(pip), rungs.length > 5 && "…"),
-    h("span.row-detail", null, dotted(who, reasons, request.mended && "mended", request.doubts && "doubted", request.verdict === "refused" && `HTTP ${request.status}`)),
+    h("span.pips", null, rungs.length > PIPS ? [rungs.slice(0, PIPS - 2).map(pip), "…", pip(rungs.at(-1))] : rungs.map(pip)),
+    pair("row-detail", who, "·", notes),
     h("span.row-end.row-cost", null, dotted(request.cost_micros && money(request.cost_micros), span(request.duration_ms))),
   ]);
   return made.get(request);
+}
+
+/** Two texts that share a line. Each is clipped by itself, so that a long first never hides the second. */
+function pair(name, first, mark, second) {
+  const part = (text) => text && h("span.row-part", { title: printable(text) }, text);
+  return h(`span.${name}`, null, part(first), first && second && h("span.faint", null, mark), part(second));
 }
 
 function pip({ seat, fate, reason }) {

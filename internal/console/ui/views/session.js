@@ -55,5 +55,5 @@ function task(id, title, requests) {
         trouble.map(([verdict, tone]) => badge({ label: `${count(counted(verdict))} ${verdict}`, tone })),
         h("strong.task-cost", null, cost(requests))),
       h("ul.chips", null, [...seats].map(([seat, rungs]) => h("li.chip.info", null, `${seat} ×${rungs.length} · ${cost(rungs)}`)))),
-    state.open && rows(requests, { href: (request) => link("requests", {}, request), who: (r) => r.kind }));
+    state.open && rows(requests, { href: (request) => link("requests", {}, request), who: (r) => r.kind !== "main" && r.kind }));
 }

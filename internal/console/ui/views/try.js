@@ -65,7 +65,7 @@ function form(draft, asked, models, agents) {
   const choices = (id, names) => h("datalist", { id }, names.map((value) => h("option", { value })));
   return h("form.card.form", { onsubmit, oninput: (event) => save(event.currentTarget), onchange: (event) => ask(event.currentTarget) },
     field("Model", input("model", { list: "models", required: true })), choices("models", models),
-    field("Tools", input("tools", { placeholder: "Bash, ipython" }), "Names, separated by commas or spaces."),
+    field("Tools", input("tools", { placeholder: "none" }), "Names, separated by commas or spaces."),
     h("div.examples", { role: "group", "aria-label": "Example tools" }, EXAMPLES.map(([label, tools]) =>
       h("button.small", { type: "button", onclick: (event) => ask(event.target.form, { tools }) }, label))),
     field("Agent", input("agent", { list: "agents", placeholder: "unknown" }), "Its key, caps and settings apply."), choices("agents", agents),
