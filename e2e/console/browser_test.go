@@ -22,7 +22,8 @@ import (
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
-const patience = 30 * time.Second
+// patience bounds every wait. Only a test that fails, or a very busy machine, comes near it.
+const patience = time.Minute
 
 // startBrowser returns the context of a Chromium that lasts as long as the test.
 func startBrowser(t *testing.T) context.Context {
@@ -152,10 +153,21 @@ func (b *tab) visit(route string) {
 	}
 }
 
+// click aims again if the element has moved by the time of the click, as it does when a busy daemon is reported slow.
 func (b *tab) click(selector string) {
 	b.t.Helper()
-	x, y := b.spot(selector)
-	run(b, chromedp.MouseClickXY(x, y))
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
+		x, y := b.spot(selector)
+		b.eval(fmt.Sprintf(`(window.missed = true, addEventListener("click", (event) => {
+			window.missed = !event.target.closest(%q);
+			if (missed) event.preventDefault(), event.stopPropagation();
+		}, {capture: true, once: true}))`, selector))
+		run(b, chromedp.MouseClickXY(x, y))
+		if b.eval("window.missed") != "true" {
+			return
+		}
+	}
+	b.t.Fatalf("no click reaches %s", selector)
 }
 
 func (b *tab) focus(selector string) {

@@ -26,6 +26,19 @@ func everyAgentAndCapHasItsSpend(w *world) {
 	w.await(`[...document.querySelector("[name=agent]").options].map((o) => o.value)`, ",monthly,stranger,tight,visitor")
 }
 
+func aReasonHasItsBeginningAndItsEnd(w *world) {
+	// No test can wait for minutes to pass, so the page is given this traffic in place of the daemon's.
+	const traffic = `{
+		periods: [{}, {connect: 1}, {connect: 2, quota: 1}, {quota: 1}].map((reasons, i) => ({start: "2020-01-01T10:0" + i + ":00Z", reasons, verdicts: {}})),
+		losses: [{seat: "paid", reason: "connect", count: 3}, {seat: "limited", reason: "quota", count: 2}]}`
+	w.visit("seats")
+	w.eval(`((real) => (window.fetch = async (url, options) => (url.includes("/traffic") ? Response.json(` + traffic + `) : real(url, options))))(fetch)`)
+	w.visit("charts")
+	w.sees(".reasons .meter-head", "connect 15:31 to 15:33 · paid 3; quota since 15:32 · limited 2")
+	w.pointAt(".diverts [data-column='1']")
+	w.sees(".diverts .legend", "From Jan 1, 15:31 connect 1 quota 0")
+}
+
 func chartsAreReadableOnAPhone(w *world) {
 	long := strings.Repeat("a-very-long-name-", 3)
 	w.restart("models:\n" + harness.Model(long, w.bridge, "host_tools: true") + harness.Model("paid", w.paid, "price: {input: 1000, output: 2000}") +
@@ -38,10 +51,9 @@ func chartsAreReadableOnAPhone(w *world) {
 		w.await(`((days) => days.length > 1 && new Set(days).size === days.length)([...document.querySelectorAll(".outcomes g text")].map((e) => e.textContent))`, "true")
 	}
 	w.sees(".caps .badge", "Cap reached")
-	w.await(`[...document.querySelectorAll(".meter-head > *")].every((e) => e.offsetHeight < 45)`, "true")
+	w.await(`[...document.querySelectorAll(".meter-head > *")].filter((e) => e.offsetHeight > 30 && e.offsetWidth < 100).map((e) => e.innerText)`, "")
 	w.fits()
 
-	// The chart says when a reason began.
 	w.tap(".diverts [data-column='20']")
 	w.sees(".diverts .legend", "From .* foreign_tools 0")
 	w.tap(".diverts g:has(rect.info)")

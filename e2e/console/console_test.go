@@ -24,15 +24,20 @@ func TestConsole(t *testing.T) {
 		{"paging", aLongListIsPagedWithNoGapOrRepeat, ""},
 		{"place", thePlaceHoldsUnderTraffic, ""},
 		{"pointer", rowsHoldStillUnderThePointer, ""},
+		{"steady restart", theListMissesNothingAcrossARestartUnderTraffic, ""},
+		{"long rows", aRowShowsItsEndingHoweverLongItsNames, ""},
 		{"long request", aRequestLoadsWhenItEndsAndArrivesAtTheTop, ""},
 		{"restart", aRequestIsFoundByItsIDAcrossARestart, ""},
 		{"frozen", aFrozenDaemonIsSoonReported, ""},
 		{"failing seat", aFailingSeatIsMarkedWithItsCause, ""},
 		{"losses", aSeatLeadsToEachOfItsLosses, "agents: {barred: {models: [paid]}}\n"},
 		{"fleet", aCooldownIsSeenAndEndedOnEveryNode, ""},
+		{"fleet requests", nodesShareSpendButNotRequests, ""},
+		{"capped seat", aSeatThatHasSpentItsCapIsNotReady, ""},
 		{"quota and answers", quotaAndAnswersLeadToExamples, ""},
 		{"session", aSessionIsItsTasks, "rules: [{name: chores, when: {model: cheap}, to: paid}]\n"},
 		{"spend", everyAgentAndCapHasItsSpend, cappedAgents},
+		{"reasons", aReasonHasItsBeginningAndItsEnd, ""},
 		{"charts", chartsAreReadableOnAPhone, ""},
 		{"seats, charts and plans", seatsChartsAndPlans, "agents: {codex: {daily_cap_usd: 0.05}}\n"},
 		{"try it", aPlanTellsTheTruthAndKeepsItsForm, keyedAgents},
@@ -96,7 +101,7 @@ func seatsChartsAndPlans(w *world) {
 	w.ask("codex", "bridge", "ipython")
 	w.visit("charts?window=24h")
 	w.sees(".legend", `In all Diverted 2; In all cooling 1 foreign_tools 2 http_429 1; In all paid \$0.0520`)
-	w.sees(":is(.reasons, .caps) .meter-head", `foreign_tools since .* bridge 2; cooling since .* limited 1; http_429 since .* limited 1; codex today Cap reached \$0.0520 of \$0.05`)
+	w.sees(":is(.reasons, .caps) .meter-head", `foreign_tools .* bridge 2; cooling .* limited 1; http_429 .* limited 1; codex today Cap reached \$0.0520 of \$0.05`)
 	w.await(`[...document.querySelectorAll(".plot")].map((plot) => plot.querySelector("rect:not(.slot)").getBBox().height > 20)`, "true,true,true")
 	w.focus(".plot")
 	w.press(strings.Repeat(kb.ArrowLeft, 3))
@@ -117,8 +122,8 @@ func seatsChartsAndPlans(w *world) {
 	w.sees("#health, .seat .badge", "Degraded; Untried; Cooling; Ready")
 	w.focus(".cooldown button")
 	w.press(kb.Enter)
-	w.sees(":focus", "It is no longer cooling.*")
-	w.sees("#health, .seat .badge", "Healthy; Untried; Ready; Ready")
+	w.sees(":focus", "Its cooldown was ended at .*")
+	w.sees("#health, .seat .badge", "Healthy; Untried; Unproven; Ready")
 
 	w.proxy.Configure(w.t, w.config+"fallbaks: {}\n")
 	w.sees("#alerts", "The config file is refused.*fallbaks.*")

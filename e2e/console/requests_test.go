@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
-	"time"
+	"strings"
 
 	"github.com/chromedp/chromedp/kb"
 
+	"proxyd/e2e/harness"
 	"proxyd/internal/standin"
 )
 
@@ -57,18 +59,52 @@ func rowsHoldStillUnderThePointer(w *world) {
 	first := w.ask("codex", "paid")
 	w.visit("")
 	w.pointAt(".row")
-	ticks := time.NewTicker(50 * time.Millisecond)
-	defer ticks.Stop()
-	sent := 0
-	for deadline := time.Now().Add(patience); w.eval(`parseInt(document.querySelector(".news").innerText.slice(2)) > 25`) != "true"; <-ticks.C {
-		w.flood(1)
-		sent++
-		if rows := w.eval(`[...document.querySelectorAll(".row")].map((a) => a.dataset.id)`); rows != first || time.Now().After(deadline) {
-			w.t.Fatalf("after %d requests, the rows under the pointer are %s", sent, rows)
-		}
-	}
-	w.pointAt(".brand")
+	stop := w.steady("codex", "bridge")
+	w.sees(".news, .row-id", `↑ \d\d+ new; `+first)
+	sent := len(stop())
+	w.pointAt(".news button")
+	w.sees(".news, .row-id", fmt.Sprintf("↑ %d new; %s", sent, first))
+	w.pointAt("[name=request]")
 	w.await(`document.querySelectorAll(".row").length`, strconv.Itoa(sent+1))
+}
+
+func theListMissesNothingAcrossARestartUnderTraffic(w *world) {
+	w.visit("requests?outcome=answered")
+	stop := w.steady("codex", "bridge")
+	w.focus("[name=request]")
+	w.press("half")
+	w.await(`document.querySelectorAll(".row").length > 3`, "true")
+
+	w.proxy.Stop()
+	w.sees("#health", "Unreachable")
+	before := w.eval(`document.querySelectorAll(".row").length`)
+	w.proxy.Start(w.t)
+	w.await(`document.querySelectorAll(".row").length > 10 + `+before, "true")
+	ids := stop()
+	slices.Reverse(ids)
+	const shown = 100 // well within what the list keeps
+	w.await(fmt.Sprintf(`[...document.querySelectorAll(".row")].slice(0, %d).map((a) => a.dataset.id)`, shown), strings.Join(ids[:min(len(ids), shown)], ","))
+	w.await("document.activeElement.value", "half")
+	w.sees("#health, .alert", "Healthy")
+}
+
+func aRowShowsItsEndingHoweverLongItsNames(w *world) {
+	long := strings.Repeat("long-", 12)
+	config, ladder := "models:\n", []string{}
+	for i := range 6 {
+		ladder = append(ladder, long+strconv.Itoa(i))
+		config += harness.Model(ladder[i], w.bridge, "host_tools: true")
+	}
+	w.restart(config + harness.Model("paid", w.paid) + fmt.Sprintf("fallbacks: {%s: [%s, paid]}\n", ladder[0], strings.Join(ladder[1:], ", ")))
+	w.ask(long, ladder[0], "ipython")
+	w.visit("")
+	for _, width := range []int64{1280, 340} {
+		w.resize(width)
+		w.sees(".row-part:last-child", "paid; foreign_tools")
+		w.await(`[...document.querySelectorAll(".row-part:last-child")].map((e) =>
+			e.offsetWidth > 25 && e.getBoundingClientRect().right <= e.parentNode.getBoundingClientRect().right + 1)`, "true,true")
+	}
+	w.await(`document.querySelector(".pip:last-child").title`, "paid: seated")
 }
 
 func aRequestLoadsWhenItEndsAndArrivesAtTheTop(w *world) {

@@ -1,11 +1,9 @@
 package console
 
 import (
-	"fmt"
 	"net/http"
-	"os/exec"
 	"regexp"
-	"strconv"
+	"strings"
 	"time"
 
 	"proxyd/e2e/harness"
@@ -58,33 +56,15 @@ func aSeatLeadsToEachOfItsLosses(w *world) {
 	w.await(`((text) => [text.includes("UTC"), text.match(/\d\d:\d\d:\d\d/g).length, new Set(text.match(/\d\d:\d\d:\d\d/g)).size])(document.querySelector(".rung").innerText)`, "false,2,1")
 }
 
-func aCooldownIsSeenAndEndedOnEveryNode(w *world) {
-	port := harness.FreePort(w.t)
-	redis := exec.Command(harness.Program(w.t, "redis-server"), "--bind", "127.0.0.1", "--port", strconv.Itoa(port), "--save", "")
-	redis.Dir = w.t.TempDir()
-	harness.Serve(w.t, redis, port)
-	config := fmt.Sprintf("store: redis://127.0.0.1:%d\nmodels:\n", port) +
-		harness.Model("any-*", w.limited) + harness.Model("spare", w.paid) + "fallbacks: {any-big: [spare]}\n"
-	w.restart(config)
-	second := harness.Start(w.t, config)
-	there := openTab(w.browser, w.t, second)
+func aSeatThatHasSpentItsCapIsNotReady(w *world) {
+	w.restart(strings.Replace(w.config, "price:", "daily_cap_usd: 0.02, price:", 1))
+	const card = ".seat:last-child :is(header .badge, .caps li)"
 	w.visit("seats")
-	there.visit("seats")
-
-	const card, cooling = ".seat:first-child :is(.badge, .alert)", "Cooling; Rate limited any-big · .* left.*"
-	w.ask("codex", "any-big")
-	w.sees(card, cooling)
-	there.sees(card, cooling)
-
-	there.click(".cooldown button")
-	there.sees(card, "Untried; It is no longer cooling.*")
-	w.sees(card, "Ready")
-	w.visit("requests/" + w.ask("codex", "any-big"))
-	w.sees(".rung-fate", "Seated")
-
-	w.limited.Play(rateLimit())
-	w.ask("codex", "any-big")
-	there.sees(card, "Cooling; Rate limited any-big · [^;]* End cooldown")
+	w.sees(card, `Untried; Spent today \$0.00 of \$0.02`)
+	w.ask("codex", "paid")
+	w.sees(card, `Cap reached; Spent today Cap reached \$0.0260 of \$0.02`)
+	w.visit("requests")
+	w.sees(`.tile[href="#/seats"]`, "Seats ready 2 ?of 3")
 }
 
 func quotaAndAnswersLeadToExamples(w *world) {
@@ -125,4 +105,6 @@ func quotaAndAnswersLeadToExamples(w *world) {
 	w.ask("codex", "small")
 	w.visit("seats")
 	w.sees(".seat:first-child :is(.badge, .cooldown li)", "Partly cooling; Rate limited key [12] · .* left")
+	w.visit("try?model=small")
+	w.sees("[data-fate=seated] p", "It would be the first to be dialled.")
 }

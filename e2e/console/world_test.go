@@ -3,7 +3,9 @@ package console
 import (
 	"context"
 	"net/http"
+	"sync"
 	"testing"
+	"time"
 
 	"proxyd/e2e/harness"
 	"proxyd/internal/standin"
@@ -80,6 +82,29 @@ func (w *world) flood(n int) {
 	w.t.Helper()
 	for range n {
 		w.ask("codex", "bridge")
+	}
+}
+
+// steady makes a request every few moments, whether or not the daemon is up. stop returns the ids of those that were answered.
+func (w *world) steady(agent, model string) (stop func() []string) {
+	var (
+		ids     []string
+		sending sync.WaitGroup
+	)
+	client := w.client(agent)
+	ctx, cancel := context.WithCancel(w.t.Context())
+	sending.Go(func() {
+		for ticks := time.Tick(150 * time.Millisecond); ctx.Err() == nil; <-ticks {
+			if reply, err := client.Send(w.t.Context(), standin.Prompt(model, "hi")); err == nil && reply.Status == http.StatusOK {
+				ids = append(ids, idOf(reply.Header))
+			}
+		}
+	})
+	w.t.Cleanup(sending.Wait)
+	return func() []string {
+		cancel()
+		sending.Wait()
+		return ids
 	}
 }
 
