@@ -174,9 +174,11 @@ fallbacks: {any-big: [any-small, any-tiny, spare]}
 	if reply.Status != http.StatusOK {
 		w.t.Fatal(reply.Err())
 	}
-	w.visit("try")
+	w.visit("")
 	w.focus("#key")
 	w.enter("boss-key-0123456789")
+	w.sees(".row-route", "any-big → any-small")
+	w.visit("try")
 	w.sees(".story .about", "Plan as agent boss.*")
 
 	w.focus("[name=model]")

@@ -48,6 +48,7 @@ type summary struct {
 
 type rungSummary struct {
 	Seat   string      `json:"seat"`
+	Model  string      `json:"model,omitempty"`
 	Fate   report.Fate `json:"fate"`
 	Reason string      `json:"reason"`
 	Cost   llm.Micros  `json:"cost_micros,omitempty"`
@@ -61,7 +62,7 @@ func summarise(rec *route.Record) summary {
 		Task:  rec.Task, Kind: rec.Kind, Mended: rec.Mended, Doubts: rec.Doubts,
 	}
 	for _, rung := range rec.Rungs {
-		s.Rungs = append(s.Rungs, rungSummary{rung.Seat, report.FateOf(rec, rung), rung.Reason, rung.Cost})
+		s.Rungs = append(s.Rungs, rungSummary{rung.Seat, rung.Model, report.FateOf(rec, rung), rung.Reason, rung.Cost})
 	}
 	return s
 }

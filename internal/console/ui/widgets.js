@@ -52,7 +52,7 @@ export function seatState(seat, status) {
   if (live.failing) return { label: "Failing", tone: "bad" };
   if (live.key_problem) return { label: "No key", tone: "warn" };
   if (live.over_ceiling) return { label: "Over its ceiling", tone: "warn" };
-  if (caps && (caps.day_micros >= caps.daily_cap_micros || caps.month_micros >= caps.monthly_cap_micros)) return { label: "Cap reached", tone: "warn" };
+  if (caps && (caps.day_micros >= caps.daily_cap_micros || caps.month_micros >= caps.monthly_cap_micros)) return { label: "Cap reached", tone: "bad" };
   if (live.cooldowns) return { label: "Partly cooling", tone: "warn", ready: true };
   if (live.error_rate_pct === 100) return { label: "Unproven", tone: "warn" };
   return live.attempts ? { label: "Ready", tone: "good", ready: true } : { label: "Untried", tone: "quiet", ready: true };

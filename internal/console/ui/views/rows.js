@@ -26,7 +26,8 @@ const made = new WeakMap(); // a request never changes, and patch skips a descri
 
 function cells(request, who) {
   if (made.has(request)) return made.get(request);
-  const { requested, seated, rungs } = request;
+  const { requested, rungs } = request;
+  const seated = request.seated?.includes("*") ? rungs.at(-1).model : request.seated; // a pattern does not say what answered
   const elsewhere = seated && seated !== requested && seated !== "none";
   const reasons = [...new Set(rungs.map((rung) => rung.reason).filter(Boolean))].join(", ");
   const notes = dotted(reasons, request.mended && "mended", request.doubts && "doubted", request.verdict === "refused" && `HTTP ${request.status}`);

@@ -72,7 +72,7 @@ function cooldowns({ name, live }, now, refresh) {
 }
 
 function quota({ live, quota_ceiling_pct: ceiling }, now) {
-  return section("quota", "Quota", ceiling && h("small", null, `ceiling ${ceiling}%`), h("ul.meters", null, live.quota.map((w) => {
+  return section("quota", "Quota used", ceiling && h("small", null, `ceiling ${ceiling}%`), h("ul.meters", null, live.quota.map((w) => {
     let tone = w.used_pct > 90 ? "warn" : "info";
     if (w.used_pct >= (ceiling ?? 100)) tone = "bad";
     return meter(dotted(holder(w), w.window), w.resets_at && `resets ${moment(w.resets_at)}, in ${until(w.resets_at, now)}`,
