@@ -30,6 +30,10 @@ func rateLimit() standin.Script {
 
 func start(browser context.Context, t *testing.T, more string) *world {
 	t.Helper()
+	// Today's spend starts afresh at midnight UTC, so no case begins just before it.
+	if left := time.Until(time.Now().Truncate(24 * time.Hour).Add(24 * time.Hour)); left < patience {
+		time.Sleep(left)
+	}
 	w := &world{
 		browser: browser,
 		bridge:  harness.Seat(t, standin.Chat, hello()),
