@@ -1,7 +1,6 @@
 package seat
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -16,8 +15,6 @@ type Body struct {
 	pieces   [][]byte
 	recalled bool
 }
-
-const smallBody = 2 << 10
 
 // Lend makes a Body of the pieces, in order.
 func Lend(pieces [][]byte) *Body { return &Body{pieces: pieces} }
@@ -37,12 +34,7 @@ func (b *Body) size() (size int64) {
 }
 
 // open returns a reader of the whole body.
-func (b *Body) open(streams bool) io.ReadCloser {
-	// The transport sends a body of a type that it knows in the same packet as the headers. That is
-	// worth a small copy, unless a stream would hold it.
-	if b.size() <= smallBody && !streams {
-		return io.NopCloser(bytes.NewReader(bytes.Join(b.pieces, nil)))
-	}
+func (b *Body) open() io.ReadCloser {
 	return &bodyReader{body: b, left: b.size()}
 }
 
@@ -79,6 +71,14 @@ func (r *bodyReader) Read(p []byte) (int, error) {
 	}
 	r.left -= int64(n)
 	return n, nil
+}
+
+// skip passes over bytes that have been sent another way, before any Recall.
+func (r *bodyReader) skip(n int) {
+	r.left -= int64(n)
+	for r.offset += n; r.left > 0 && r.offset >= len(r.body.pieces[r.piece]); r.piece++ {
+		r.offset -= len(r.body.pieces[r.piece])
+	}
 }
 
 func (*bodyReader) Close() error { return nil }

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
-
-	"proxyd/internal/config"
 )
 
 // A request that the seat did not process is resent at once, then after short pauses. A seat that takes none of them has failed.
@@ -22,12 +20,12 @@ const (
 
 // deliver sends the request until the seat may have processed it. The request has no GetBody, so the transport resends
 // nothing that it has written: its own rules would resend some requests that were processed, and wait seconds over others.
-func deliver(ctx context.Context, transport *http.Transport, req *http.Request, call *Call, runsTools bool) (*http.Response, error) {
+func deliver(ctx context.Context, transport http.RoundTripper, req *http.Request, call *Call, runsTools bool) (*http.Response, error) {
 	mayRisk := !runsTools
 	for resends := 0; ; resends++ {
 		d := &delivery{call: call}
 		next := req.WithContext(httptrace.WithClientTrace(ctx, d.trace()))
-		next.Body = call.Body.open(call.Endpoint == config.GenerateStream)
+		next.Body = call.Body.open()
 		response, err := transport.RoundTrip(next)
 		switch {
 		case err == nil || ctx.Err() != nil:

@@ -60,7 +60,7 @@ func (p *Permit) Send(ctx context.Context, call *Call) (*http.Response, error) {
 	}
 
 	p.roster.mu.RLock()
-	transport := p.roster.transports.of(seat)
+	transport := p.roster.transports.of(seat, &req)
 	p.roster.mu.RUnlock()
 	p.quotaTrial = false
 	response, err := deliver(ctx, transport, &req, call, seat.HostTools)

@@ -9,19 +9,29 @@ import (
 	"net/http"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"proxyd/internal/config"
+	"proxyd/internal/socket"
 )
 
 // transports are the connection pools. A private seat's never go through HTTPS_PROXY, which may be another's machine.
 type transports struct {
-	plain, mutual pair
-	identity      []byte // the files that mutual was made from
+	ordinary, mutual pair
+	plain            *plainTransport
+	identity         []byte // the files that mutual was made from
 }
 
 // streamBuffer bounds what an HTTP/2 reply holds while its client reads slowly. It is also all that can come in one round trip.
 const streamBuffer = 256 << 10
+
+const (
+	mostIdlePerHost  = 256
+	idleTime         = 90 * time.Second
+	mostHeaderBytes  = 64 << 10
+	connectionBuffer = 2 << 10 // every open stream holds its buffers, and a large write or read bypasses them
+)
 
 type pair struct{ proxied, direct *http.Transport }
 
@@ -33,11 +43,11 @@ func newPair(tlsConfig *tls.Config) pair {
 		ForceAttemptHTTP2:      true,
 		HTTP2:                  &http.HTTP2Config{SendPingTimeout: 30 * time.Second, MaxReceiveBufferPerStream: streamBuffer},
 		MaxIdleConns:           1024,
-		MaxIdleConnsPerHost:    256,
-		IdleConnTimeout:        90 * time.Second,
-		MaxResponseHeaderBytes: 64 << 10,
-		WriteBufferSize:        smallBody, // every open stream holds both buffers, and a large write or read bypasses them
-		ReadBufferSize:         smallBody,
+		MaxIdleConnsPerHost:    mostIdlePerHost,
+		IdleConnTimeout:        idleTime,
+		MaxResponseHeaderBytes: mostHeaderBytes,
+		WriteBufferSize:        connectionBuffer,
+		ReadBufferSize:         connectionBuffer,
 		DisableCompression:     true, // a stream must not wait on a compressor, and nothing can inflate
 	}
 	proxied := direct.Clone()
@@ -52,13 +62,17 @@ func (p pair) closeIdle() {
 
 func (t *transports) closeIdle() {
 	if t != nil {
-		t.plain.closeIdle()
+		t.plain.closeIdle(func(*plainConn) bool { return true })
+		t.ordinary.closeIdle()
 		t.mutual.closeIdle()
 	}
 }
 
-func (t *transports) of(seat *config.Seat) *http.Transport {
-	pair := t.plain
+func (t *transports) of(seat *config.Seat, req *http.Request) http.RoundTripper {
+	if socket.CanPeek && req.URL.Scheme == "http" && isPlainASCII(req) && (seat.Private || !isProxied(req)) {
+		return t.plain
+	}
+	pair := t.ordinary
 	if seat.MTLS {
 		pair = t.mutual
 	}
@@ -68,6 +82,18 @@ func (t *transports) of(seat *config.Seat) *http.Transport {
 	return pair.proxied
 }
 
+// isPlainASCII reports whether the request's target can be written as it stands.
+func isPlainASCII(req *http.Request) bool {
+	isOdd := func(r rune) bool { return r <= ' ' || r > '~' }
+	host := req.Host + req.URL.Host
+	return !strings.ContainsFunc(host, isOdd) && !strings.Contains(host, "%") && !strings.ContainsFunc(req.URL.RawQuery, isOdd)
+}
+
+func isProxied(req *http.Request) bool {
+	proxy, err := http.ProxyFromEnvironment(req)
+	return proxy != nil || err != nil
+}
+
 // renew returns the transports for a config, keeping each pool whose certificates have not changed. t may be nil.
 func (t *transports) renew(cfg *config.Config) (*transports, error) {
 	tlsConfig, identity, err := loadIdentity(cfg)
@@ -75,12 +101,12 @@ func (t *transports) renew(cfg *config.Config) (*transports, error) {
 	case err != nil:
 		return nil, err
 	case t == nil:
-		return &transports{newPair(nil), newPair(tlsConfig), identity}, nil
+		return &transports{newPair(nil), newPair(tlsConfig), &plainTransport{idle: map[string][]*plainConn{}}, identity}, nil
 	case bytes.Equal(identity, t.identity):
 		return t, nil
 	}
 	t.mutual.closeIdle()
-	return &transports{t.plain, newPair(tlsConfig), identity}, nil
+	return &transports{t.ordinary, newPair(tlsConfig), t.plain, identity}, nil
 }
 
 func loadIdentity(cfg *config.Config) (*tls.Config, []byte, error) {

@@ -6,12 +6,15 @@ import (
 	"os"
 	"sync"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 type conn struct {
 	*net.TCPConn
 	raw         syscall.RawConn
 	read, write call
+	spare       [1]byte
 }
 
 func quiet(c net.Conn, readsAhead bool) (_ net.Conn, err error) {
@@ -39,6 +42,34 @@ func (c *conn) Read(p []byte) (int, error) {
 func (c *conn) Write(p []byte) (int, error) {
 	n, err := c.write.make(p, c.raw.Write)
 	return n, c.describe("write", err)
+}
+
+// CanPeek reports whether IsSilent can tell.
+const CanPeek = true
+
+// IsSilent reports, without waiting, whether a connection from Dial is open and has nothing to read. If not, it may have lost a byte.
+func IsSilent(c net.Conn) bool {
+	q, silent := c.(*conn), false
+	err := q.raw.Read(func(fd uintptr) bool {
+		_, errno := q.read.move(fd, q.spare[:])
+		silent = errno == syscall.EAGAIN
+		return true
+	})
+	return err == nil && silent
+}
+
+// TryWrite writes as much of the pieces to a connection from Dial as the kernel takes at once, and returns how much. An error is left to the next write.
+func TryWrite(c net.Conn, pieces [][]byte) (n int) {
+	const mostPieces = 1024
+	_ = c.(*conn).raw.Write(func(fd uintptr) bool {
+		if len(pieces) == 1 {
+			n, _ = write(fd, pieces[0])
+		} else {
+			n, _ = unix.Writev(int(fd), pieces[:min(len(pieces), mostPieces)])
+		}
+		return true
+	})
+	return max(n, 0)
 }
 
 var copyBuffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}

@@ -1,0 +1,228 @@
+package seat
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"math"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"proxyd/internal/socket"
+)
+
+// plainTransport reaches seats at http:// addresses. It writes and reads on the caller's goroutine, with net/http's parser.
+// http.Transport adds two goroutines for each connection and a copy of each body, which is much of what a local seat costs.
+type plainTransport struct {
+	mu   sync.Mutex
+	idle map[string][]*plainConn // by address, the latest last
+}
+
+type plainConn struct {
+	*link
+	address string
+	limited io.LimitedReader // bounds a response's headers
+	reader  *bufio.Reader
+	expiry  *time.Timer // runs while it is idle
+}
+
+// RoundTrip takes a request as deliver makes it, with its trace and its body, and resends nothing.
+func (t *plainTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	ctx := req.Context()
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	c, reused, err := t.connect(ctx, net.JoinHostPort(req.URL.Hostname(), cmp.Or(req.URL.Port(), "80")))
+	if err != nil {
+		return nil, err
+	}
+	trace := httptrace.ContextClientTrace(ctx)
+	trace.GotConn(httptrace.GotConnInfo{Conn: c.link, Reused: reused})
+	body := &plainBody{transport: t, conn: c, unwatch: context.AfterFunc(ctx, func() { _ = c.Close() })}
+	trace.WroteHeaders()
+	if rest := c.writeAtOnce(req); rest != nil {
+		body.written = make(chan error, 1)
+		go func() { // meanwhile the seat may answer, without reading it
+			_, err := c.ReadFrom(rest)
+			body.written <- err
+			close(body.written)
+		}()
+	}
+	response, err := c.readResponse(req, trace)
+	if err != nil {
+		body.end(false)
+		return nil, cmp.Or(context.Cause(ctx), err)
+	}
+	body.rest, body.reusable, response.Body = response.Body, !response.Close && response.StatusCode >= http.StatusOK, body
+	return response, nil
+}
+
+func (t *plainTransport) connect(ctx context.Context, address string) (c *plainConn, reused bool, err error) {
+	for c = t.takeIdle(address); c != nil; c = t.takeIdle(address) {
+		if c.expiry.Stop(); socket.IsSilent(c.Conn) {
+			return c, true, nil
+		}
+		_ = c.Close() // the seat has closed it, or has said something that nobody asked for
+	}
+	conn, err := dialLink(ctx, "tcp", address)
+	if err != nil {
+		return nil, false, err
+	}
+	c = &plainConn{link: conn.(*link), address: address}
+	c.hurried.Store(true) // here a failed write cannot hide an answer
+	c.limited.R, c.reader = c.link, bufio.NewReaderSize(&c.limited, connectionBuffer)
+	return c, false, nil
+}
+
+var headBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// framingHeaders are written from the request's own fields, or not at all.
+var framingHeaders = map[string]bool{"Host": true, "Content-Length": true, "Transfer-Encoding": true, "Trailer": true}
+
+// writeAtOnce sends what it can of the request without waiting, straight from the body's pieces, and returns the rest or nil.
+func (c *plainConn) writeAtOnce(req *http.Request) io.Reader {
+	const copiedBytes = 16 << 10 // up to here, a copy is cheaper than a write of several pieces
+	head := headBuffers.Get().(*bytes.Buffer)
+	defer headBuffers.Put(head)
+	head.Reset()
+	head.WriteString("POST " + req.URL.RequestURI() + " HTTP/1.1\r\nHost: " + cmp.Or(req.Host, req.URL.Host) +
+		"\r\nContent-Length: " + strconv.FormatInt(req.ContentLength, 10) + "\r\n")
+	_ = req.Header.WriteSubset(head, framingHeaders)
+	head.WriteString("\r\n")
+
+	body := req.Body.(*bodyReader)
+	pieces := [][]byte{nil}
+	if req.ContentLength <= copiedBytes {
+		_, _ = head.ReadFrom(body) // it is not recalled before there is an answer
+	} else {
+		pieces = append(pieces, body.body.pieces...)
+	}
+	pieces[0] = head.Bytes()
+	n := socket.TryWrite(c.Conn, pieces)
+	c.written.Add(int64(n))
+	if body.skip(max(n-head.Len(), 0)); n >= head.Len() && body.left == 0 {
+		return nil
+	}
+	return io.MultiReader(bytes.NewReader(bytes.Clone(head.Bytes()[min(n, head.Len()):])), body)
+}
+
+func (c *plainConn) readResponse(req *http.Request, trace *httptrace.ClientTrace) (*http.Response, error) {
+	c.limited.N = mostHeaderBytes
+	if _, err := c.reader.Peek(1); err != nil {
+		return nil, err
+	}
+	trace.GotFirstResponseByte()
+	for {
+		response, err := http.ReadResponse(c.reader, req)
+		switch {
+		case err != nil && c.limited.N == 0:
+			return nil, errors.New("the response's headers are too large")
+		case err != nil || response.StatusCode >= http.StatusOK || response.StatusCode == http.StatusSwitchingProtocols:
+			c.limited.N = math.MaxInt64
+			return response, err
+		}
+	}
+}
+
+// plainBody is a response's body, at whose end the connection can be used again.
+type plainBody struct {
+	transport *plainTransport
+	conn      *plainConn // nil once it has been given up
+	unwatch   func() bool
+	written   chan error // nil if the request was written before the response was read
+
+	rest     io.Reader
+	reusable bool
+	err      error
+}
+
+func (b *plainBody) Read(p []byte) (n int, err error) {
+	if b.conn == nil {
+		return 0, cmp.Or(b.err, http.ErrBodyReadAfterClose)
+	}
+	if n, b.err = b.rest.Read(p); b.err != nil {
+		b.end(b.reusable && errors.Is(b.err, io.EOF))
+	}
+	return n, b.err
+}
+
+func (b *plainBody) Close() error {
+	b.end(b.reusable && b.rest == http.NoBody)
+	return nil
+}
+
+// end keeps the connection only if both sides have said all that they had to, and no more.
+func (b *plainBody) end(whole bool) {
+	c := b.conn
+	if b.conn = nil; c == nil {
+		return
+	}
+	if b.unwatch() && whole && c.reader.Buffered() == 0 && b.isWritten() {
+		b.transport.keep(c)
+		return
+	}
+	if _ = c.Close(); b.written != nil {
+		<-b.written // so that the count of bytes written is final
+	}
+}
+
+func (b *plainBody) isWritten() bool {
+	const grace = 50 * time.Millisecond // the seat can answer before the writer has been scheduled again
+	if b.written == nil {
+		return true
+	}
+	select {
+	case err := <-b.written:
+		return err == nil
+	case <-time.After(grace):
+		return false
+	}
+}
+
+func (t *plainTransport) takeIdle(address string) *plainConn {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	idle := t.idle[address]
+	if len(idle) == 0 {
+		return nil
+	}
+	c := idle[len(idle)-1]
+	t.idle[address] = slices.Delete(idle, len(idle)-1, len(idle))
+	return c
+}
+
+func (t *plainTransport) keep(c *plainConn) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.idle[c.address]) == mostIdlePerHost {
+		_ = c.Close()
+		return
+	}
+	if t.idle[c.address] = append(t.idle[c.address], c); c.expiry == nil {
+		c.expiry = time.AfterFunc(idleTime, func() { t.closeIdle(func(other *plainConn) bool { return other == c }) })
+	}
+	c.expiry.Reset(idleTime)
+}
+
+func (t *plainTransport) closeIdle(which func(*plainConn) bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for address, idle := range t.idle {
+		t.idle[address] = slices.DeleteFunc(idle, func(c *plainConn) bool {
+			if !which(c) {
+				return false
+			}
+			c.expiry.Stop()
+			_ = c.Close()
+			return true
+		})
+	}
+}
