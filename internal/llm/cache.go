@@ -30,6 +30,9 @@ func markersIn(holder rawjson.Value, yield func(rawjson.Value) bool, lists ...st
 
 // WantsLongCache reports whether the request asks for its prompt to be cached for an hour or more.
 func (r *Request) WantsLongCache() bool {
+	if !r.Root.MayHoldKey("ttl") {
+		return false
+	}
 	inHours := func(ttl rawjson.Value) bool { return strings.HasSuffix(ttl.Text(), "h") }
 	for marker := range r.CacheMarkers() {
 		if inHours(marker.Lookup("ttl")) {

@@ -18,8 +18,9 @@ type Doc struct {
 	// Room, if set, is asked before the index grows, with the bytes that it would then take. A refusal fails the parse.
 	Room func(bytes int64) bool
 
-	src  []byte
-	tape []node
+	src    []byte
+	tape   []node
+	hashed []hashedString
 
 	strict bool
 	exotic bool // some key holds an escape or a non-ASCII byte, so equal keys may differ in length
@@ -54,7 +55,7 @@ func (d *Doc) Err() error { return d.err }
 func (d *Doc) Values() int { return len(d.tape) }
 
 // Held is the memory that the index takes, in bytes.
-func (d *Doc) Held() int64 { return int64(cap(d.tape)) * nodeBytes }
+func (d *Doc) Held() int64 { return int64(cap(d.tape))*nodeBytes + int64(cap(d.hashed))*hashedBytes }
 
 // grow makes the index longer, for a key or value at the given offset.
 func (d *Doc) grow(at int) bool {
@@ -83,14 +84,14 @@ func (d *Doc) ask(at int, more int64) bool {
 // Reset lets go of the source, and of an index too large to be worth keeping.
 func (d *Doc) Reset() {
 	const keptNodes = 1 << 16
-	d.src = nil
+	d.src, d.hashed = nil, d.hashed[:0]
 	if cap(d.tape) > keptNodes {
-		d.tape = nil
+		d.tape, d.hashed = nil, nil
 	}
 }
 
 func (d *Doc) parse(src []byte, strict bool) (Value, error) {
-	*d = Doc{Room: d.Room, src: src, tape: d.tape[:0], strict: strict}
+	*d = Doc{Room: d.Room, src: src, tape: d.tape[:0], hashed: d.hashed[:0], strict: strict}
 	end := d.scanValue(skipSpace(src, 0), 0)
 	if end != failed {
 		if end = skipSpace(src, end); end < len(src) {

@@ -102,6 +102,23 @@ func (v Value) Get(key string) Value {
 	return found
 }
 
+// MayHoldKey is false only if no object in the value has the key, at any depth. It is much quicker than a walk.
+func (v Value) MayHoldKey(key string) bool {
+	if v.doc == nil {
+		return false
+	}
+	d := v.doc
+	if d.exotic || !d.strict {
+		return true
+	}
+	for i, end := int(v.at), int(v.node().next); i < end; i++ {
+		if d.keyLength(i) == len(key) && string(d.key(i)) == key {
+			return true
+		}
+	}
+	return false
+}
+
 // Lookup is Get for objects of the caller's own design, where letter case means what the caller likes.
 func (v Value) Lookup(key string) Value {
 	if v.Kind() != Object {

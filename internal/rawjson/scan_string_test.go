@@ -45,10 +45,14 @@ func BenchmarkString(b *testing.B) {
 	}
 	text = append(text, '"')
 	var doc Doc
-	b.SetBytes(int64(len(text)))
-	for b.Loop() {
-		if _, err := doc.ParseStrict(text); err != nil {
-			b.Fatal(err)
-		}
+	for name, parse := range map[string]func([]byte) (Value, error){"checked": doc.Parse, "seen": doc.ParseStrict} {
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(len(text)))
+			for b.Loop() {
+				if _, err := parse(text); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }

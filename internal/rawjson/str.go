@@ -2,6 +2,7 @@ package rawjson
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -108,7 +109,7 @@ func (s Str) IsBlank() bool { return len(s.TrimLeft()) == 0 }
 
 // AppendDecoded appends the decoded text. A lone surrogate becomes U+FFFD.
 func (s Str) AppendDecoded(dst []byte) []byte {
-	for {
+	for dst = slices.Grow(dst, len(s)); ; {
 		i := bytes.IndexByte(s, '\\')
 		if i < 0 {
 			return append(dst, s...)

@@ -1,10 +1,7 @@
 package reply
 
 import (
-	"hash/maphash"
-	"sync"
 	"sync/atomic"
-	"unsafe"
 
 	"proxyd/internal/markup"
 	"proxyd/internal/rawjson"
@@ -15,17 +12,13 @@ import (
 type Caches struct {
 	schemas schema.Cache
 
-	seeded sync.Once
-	seed   maphash.Seed
 	// quotes holds the hashes of texts, each with markup.MayQuote's verdict as its lowest bit.
 	quotes [1 << 16]atomic.Uint64
 }
 
-// mayQuote searches a text only the first time that it comes. On later turns it costs one hash.
-func (c *Caches) mayQuote(text rawjson.Str) bool {
-	c.seeded.Do(func() { c.seed = maphash.MakeSeed() })
-	// As a string it is hashed in one go, several times faster than maphash.Bytes does it.
-	hash := maphash.Comparable(c.seed, unsafe.String(unsafe.SliceData(text), len(text))) &^ 1 //nolint:gosec // not kept
+// mayQuote searches a text only the first time that it comes. On later turns it costs a look-up.
+func (c *Caches) mayQuote(request rawjson.Value, text rawjson.Str) bool {
+	hash := request.Hash(text) &^ 1
 	slot := &c.quotes[hash>>1%uint64(len(c.quotes))]
 	if known := slot.Load(); known&^1 == hash {
 		return known&1 == 1

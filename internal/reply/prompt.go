@@ -67,7 +67,7 @@ func (r *Reply) takeQuoted() {
 	q.taken = true
 	for text := range given(r.in.Request) {
 		switch {
-		case !r.in.Caches.mayQuote(text):
+		case !r.in.Caches.mayQuote(r.in.Request.Root, text):
 		case size+len(text) > mostBytes:
 			q.incomplete = true
 		default:
