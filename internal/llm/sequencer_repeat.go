@@ -1,6 +1,8 @@
 package llm
 
 import (
+	"bytes"
+
 	"proxyd/internal/rawjson"
 	"proxyd/internal/sse"
 )
@@ -10,6 +12,7 @@ type repeat struct {
 	data       rawjson.Pattern
 	event      string
 	key, about int
+	joined     rawjson.Str
 }
 
 // Read takes one frame of a stream. It goes to the Reader, unless it only repeats the last with other text: see Repeatable.
@@ -31,6 +34,31 @@ func (s *Sequencer) Read(r Reader, f sse.Frame) error {
 		}
 	}
 	return err
+}
+
+var lineFeed = []byte(`\n`)
+
+// Join is Read for a frame that repeats the one just read, and reports whether it is one. Its text is added to that frame's
+// Delta, so that a burst goes through the stages as one event. Lines are kept apart, since the start of one may
+// have to wait, and would hold up the last.
+func (s *Sequencer) Join(f sse.Frame) bool {
+	const longest = 1 << 10
+	last := &s.repeat
+	text := last.data.Match(f.Data)
+	if len(text) == 0 || string(f.Event) != last.event || len(s.events) != 1 || len(s.events[0].Text)+len(text) > longest {
+		return false
+	}
+	before := s.events[0].Text
+	if bytes.Contains(before, lineFeed) || bytes.Contains(text[:len(text)-1], lineFeed) {
+		return false
+	}
+	if len(last.joined) == 0 || &last.joined[0] != &before[0] {
+		last.joined = append(last.joined[:0], before...)
+	}
+	s.Delta(last.key, text)
+	last.joined = append(last.joined, text...)
+	s.events[0].Text, s.events = last.joined, s.events[:1]
+	return true
 }
 
 // Repeatable is for a Reader that has read a frame without error. It promises that if the frame came again with another

@@ -32,6 +32,7 @@ type client struct {
 	wrote     time.Time
 	renewedAt time.Time // when the write deadline was last moved
 	done      bool
+	holding   bool // the timer is set to flush
 }
 
 var outBuffers = sync.Pool{New: func() any { return new([]byte) }}
@@ -76,6 +77,8 @@ func (c *client) keepAlive(head llm.Head, pending *route.Record) {
 	if c.stream == nil {
 		c.startStream(head, pending, nil)
 	}
+	c.holding = false
+	c.flush()
 	wait := c.limits.KeepAlive - time.Since(c.wrote)
 	if wait <= 0 {
 		c.stream.KeepAlive()
@@ -107,6 +110,22 @@ func (c *client) write() bool {
 	c.send(c.out.Buf)
 	c.out.Reset()
 	return true
+}
+
+// flushSoon is flush for a stream that may have more at once. Deltas that come in a burst then share
+// a packet, and none waits over a millisecond.
+func (c *client) flushSoon() {
+	const burstTime, burstBytes = time.Millisecond, 64 << 10
+	switch wait := burstTime - time.Since(c.wrote); {
+	case wait <= 0 || len(c.out.Buf) >= burstBytes:
+		if c.flush(); c.holding {
+			c.holding = false
+			c.timer.Reset(c.limits.KeepAlive)
+		}
+	case !c.holding && len(c.out.Buf) > 0:
+		c.holding = true
+		c.timer.Reset(wait)
+	}
 }
 
 func (c *client) flush() {

@@ -46,7 +46,7 @@ func (r *relay) run() {
 // next reads one more frame. If that means waiting, it flushes, and leaves the client free for keep-alives meanwhile.
 func (r *relay) next() *llm.Failure {
 	if !r.reply.Ready() {
-		r.client.flush()
+		r.client.flushSoon()
 		r.client.unlock()
 		defer r.client.lock()
 	}

@@ -99,16 +99,42 @@ func (r *Reply) Next() *llm.Failure {
 	}
 	frame, _ := r.frames.Next()
 	r.began = true
-	if r.unsent += max(len(frame.Raw), leastRead); !r.translated {
-		r.waiting += max(len(frame.Raw), leastKept)
-	}
-	if r.waiting > sse.MaxBuffered || r.unsent > mostUnsent {
+	if r.count(frame); r.waiting > sse.MaxBuffered || r.unsent > mostUnsent {
 		return llm.BadReply("more than 32 MiB came before any of it could be sent")
 	}
 	if len(frame.Data) == 0 {
 		return r.push(frame, bareError(frame.Raw))
 	}
-	return r.push(frame, r.Seat.Read(r.reader, frame))
+	err := r.Seat.Read(r.reader, frame)
+	if err == nil && r.committed {
+		frame = r.joinBurst(frame)
+	}
+	return r.push(frame, err)
+}
+
+func (r *Reply) count(f sse.Frame) {
+	if r.unsent += max(len(f.Raw), leastRead); !r.translated {
+		r.waiting += max(len(f.Raw), leastKept)
+	}
+}
+
+// joinBurst makes one chunk of the frame just read and those behind it that only add to its text, and returns the last.
+func (r *Reply) joinBurst(last sse.Frame) sse.Frame {
+	for range longestBurst - 1 {
+		next, buffered := r.frames.Next()
+		if !buffered {
+			break
+		}
+		if !r.Seat.Join(next) {
+			r.frames.Unread(next)
+			break
+		}
+		if r.count(next); !r.translated {
+			r.queue.in.raw = append(r.queue.in.raw, frame{last, r.Seat.About, r.serial + 1, false})
+		}
+		last = next
+	}
+	return last
 }
 
 // bareError judges what a stream holds outside any event, which is where Google puts a failure.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -175,5 +176,26 @@ func BenchmarkDeltas(b *testing.B) {
 				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*deltas), "ns/delta")
 			})
 		}
+	}
+}
+
+func TestABurstIsJoinedWithinItsLines(t *testing.T) {
+	texts := []string{"first", "a", `b\"`, `c\n`, "d", `e\nf`, "g", "h"}
+	stream := repeated(`{}`, `{"choices":[{"delta":{"content":"@"}}]}`, `{"choices":[{"delta":{},"finish_reason":"stop"}]}`, texts...)
+	for client, want := range map[standin.Dialect][]string{standin.Chat: texts, standin.Messages: {"first", `ab\"c\n`, "d", `e\nf`, "gh"}} {
+		tr := trip{seat: standin.Chat, client: client, seatStream: true, stream: true}
+		var w rawjson.Writer
+		r, failure := tr.open(strings.NewReader(stream))
+		writer := dialect.Named(string(client)).NewStreamWriter(&w, llm.Head{})
+		for ; failure == nil && !r.Ended(); failure = r.Next() {
+			r.WriteTo(writer)
+		}
+		r.Finish(writer, func() {})
+		r.Close()
+		var got []string
+		for _, match := range regexp.MustCompile(`"(?:content|text)":"((?:[^"\\]|\\.)+)"`).FindAllSubmatch(w.Buf, -1) {
+			got = append(got, string(match[1]))
+		}
+		equal(t, fmt.Sprint(failure, got), fmt.Sprint(nil, want))
 	}
 }

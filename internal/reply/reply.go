@@ -57,6 +57,9 @@ func (r *Reply) open(in Input, header http.Header, length int64, body io.Reader,
 	r.reader = in.Codec.NewReader(&r.Seat, in.Quirks)
 	r.connect(stages(&r.in, r.translated))
 	defer func() { r.committed, r.in.Request = true, nil }()
+	if r.queue.out = make([]llm.Event, 0, fewItems); !r.translated {
+		r.queue.in.events = make([]llm.Event, 0, fewItems)
+	}
 	if !streamed {
 		return r.readWhole(body, length)
 	}

@@ -55,6 +55,9 @@ func (r *Reader) Next() (Frame, bool) {
 	return r.take(), true
 }
 
+// Unread puts back the frame that Next has just returned.
+func (r *Reader) Unread(f Frame) { r.next, r.found = r.next-len(f.Raw), true }
+
 // End is for a stream that has closed. Some servers omit the last blank line, so if what is left holds
 // data, or is bare JSON, End completes it as a frame; whether that is whole is for its parser to say.
 func (r *Reader) End() {
@@ -100,7 +103,7 @@ func (r *Reader) take() Frame {
 		rest = rest[len(line):]
 		if value, ok := field(line, "data:"); ok {
 			if dataLines++; dataLines == 2 {
-				r.joined = append(r.joined[:0], frame.Data...)
+				r.joined = bytes.Clone(frame.Data) // the frame before may still be in use
 			}
 			if frame.Data = value; dataLines > 1 {
 				r.joined = append(append(r.joined, '\n'), value...)
