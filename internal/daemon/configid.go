@@ -13,7 +13,7 @@ import (
 	"proxyd/internal/proxy"
 )
 
-// ConfigHeader, in a request, holds the ConfigID of the only config that may serve it.
+// ConfigHeader holds, in a request, the ConfigID of the only config that may serve it.
 // In the answer to such a request for /health, it says how that config stands.
 const ConfigHeader = "X-Sanctum-Config"
 

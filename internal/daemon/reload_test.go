@@ -171,7 +171,7 @@ func TestADefaultFileThatAppearsIsUsedAndNeverGivesWayToTheBuiltIn(t *testing.T)
 	d := &Daemon{log: slog.New(slog.DiscardHandler)}
 	d.configPath, _ = config.Locate("")
 	check(d.loadFirst())
-	check(d.openParts(d.Config()))
+	check(d.openParts(d.Config(), nil))
 	defer func() { check(d.closeParts()) }()
 
 	check(os.MkdirAll(filepath.Dir(d.configPath), 0o700))

@@ -17,7 +17,7 @@ func (d *Daemon) routes() http.Handler {
 
 	mux := http.NewServeMux()
 	d.console.Register(mux)
-	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+	serveModels := func(w http.ResponseWriter, r *http.Request) {
 		// Clients probe the root to see that a server is there, so only a browser is sent on.
 		if r.URL.Path == "/" && r.Method == http.MethodGet && strings.Contains(r.Header.Get("Accept"), "text/html") {
 			http.Redirect(w, r, "/ui", http.StatusFound)
@@ -31,11 +31,16 @@ func (d *Daemon) routes() http.Handler {
 		// A model may take any time to answer, so the proxy bounds each write instead.
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Time{})
 		models.ServeHTTP(w, r)
-	})
+	}
+	mux.HandleFunc("/", serveModels)
 
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.TLS != nil && !d.state.Load().identity.admits(r.TLS, time.Now()) {
 			d.refuseAndClose(w, r, "the client certificates that proxyd accepts have changed since this connection was made: try again on a new one")
+			return
+		}
+		if strings.HasPrefix(r.URL.Path, "/v1/") { // matching "/" is the slowest thing that a mux does
+			serveModels(w, r)
 			return
 		}
 		mux.ServeHTTP(w, r)

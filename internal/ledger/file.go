@@ -134,7 +134,7 @@ func (f *file) expire(owner string, now time.Time) (n int, err error) {
 			for _, h := range holds {
 				charges.Add(h.Line, h.charge())
 			}
-			if _, err := f.ExecContext(context.Background(), `DELETE FROM `+table+` WHERE lapsed AND until < ?`, now.Add(-Remembered).UnixMilli()); err != nil { //nolint:gosec // a constant
+			if _, err := f.ExecContext(context.Background(), `DELETE FROM `+table+` WHERE lapsed AND until < ?`, now.Add(-Remembered).UnixMilli()); err != nil {
 				return err
 			}
 		}

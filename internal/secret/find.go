@@ -27,7 +27,7 @@ type index struct {
 const slotBits = 15
 
 // slotOf hashes the three lowest bytes of a word.
-func slotOf(word uint64) uint32 { return uint32(word) * 0x3779b100 >> (32 - slotBits) } //nolint:gosec // the other bytes are meant to be lost
+func slotOf(word uint64) uint32 { return uint32(word) * 0x3779b100 >> (32 - slotBits) }
 
 func slotAt(text []byte) uint32 {
 	return slotOf(uint64(text[0]) | uint64(text[1])<<8 | uint64(text[2])<<16)
@@ -39,7 +39,7 @@ var shapeIndex = sync.OnceValue(func() *index {
 		group := &x.slots[slotAt(start)]
 		if *group == 0 {
 			x.groups = append(x.groups, nil)
-			*group = uint8(len(x.groups)) //nolint:gosec // there are far fewer than 256 shapes
+			*group = uint8(len(x.groups)) // there are far fewer than 256 shapes
 		}
 		x.groups[*group-1] = append(x.groups[*group-1], s...)
 	}

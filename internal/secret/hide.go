@@ -89,7 +89,7 @@ func (h *Hider) hideInFile(data rawjson.Str) ([]byte, error) {
 	}
 	edits := make([]edit, len(found))
 	for i, s := range found {
-		edits[i] = edit{s, h.placeholder(rawjson.Str(escaped[s.from:s.to]).Bytes())}
+		edits[i] = edit{s, h.placeholder(escaped[s.from:s.to].Bytes())}
 	}
 	return base64.StdEncoding.AppendEncode(nil, rawjson.Str(bytes.Join(spliced(escaped, edits), nil)).Bytes()), nil
 }
