@@ -15,6 +15,7 @@ type Fence struct {
 	trailed bool // something has followed last
 	spaced  bool // and there has been a space since last
 	prose   bool // and then more
+	idle    bool // it has words and no run, so that only a mark or its end can matter
 	inline  bool // last ends a span of code that the line began
 }
 
@@ -28,6 +29,12 @@ func (f *Fence) Inside() bool { return f.open.length > 0 }
 
 // Step reads the next byte.
 func (f *Fence) Step(c byte) {
+	if !f.idle || c == '`' || c == '~' || c == '\n' {
+		f.step(c)
+	}
+}
+
+func (f *Fence) step(c byte) {
 	if f.current.length > 0 && c != f.current.mark {
 		f.endRun()
 	}
@@ -41,6 +48,7 @@ func (f *Fence) Step(c byte) {
 	default:
 		f.words, f.trailed, f.prose = true, true, f.spaced
 	}
+	f.idle = f.words && f.current.length == 0 && f.last.length == 0
 }
 
 func (f *Fence) endRun() {

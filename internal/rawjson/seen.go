@@ -16,7 +16,7 @@ import (
 const headBytes = 192
 
 // seenStrings has a slot for the last valid string with each head. It holds none of the text, and a slot that is stale or half written only fails to match.
-var seenStrings [1 << 14]struct{ length, hash atomic.Uint64 }
+var seenStrings [1 << 13]struct{ head, length, hash atomic.Uint64 }
 
 var seed = maphash.MakeSeed()
 
@@ -29,9 +29,11 @@ func hashOf(text []byte) uint64 {
 // recallString is checkString for a string that may have been seen before.
 func (d *Doc) recallString(start, i int) int {
 	text := d.src[start:]
-	slot := &seenStrings[hashOf(text[:headBytes])%uint64(len(seenStrings))]
+	head := hashOf(text[:headBytes])
+	slot := &seenStrings[head%uint64(len(seenStrings))]
 	length, hash := slot.length.Load(), slot.hash.Load()
-	if length == 0 || length > uint64(len(text)) || text[length-1] != '"' || hashOf(text[:length]) != hash {
+	// Without the check of the head, each of many short strings could cost the hash of a long one.
+	if slot.head.Load() != head || length > uint64(len(text)) || hashOf(text[:length]) != hash {
 		end := d.checkString(i)
 		if end == failed || end-start < headBytes {
 			return end
@@ -39,6 +41,7 @@ func (d *Doc) recallString(start, i int) int {
 		length, hash = uint64(end-start), hashOf(d.src[start:end])
 		slot.length.Store(length)
 		slot.hash.Store(hash)
+		slot.head.Store(head)
 	}
 	d.hashed = append(d.hashed, hashedString{int32(start), int32(length), hash})
 	return start + int(length)
