@@ -77,6 +77,8 @@ type StreamWriter interface {
 	// Pass forwards a seat's frame, unchanged but for what the edits displace. Its key is Sequencer.About,
 	// and never one that is gone.
 	Pass(f sse.Frame, key int)
+	// PassBurst forwards the burst of the frame just passed, unless frames need edits: then it returns false, and they go to Pass.
+	PassBurst(b Burst) bool
 	// PassEnd follows the last Pass of a whole answer, and adds the closing frame if the seat left it out.
 	PassEnd()
 	// KeepAlive writes something that the dialect's clients count as life. It may come first of all.

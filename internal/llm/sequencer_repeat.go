@@ -36,29 +36,38 @@ func (s *Sequencer) Read(r Reader, f sse.Frame) error {
 	return err
 }
 
-var lineFeed = []byte(`\n`)
+// Burst is frames that came straight after another, and repeat it with more text.
+type Burst struct {
+	Raw    []byte
+	Frames int
+}
 
-// Join is Read for a frame that repeats the one just read, and reports whether it is one. Its text is added to that frame's
-// Delta, so that a burst goes through the stages as one event. Lines are kept apart, since the start of one may
-// have to wait, and would hold up the last.
-func (s *Sequencer) Join(f sse.Frame) bool {
-	const longest = 1 << 10
-	last := &s.repeat
-	text := last.data.Match(f.Data)
-	if len(text) == 0 || string(f.Event) != last.event || len(s.events) != 1 || len(s.events[0].Text)+len(text) > longest {
-		return false
+// Join takes the burst of the frame just read from the bytes behind it. Its text is added to that frame's Delta, so that all goes
+// through the stages as one event. Lines are kept apart, since the start of one may have to wait, and would hold up the last.
+func (s *Sequencer) Join(f sse.Frame, behind []byte) (b Burst) {
+	const longest, lineFeed = 1 << 10, `\n`
+	if len(behind) == 0 || len(s.events) != 1 || s.events[0].Kind != Delta || len(s.events[0].Text) > longest {
+		return b
 	}
-	before := s.events[0].Text
-	if bytes.Contains(before, lineFeed) || bytes.Contains(text[:len(text)-1], lineFeed) {
-		return false
+	last, text := &s.repeat, s.events[0].Text
+	before, after, ok := f.Around()
+	first, n := len(text), 0
+	last.joined = append(last.joined[:0], text...)
+	for ok = ok && !bytes.Contains(text, []byte(lineFeed)); ok && bytes.HasPrefix(behind[n:], before); {
+		data := behind[n+len(before):]
+		more, size := last.data.MatchStart(data)
+		breaks := bytes.Index(more, []byte(lineFeed))
+		if len(more) == 0 || !bytes.HasPrefix(data[size:], after) || len(last.joined)+len(more) > longest || breaks >= 0 && breaks+len(lineFeed) < len(more) {
+			break
+		}
+		last.joined, n, ok = append(last.joined, more...), n+len(before)+size+len(after), breaks < 0
+		b = Burst{behind[:n], b.Frames + 1}
 	}
-	if len(last.joined) == 0 || &last.joined[0] != &before[0] {
-		last.joined = append(last.joined[:0], before...)
+	if n > 0 {
+		s.Delta(last.key, last.joined[first:])
+		s.events[0].Text, s.events = last.joined, s.events[:1]
 	}
-	s.Delta(last.key, text)
-	last.joined = append(last.joined, text...)
-	s.events[0].Text, s.events = last.joined, s.events[:1]
-	return true
+	return b
 }
 
 // Repeatable is for a Reader that has read a frame without error. It promises that if the frame came again with another

@@ -52,11 +52,19 @@ func (p *Pattern) Learn(wanted, other, third Value) {
 func (p *Pattern) Forget() { p.fixed, p.count = p.fixed[:0], 0 }
 
 // Match returns the string that src has in place of the wanted one. It is empty if src does not match.
-func (p *Pattern) Match(src []byte) (wanted Str) {
+func (p *Pattern) Match(src []byte) Str {
+	if wanted, n := p.MatchStart(src); n == len(src) {
+		return wanted
+	}
+	return nil
+}
+
+// MatchStart is Match for the text that src starts with, and returns its length too.
+func (p *Pattern) MatchStart(src []byte) (wanted Str, n int) {
 	d, at, from := Doc{src: src}, 0, uint16(0)
 	for _, h := range p.holes[:p.count] {
 		if !bytes.HasPrefix(src[at:], p.fixed[from:h.at]) {
-			return nil
+			return nil, 0
 		}
 		start := at + int(h.at-from)
 		switch from = h.at; {
@@ -65,17 +73,17 @@ func (p *Pattern) Match(src []byte) (wanted Str) {
 		case d.byteAt(start) == '"':
 			at = d.scanString(start)
 		default:
-			return nil
+			return nil, 0
 		}
 		if at == failed {
-			return nil
+			return nil, 0
 		}
 		if h.wanted {
 			wanted = src[start+1 : at-1 : at-1]
 		}
 	}
-	if !bytes.Equal(src[at:], p.fixed[from:]) {
-		return nil
+	if !bytes.HasPrefix(src[at:], p.fixed[from:]) {
+		return nil, 0
 	}
-	return wanted
+	return wanted, at + len(p.fixed) - int(from)
 }

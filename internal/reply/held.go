@@ -7,7 +7,7 @@ import (
 )
 
 // What it costs to keep an event or a frame, beside its bytes, with the spare room of the array that it is in.
-const eventBytes, frameBytes = 192, 160
+const eventBytes, frameBytes = 192, 192
 
 // Held is about how many bytes of memory the reply holds now. It is cheap enough to ask before every read.
 func (r *Reply) Held() int64 {

@@ -17,9 +17,18 @@ type chunk struct {
 
 type frame struct {
 	sse.Frame
-	key  int  // of the block that it is about
-	upTo int  // the Serial of the last event read so far
-	last bool // of its chunk
+	burst llm.Burst
+	key   int  // of the block that it is about
+	upTo  int  // the Serial of the last event read so far
+	last  bool // of its chunk
+}
+
+func (f *frame) pass(w llm.StreamWriter) {
+	if w.Pass(f.Frame, f.key); f.burst.Frames > 0 && !w.PassBurst(f.burst) {
+		for next := range sse.Split(f.burst.Raw) {
+			w.Pass(next, f.key)
+		}
+	}
 }
 
 // queue is the one buffer between the seat and the client. It holds the events that have left the last
@@ -38,8 +47,8 @@ type queue struct {
 	openKey int // of the seat's block that was open then, or llm.NoKey
 }
 
-// A flowing stream keeps room for a few events, and for the frames of a burst once it has had one.
-const fewItems, longestBurst = 4, 16
+// fewItems is how many frames and events a flowing stream keeps room for.
+const fewItems = 4
 
 // Push makes the queue the end of the pipeline.
 func (q *queue) Push(e *llm.Event, out *Out) error {
@@ -75,8 +84,8 @@ func (q *queue) own() {
 	}
 	for ; q.owned.raw < len(q.in.raw); q.owned.raw++ {
 		f := &q.in.raw[q.owned.raw]
-		f.Frame = f.Clone()
-		q.bytes += len(f.Raw)
+		f.Frame, f.burst.Raw = f.Clone(), bytes.Clone(f.burst.Raw)
+		q.bytes += len(f.Raw) + len(f.burst.Raw)
 	}
 }
 
@@ -123,20 +132,18 @@ func (q *queue) pass(w llm.StreamWriter) {
 
 // passDelta is pass for what nearly every frame is: one delta, which has come through the stages as it was.
 func (q *queue) passDelta(w llm.StreamWriter) bool {
-	if len(q.out) != 1 || len(q.in.events) != 1 || len(q.in.raw) == 0 {
+	if len(q.out) != 1 || len(q.in.events) != 1 || len(q.in.raw) != 1 {
 		return false
 	}
-	e, read, f := &q.out[0], &q.in.events[0], &q.in.raw[len(q.in.raw)-1]
-	if e.Kind != llm.Delta || e.Serial != read.Serial || q.in.raw[0].upTo != e.Serial || f.upTo != e.Serial || !f.last || !isSame(e, read) || q.edits.Changed {
+	e, read, f := &q.out[0], &q.in.events[0], &q.in.raw[0]
+	if e.Kind != llm.Delta || e.Serial != read.Serial || f.upTo != e.Serial || !f.last || !isSame(e, read) || q.edits.Changed {
 		return false
 	}
 	e.Kept, q.done, q.openKey, q.scanned = true, e.Serial, read.Key, 0
-	for i := range q.in.raw {
-		w.Pass(q.in.raw[i].Frame, q.in.raw[i].key)
-	}
+	f.pass(w)
 	w.Write(e)
 	q.out = leave(q.out, 0, &q.owned.out)
-	q.in = chunk{leaveUpTo(longestBurst, q.in.raw, 0, &q.owned.raw), leave(q.in.events, 0, &q.owned.events)}
+	q.in = chunk{leave(q.in.raw, 0, &q.owned.raw), leave(q.in.events, 0, &q.owned.events)}
 	return true
 }
 
@@ -152,14 +159,12 @@ func (q *queue) firstChunk(raw []frame) int {
 }
 
 // leave returns the last n items. An open stream keeps only a small array for the next.
-func leave[T any](items []T, n int, owned *int) []T { return leaveUpTo(fewItems, items, n, owned) }
-
-func leaveUpTo[T any](room int, items []T, n int, owned *int) []T {
+func leave[T any](items []T, n int, owned *int) []T {
 	gone := len(items) - n
 	*owned = max(*owned-gone, 0)
 	if clear(items[:gone]); n > 0 {
 		return items[gone:]
-	} else if cap(items) > room+room/4 {
+	} else if cap(items) > fewItems {
 		return nil
 	}
 	return items[:0]
@@ -171,7 +176,7 @@ func (q *queue) write(w llm.StreamWriter, c chunk, out []llm.Event) {
 	passUpTo := func(n int) {
 		for ; passed < n; passed++ {
 			if f := &c.raw[passed]; !q.edits.Gone[f.key] {
-				w.Pass(f.Frame, f.key)
+				f.pass(w)
 			}
 		}
 	}

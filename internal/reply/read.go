@@ -99,42 +99,29 @@ func (r *Reply) Next() *llm.Failure {
 	}
 	frame, _ := r.frames.Next()
 	r.began = true
-	if r.count(frame); r.waiting > sse.MaxBuffered || r.unsent > mostUnsent {
+	if r.count(len(frame.Raw), 1); r.waiting > sse.MaxBuffered || r.unsent > mostUnsent {
 		return llm.BadReply("more than 32 MiB came before any of it could be sent")
 	}
 	if len(frame.Data) == 0 {
 		return r.push(frame, bareError(frame.Raw))
 	}
-	err := r.Seat.Read(r.reader, frame)
-	if err == nil && r.committed {
-		frame = r.joinBurst(frame)
+	if err := r.Seat.Read(r.reader, frame); err != nil || !r.committed {
+		return r.push(frame, err)
 	}
-	return r.push(frame, err)
+	burst := r.Seat.Join(frame, r.frames.Behind())
+	r.frames.Skip(len(burst.Raw))
+	r.count(len(burst.Raw), burst.Frames)
+	failure := r.push(frame, nil)
+	if raw := r.queue.in.raw; failure == nil && !r.translated {
+		raw[len(raw)-1].burst = burst
+	}
+	return failure
 }
 
-func (r *Reply) count(f sse.Frame) {
-	if r.unsent += max(len(f.Raw), leastRead); !r.translated {
-		r.waiting += max(len(f.Raw), leastKept)
+func (r *Reply) count(bytes, frames int) {
+	if r.unsent += max(bytes, frames*leastRead); !r.translated {
+		r.waiting += max(bytes, frames*leastKept)
 	}
-}
-
-// joinBurst makes one chunk of the frame just read and those behind it that only add to its text, and returns the last.
-func (r *Reply) joinBurst(last sse.Frame) sse.Frame {
-	for range longestBurst - 1 {
-		next, buffered := r.frames.Next()
-		if !buffered {
-			break
-		}
-		if !r.Seat.Join(next) {
-			r.frames.Unread(next)
-			break
-		}
-		if r.count(next); !r.translated {
-			r.queue.in.raw = append(r.queue.in.raw, frame{last, r.Seat.About, r.serial + 1, false})
-		}
-		last = next
-	}
-	return last
 }
 
 // bareError judges what a stream holds outside any event, which is where Google puts a failure.
@@ -184,7 +171,7 @@ func (r *Reply) push(f sse.Frame, err error) *llm.Failure {
 		return llm.BadReply("it could not be read")
 	}
 	if raw := &r.queue.in.raw; !r.translated && len(f.Raw) > 0 {
-		*raw = append(*raw, frame{f, r.Seat.About, r.serial, r.Seat.CaughtUp()})
+		*raw = append(*raw, frame{Frame: f, key: r.Seat.About, upTo: r.serial, last: r.Seat.CaughtUp()})
 	} else if n := len(*raw); n > 0 { // the stream's close ends its last chunk
 		(*raw)[n-1].upTo, (*raw)[n-1].last = r.serial, true
 	}

@@ -184,18 +184,46 @@ func TestABurstIsJoinedWithinItsLines(t *testing.T) {
 	stream := repeated(`{}`, `{"choices":[{"delta":{"content":"@"}}]}`, `{"choices":[{"delta":{},"finish_reason":"stop"}]}`, texts...)
 	for client, want := range map[standin.Dialect][]string{standin.Chat: texts, standin.Messages: {"first", `ab\"c\n`, "d", `e\nf`, "gh"}} {
 		tr := trip{seat: standin.Chat, client: client, seatStream: true, stream: true}
-		var w rawjson.Writer
-		r, failure := tr.open(strings.NewReader(stream))
-		writer := dialect.Named(string(client)).NewStreamWriter(&w, llm.Head{})
-		for ; failure == nil && !r.Ended(); failure = r.Next() {
-			r.WriteTo(writer)
-		}
-		r.Finish(writer, func() {})
-		r.Close()
+		sent, failure := tr.runFrom(strings.NewReader(stream))
 		var got []string
-		for _, match := range regexp.MustCompile(`"(?:content|text)":"((?:[^"\\]|\\.)+)"`).FindAllSubmatch(w.Buf, -1) {
-			got = append(got, string(match[1]))
+		for _, match := range regexp.MustCompile(`"(?:content|text)":"((?:[^"\\]|\\.)+)"`).FindAllStringSubmatch(sent, -1) {
+			got = append(got, match[1])
 		}
 		equal(t, fmt.Sprint(failure, got), fmt.Sprint(nil, want))
+	}
+}
+
+func TestABurstPassesAsItsFramesWouldOneByOne(t *testing.T) {
+	holdsLater := func() Stage {
+		var held Held
+		return stageFunc(func(e *llm.Event, out *Out) error {
+			if e.Serial > 2 && e.Kind != llm.End {
+				held.Add(e, out)
+				return nil
+			}
+			return held.Release(e, out)
+		})
+	}
+	appends := func() Stage {
+		return stageFunc(func(e *llm.Event, out *Out) error {
+			if e.Kind == llm.End {
+				if err := out.SendBlock(llm.Event{Text: rawjson.Str("more")}); err != nil {
+					return err
+				}
+			}
+			return out.Send(e)
+		})
+	}
+	for _, d := range standin.Dialects() {
+		for name, stage := range map[string]func() Stage{
+			"none": func() Stage { return &banner{} }, "banner": func() Stage { return &banner{text: "first"} }, "holds": holdsLater, "appends": appends,
+		} {
+			tr := same(d, true)
+			body := tr.says(standin.Text(standin.Words(700)))
+			want, _ := tr.run(body, stage())
+			if got, failure := tr.runFrom(strings.NewReader(body), stage()); failure != nil || got != want || strings.Count(got, "word") < 700 {
+				t.Errorf("%s, %s: %v, and %d bytes for %d", d, name, failure, len(got), len(want))
+			}
+		}
 	}
 }

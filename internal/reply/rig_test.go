@@ -64,7 +64,11 @@ func (tr trip) open(body io.Reader, stages ...Stage) (*Reply, *llm.Failure) {
 // run returns all that the client is sent, which is nothing if the reply fails before commit.
 // It reads a byte at a time, so that each frame is written over by the next.
 func (tr trip) run(body string, stages ...Stage) (string, *llm.Failure) {
-	r, failure := tr.open(iotest.OneByteReader(strings.NewReader(body)), stages...)
+	return tr.runFrom(iotest.OneByteReader(strings.NewReader(body)), stages...)
+}
+
+func (tr trip) runFrom(body io.Reader, stages ...Stage) (string, *llm.Failure) {
+	r, failure := tr.open(body, stages...)
 	defer r.Close()
 	client, head := dialect.Named(string(tr.client)), llm.Head{ID: "x", Model: "m", WantsUsage: true}
 	if failure != nil {

@@ -89,7 +89,6 @@ var framingHeaders = map[string]bool{"Host": true, "Content-Length": true, "Tran
 
 // writeAtOnce sends what it can of the request without waiting, straight from the body's pieces, and returns the rest or nil.
 func (c *plainConn) writeAtOnce(req *http.Request) io.Reader {
-	const copiedBytes = 16 << 10 // up to here, a copy is cheaper than a write of several pieces
 	head := headBuffers.Get().(*bytes.Buffer)
 	defer headBuffers.Put(head)
 	head.Reset()
@@ -99,14 +98,7 @@ func (c *plainConn) writeAtOnce(req *http.Request) io.Reader {
 	head.WriteString("\r\n")
 
 	body := req.Body.(*bodyReader)
-	pieces := [][]byte{nil}
-	if req.ContentLength <= copiedBytes {
-		_, _ = head.ReadFrom(body) // it is not recalled before there is an answer
-	} else {
-		pieces = append(pieces, body.body.pieces...)
-	}
-	pieces[0] = head.Bytes()
-	n := socket.TryWrite(c.Conn, pieces)
+	n := socket.TryWrite(c.Conn, append([][]byte{head.Bytes()}, body.body.pieces...)) // they are not recalled before there is an answer
 	c.written.Add(int64(n))
 	if body.skip(max(n-head.Len(), 0)); n >= head.Len() && body.left == 0 {
 		return nil

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"proxyd/internal/seat"
 )
@@ -100,6 +101,23 @@ func TestAnAnswerThatIsLeftUnreadIsNotTheNextRequests(t *testing.T) {
 	})
 	_, _ = b.send(b.admit(), callWith(nil, "{}"))
 	same(t, "answer", b.fetch(t.Context(), callWith(nil, "{}")), "200 2")
+}
+
+func TestWhatASeatSaysToAnIdleConnectionIsNoAnswer(t *testing.T) {
+	answered, spoke := make(chan struct{}), make(chan struct{})
+	b, _ := rawSeat(t, func(n int32, conn net.Conn, requests *bufio.Reader) {
+		takeRequest(requests)
+		if _, _ = io.WriteString(conn, hello); n == 1 {
+			<-answered
+			_, _ = io.WriteString(conn, "HTTP/1.1 408 Idle\r\nContent-Length: 0\r\n\r\n")
+			close(spoke)
+		}
+	})
+	same(t, "first answer", b.fetch(t.Context(), callWith(nil, "{}")), "200 hello")
+	close(answered)
+	<-spoke
+	time.Sleep(50 * time.Millisecond) // for the bytes to cross loopback
+	same(t, "second answer", b.fetch(t.Context(), callWith(nil, "{}")), "200 hello")
 }
 
 func TestASeatThatAnswersAndReadsNoMoreIsHeard(t *testing.T) {

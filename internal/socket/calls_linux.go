@@ -21,6 +21,20 @@ func write(fd uintptr, p []byte) (int, syscall.Errno) {
 	return int(n), errno
 }
 
+func writePieces(fd uintptr, pieces [][]byte) int {
+	vectors := make([]syscall.Iovec, len(pieces))
+	for i, p := range pieces {
+		noteWrite(p)
+		vectors[i].Base = unsafe.SliceData(p) //nolint:gosec // with its length
+		vectors[i].SetLen(len(p))
+	}
+	n, _, errno := syscall.RawSyscall(syscall.SYS_WRITEV, fd, uintptr(unsafe.Pointer(&vectors[0])), uintptr(len(vectors))) //nolint:gosec // within vectors
+	if errno != 0 {
+		return 0
+	}
+	return int(n)
+}
+
 const aheadSize = 32 << 10
 
 var aheadBuffers = sync.Pool{New: func() any { return new([aheadSize]byte) }}

@@ -6,8 +6,6 @@ import (
 	"os"
 	"sync"
 	"syscall"
-
-	"golang.org/x/sys/unix"
 )
 
 type conn struct {
@@ -62,14 +60,10 @@ func IsSilent(c net.Conn) bool {
 func TryWrite(c net.Conn, pieces [][]byte) (n int) {
 	const mostPieces = 1024
 	_ = c.(*conn).raw.Write(func(fd uintptr) bool {
-		if len(pieces) == 1 {
-			n, _ = write(fd, pieces[0])
-		} else {
-			n, _ = unix.Writev(int(fd), pieces[:min(len(pieces), mostPieces)])
-		}
+		n = writePieces(fd, pieces[:min(len(pieces), mostPieces)])
 		return true
 	})
-	return max(n, 0)
+	return n
 }
 
 var copyBuffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}

@@ -55,8 +55,11 @@ func (r *Reader) Next() (Frame, bool) {
 	return r.take(), true
 }
 
-// Unread puts back the frame that Next has just returned.
-func (r *Reader) Unread(f Frame) { r.next, r.found = r.next-len(f.Raw), true }
+// Behind returns what is buffered after the frame that Next has just returned.
+func (r *Reader) Behind() []byte { return r.buf[r.next:] }
+
+// Skip passes over whole frames at the start of Behind.
+func (r *Reader) Skip(n int) { r.next, r.scanned, r.looked = r.next+n, r.next+n, r.next+n }
 
 // End is for a stream that has closed. Some servers omit the last blank line, so if what is left holds
 // data, or is bare JSON, End completes it as a frame; whether that is whole is for its parser to say.
@@ -103,7 +106,7 @@ func (r *Reader) take() Frame {
 		rest = rest[len(line):]
 		if value, ok := field(line, "data:"); ok {
 			if dataLines++; dataLines == 2 {
-				r.joined = bytes.Clone(frame.Data) // the frame before may still be in use
+				r.joined = append(r.joined[:0], frame.Data...)
 			}
 			if frame.Data = value; dataLines > 1 {
 				r.joined = append(append(r.joined, '\n'), value...)

@@ -4,6 +4,7 @@ package sse
 
 import (
 	"bytes"
+	"iter"
 
 	"proxyd/internal/rawjson"
 )
@@ -25,6 +26,23 @@ func (f Frame) Clone() Frame {
 		return bytes.Clone(field) // data of several lines
 	}
 	return Frame{raw, within(f.Event), within(f.Data)}
+}
+
+// Around returns the frame's bytes on either side of its data, unless that is empty or spans lines.
+func (f Frame) Around() (before, after []byte, ok bool) {
+	after = f.Raw[len(bytes.TrimRight(f.Raw, "\r\n")):]
+	before, ok = bytes.CutSuffix(f.Raw[:len(f.Raw)-len(after)], f.Data)
+	return before, after, ok && len(f.Data) > 0 && &f.Data[0] == &f.Raw[len(before)]
+}
+
+// Split yields the frames of a text that is all whole ones.
+func Split(text []byte) iter.Seq[Frame] {
+	return func(yield func(Frame) bool) {
+		r := Reader{buf: text}
+		for f, ok := r.Next(); ok && yield(f); {
+			f, ok = r.Next()
+		}
+	}
 }
 
 // Begin starts a frame whose data is written next, as JSON on one line. The event name may be empty.

@@ -45,6 +45,14 @@ func (s *streamWriter) Pass(f sse.Frame, _ int) {
 	}
 }
 
+func (s *streamWriter) PassBurst(b llm.Burst) bool {
+	if s.ownRole || s.ownCalls || s.edits.Changed {
+		return false
+	}
+	s.w.Buf = append(s.w.Buf, b.Raw...)
+	return true
+}
+
 // finishEdited says a changed stop reason, if the seat gave none to put it in.
 func (s *streamWriter) finishEdited() {
 	if s.edits.Ending != nil && !s.finished && !s.done {

@@ -40,6 +40,14 @@ func (s *streamWriter) Pass(f sse.Frame, _ int) {
 	sse.Edited(s.w, f, &splice)
 }
 
+func (s *streamWriter) PassBurst(b llm.Burst) bool {
+	if s.edits.Changed {
+		return false
+	}
+	s.w.Buf = append(s.w.Buf, b.Raw...)
+	return true
+}
+
 // keyOf is the reader's key for the block that a part belongs to.
 func keyOf(part rawjson.Value) int {
 	switch {

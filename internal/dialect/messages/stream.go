@@ -128,6 +128,14 @@ func (s *streamWriter) Pass(f sse.Frame, key int) {
 	s.w.Buf = append(s.w.Buf, f.Raw...)
 }
 
+func (s *streamWriter) PassBurst(b llm.Burst) bool {
+	if s.shift != 0 || s.edits.Changed {
+		return false
+	}
+	s.w.Buf = append(s.w.Buf, b.Raw...)
+	return true
+}
+
 // passFirst passes a message_start that holds blocks, with the edits made inside it. It reports false for any other frame.
 func (s *streamWriter) passFirst(f sse.Frame) bool {
 	early := s.early

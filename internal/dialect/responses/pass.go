@@ -85,6 +85,14 @@ func (s *streamWriter) Pass(f sse.Frame, key int) {
 	s.rewrite(f.Event, event, key)
 }
 
+func (s *streamWriter) PassBurst(b llm.Burst) bool {
+	if s.renumbered || s.edits.Changed {
+		return false
+	}
+	s.w.Buf, s.sequence = append(s.w.Buf, b.Raw...), s.sequence+int64(b.Frames)
+	return true
+}
+
 // rewrite copies an event, making room for the events and items that have come and gone before it.
 func (s *streamWriter) rewrite(name []byte, event rawjson.Value, key int) {
 	response := event.Get("response")
