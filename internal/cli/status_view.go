@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"proxyd/internal/config"
 	"proxyd/internal/console"
+	"proxyd/internal/ledger"
 	"proxyd/internal/journal"
 	"proxyd/internal/llm"
 	"proxyd/internal/seat"
@@ -79,7 +81,7 @@ func showSeats(t terminal, s *console.Status) {
 	for _, seat := range s.Seats {
 		row := []phrase{{inkBold, seat.Name}, {text: seat.Provider}}
 		if s.Status != console.Stopped {
-			row = append(row, liveCells(seat.Live, s.Now)...)
+			row = append(row, liveCells(seat.Live, hasSpentItsCap(seat.Name, s.Caps), s.Now)...)
 		}
 		loss := phrase{inkDim, "-"}
 		if len(seat.Losses) > 0 {
@@ -91,7 +93,7 @@ func showSeats(t terminal, s *console.Status) {
 }
 
 // liveCells gives a seat's state, its open attempts and its error rate.
-func liveCells(live *seat.Health, now time.Time) []phrase {
+func liveCells(live *seat.Health, capSpent bool, now time.Time) []phrase {
 	if live == nil {
 		return make([]phrase, 3)
 	}
@@ -108,10 +110,18 @@ func liveCells(live *seat.Health, now time.Time) []phrase {
 		state = phrase{inkYellow, "no key"}
 	case live.OverCeiling:
 		state = phrase{inkYellow, "over its ceiling"}
+	case capSpent:
+		state = phrase{inkRed, "cap reached"}
 	case live.ErrorRatePct == 100:
 		state = phrase{inkYellow, "unproven"}
 	}
 	return []phrase{state, {text: strconv.Itoa(live.InFlight)}, errorRate}
+}
+
+func hasSpentItsCap(seat string, caps []console.SharedCap) bool {
+	return slices.ContainsFunc(caps, func(c console.SharedCap) bool {
+		return c.Kind == ledger.SeatCap && c.Name == seat && (c.DailyCap != nil && c.Day >= *c.DailyCap || c.MonthlyCap != nil && c.Month >= *c.MonthlyCap)
+	})
 }
 
 func liveSeats(s *console.Status) iter.Seq2[*console.SeatStatus, *seat.Health] {
