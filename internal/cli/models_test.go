@@ -53,6 +53,16 @@ func TestAnUpdateCuresAConfigThatLackedAPrice(t *testing.T) {
 	lt.Same(t, strings.HasPrefix(m.Sources["price"], "updated 20"), true)
 }
 
+func TestAnUpdateThatWouldBreakTheConfigIsTakenBack(t *testing.T) {
+	run, update := modelsFixture(t, "models: [{name: gemini-next, provider: gemini, api_key: k, daily_cap_usd: 1}]")
+	lt.Same(t, update(200, newerCatalogue), nil)
+	before, _ := run()
+	err := update(200, `{"google":{"models":{"gemini-next":{"cost":{"input":0,"output":0},"limit":{"context":5000}}}}}`)
+	lt.Same(t, err != nil && strings.Contains(err.Error(), "the config would be refused"), true)
+	after, err := run()
+	lt.Same(t, []any{after, err}, []any{before, nil})
+}
+
 func TestABadDownloadChangesNothing(t *testing.T) {
 	run, update := modelsFixture(t, `models: [{name: "gemini-n*", provider: gemini}]`)
 	lt.Same(t, update(200, newerCatalogue), nil)

@@ -31,7 +31,10 @@ Only prices, sizes and vision are taken from it. Nothing else in proxyd ever fet
 				return err
 			}
 			path := cfg.UpdatedCatalogue()
-			models, err := updateCatalogue(cmd.Context(), address, path)
+			text, models, err := fetchCatalogue(cmd.Context(), address)
+			if err == nil {
+				err = installCatalogue(g.configPath, path, text)
+			}
 			if err != nil {
 				return fmt.Errorf("the catalogue is unchanged: %w", err)
 			}
@@ -43,30 +46,47 @@ Only prices, sizes and vision are taken from it. Nothing else in proxyd ever fet
 	return cmd
 }
 
-func updateCatalogue(ctx context.Context, address, path string) (models int, err error) {
+func fetchCatalogue(ctx context.Context, address string) (text []byte, models int, err error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return 0, errors.New("--url is not a URL")
+		return nil, 0, errors.New("--url is not a URL")
 	}
 	response, err := http.DefaultClient.Do(request)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return 0, fmt.Errorf("the download failed: %w", failed.Err) // without the URL, which may hold a token
+		return nil, 0, fmt.Errorf("the download failed: %w", failed.Err) // without the URL, which may hold a token
 	}
 	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode != http.StatusOK {
-		return 0, fmt.Errorf("%s answered with status %d", request.URL.Host, response.StatusCode)
+		return nil, 0, fmt.Errorf("%s answered with status %d", request.URL.Host, response.StatusCode)
 	}
-	var text []byte
 	sheet, err := catalogue.ReadSheet(response.Body)
 	if err == nil {
 		text, models, err = sheet.Trim(time.Now().UTC().Format(time.DateOnly))
 	}
 	if err != nil {
-		return 0, fmt.Errorf("the download is no catalogue: %w", err)
+		return nil, 0, fmt.Errorf("the download is no catalogue: %w", err)
 	}
-	return models, replaceWhole(path, text)
+	return text, models, nil
+}
+
+// installCatalogue takes a catalogue back if it breaks the config, as by unpricing a capped seat.
+func installCatalogue(configFlag, path string, text []byte) error {
+	_, wasRefused := config.Load(configFlag)
+	old, unread := os.ReadFile(path)
+	if err := replaceWhole(path, text); err != nil {
+		return err
+	}
+	_, refusal := config.Load(configFlag)
+	if refusal == nil || wasRefused != nil {
+		return nil
+	}
+	refusal = fmt.Errorf("with the new one, the config would be refused: %w", refusal)
+	if unread != nil {
+		return errors.Join(refusal, os.Remove(path))
+	}
+	return errors.Join(refusal, replaceWhole(path, old))
 }
 
 // replaceWhole leaves a reader of the file with all of the old text or all of the new.
