@@ -106,38 +106,3 @@ type Naming struct {
 	PlainIDs    bool // a call id holds only the characters that are legal everywhere
 	NineCharIDs bool // a call id is exactly nine letters and digits, as Mistral wants
 }
-
-// Fit says how a request must be written to suit one seat.
-type Fit struct {
-	Model  string
-	Quirks *Quirks
-
-	// MaxTokens is the output limit to send. Zero leaves it to the request, or to the seat.
-	MaxTokens int64
-	// NeedsUsage asks for usage in a stream that passes untranslated. Translated streams always ask.
-	NeedsUsage bool
-	// Verbatim is set when the caller addressed this very model, and so knows what it takes:
-	// Patch then leaves the fields that the quirks refuse.
-	Verbatim bool
-	// Disowned, if set, picks the Reasoning parts to leave out, after the seat has refused some. A part may hold only its Signature.
-	Disowned func(*Part) bool
-
-	// SeatEffort is one of Efforts, asked for whatever the request says, even when Verbatim.
-	SeatEffort string
-	// ExtraBody is a JSON object that is merged into the body, last of all. A null in it removes a field.
-	ExtraBody []byte
-	// Session is the client's name for its conversation, for Quirks.SessionField.
-	Session string
-	// Version is the caller's anthropic-version header, for Quirks.BodyVersion.
-	Version string
-
-	// Dropped collects what was left out or changed.
-	Dropped Notes
-}
-
-// Disowns reports whether a Reasoning part must be kept from a seat of the client's own dialect.
-// Such a seat's reasoning is never sealed, so a sealed part is another's.
-func (t *Fit) Disowns(p *Part) bool { return IsSealed(p.Signature) || t.Withholds(p) }
-
-// Withholds reports whether Disowned picks a Reasoning part.
-func (t *Fit) Withholds(p *Part) bool { return t.Disowned != nil && t.Disowned(p) }

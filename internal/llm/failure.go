@@ -50,6 +50,7 @@ const (
 	ReasonEmpty       = "empty"
 	ReasonBadReply    = "bad_reply"
 	ReasonNoToolCall  = "no_tool_call"
+	ReasonLoop        = "loop" // the answer repeats itself
 )
 
 // HTTPReason is the reason for an error status.
@@ -93,4 +94,9 @@ func Empty(detail string) *Failure {
 // Fumble is the failure of a seat that says its model botched the answer, as with a malformed call.
 func Fumble(problem string) *Failure {
 	return &Failure{Reason: ReasonBadReply, Cause: Fumbled, Detail: problem}
+}
+
+// Looped is the failure of a seat that stopped its model for repeating itself.
+func Looped() *Failure {
+	return &Failure{Reason: ReasonLoop, Cause: Fumbled, Detail: "the seat stopped it for repetition"}
 }

@@ -3,8 +3,6 @@ package llm
 import (
 	"slices"
 	"strings"
-
-	"proxyd/internal/rawjson"
 )
 
 // Quirks is what one model on one server needs, as data: dialects read it and never ask who the provider is.
@@ -97,32 +95,4 @@ func (q *Quirks) Beta(flag string) string {
 // LacksBeta reports whether a feature's flag is refused, of whatever date. The body may then not use the feature.
 func (q *Quirks) LacksBeta(feature string) bool {
 	return slices.ContainsFunc(q.RefusedBetas, func(start string) bool { return strings.HasPrefix(feature, start) || strings.HasPrefix(start, feature) })
-}
-
-// RemoveRefused takes a field out of a request that passes untranslated, if the target refuses it under that name.
-func (t *Fit) RemoveRefused(edit *rawjson.Splice, name string, field rawjson.Value) {
-	if field.Kind() != rawjson.Absent && t.Quirks.Refused(name) {
-		if edit.Remove(field); field.IsSet() {
-			t.Dropped.Add(name)
-		}
-	}
-}
-
-// Effort returns the level nearest to want that the target takes, or "" if it takes none, and notes any change.
-func (t *Fit) Effort(want string) string {
-	if want == "" || slices.Contains(t.Quirks.Efforts, want) {
-		return want
-	}
-	levels := Efforts()
-	at := slices.Index(levels, want)
-	for distance := 1; at >= 0 && distance < len(levels); distance++ {
-		for _, i := range []int{at + distance, at - distance} {
-			if i >= 0 && i < len(levels) && slices.Contains(t.Quirks.Efforts, levels[i]) {
-				t.Dropped.Add("effort(" + want + "->" + levels[i] + ")")
-				return levels[i]
-			}
-		}
-	}
-	t.Dropped.Add("effort")
-	return ""
 }

@@ -29,24 +29,6 @@ func writeBlock(w *rawjson.Writer, block *llm.Event) {
 	w.Lit(`}`)
 }
 
-// EditReply implements llm.ClientSide.
-func (Dialect) EditReply(splice *rawjson.Splice, reply rawjson.Value, _ llm.Head, blocks []llm.Event, edits *llm.Edits) {
-	content := reply.Get("content")
-	splice.Replace(content, edits.Merge(content, nil, blocks, func(w *rawjson.Writer, i int) { writeBlock(w, &blocks[i]) }))
-	if edits.Ending != nil {
-		editStopReason(splice, reply, edits.Ending)
-	}
-}
-
-// editStopReason edits a whole message, or the delta that ends a streamed one.
-func editStopReason(splice *rawjson.Splice, v rawjson.Value, ending *llm.Ending) {
-	var w rawjson.Writer
-	writeStopReason(&w, ending)
-	splice.Remove(v.Get("stop_reason"))
-	splice.Remove(v.Get("stop_sequence"))
-	splice.Append(v, w.Buf)
-}
-
 func beginMessage(w *rawjson.Writer, head llm.Head) {
 	w.Lit(`{"id":`).Str(rawjson.Str("msg_"), rawjson.Str(head.ID)).Lit(`"type":"message","role":"assistant","model":`).String(head.Model)
 }

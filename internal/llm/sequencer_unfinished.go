@@ -35,11 +35,3 @@ func (s *Sequencer) EndUnmarked(answers int64) {
 	s.ending.Answers = answers
 	s.End()
 }
-
-// ReasonLoop is the Failure.Reason of an answer that repeats itself.
-const ReasonLoop = "loop"
-
-// Looped is the failure of a seat that stopped its model for repeating itself.
-func Looped() *Failure {
-	return &Failure{Reason: ReasonLoop, Cause: Fumbled, Detail: "the seat stopped it for repetition"}
-}
