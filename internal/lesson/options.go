@@ -16,7 +16,7 @@ func quirksLine(key string, values []string) string {
 func betaFlags(c *llm.Complaint, s *Sent) (*Lesson, bool) {
 	const most, longest = 32, 80
 	sent := slices.DeleteFunc(slices.Clone(s.Betas[:min(len(s.Betas), most)]), func(flag string) bool {
-		return len(flag) > longest || slices.ContainsFunc(s.Fit.Quirks.RefusedBetas, func(start string) bool { return strings.HasPrefix(flag, start) })
+		return len(flag) > longest || s.Fit.Quirks.RefusedBeta(flag)
 	})
 	flags := slices.DeleteFunc(slices.Clone(sent), func(flag string) bool { return !strings.Contains(c.Text, strings.ToLower(flag)) })
 	if len(flags) == 0 && c.Names("beta", "betas", "anthropic_beta") {

@@ -8,10 +8,14 @@ import (
 	"proxyd/internal/rawjson"
 )
 
+func isNoArgs(args []byte) bool {
+	return len(args) == 0 || string(args) == `""` || string(args) == "null"
+}
+
 // WriteArgsString writes a Function call's Args as a string that holds JSON.
 func WriteArgsString(w *rawjson.Writer, args []byte) *rawjson.Writer {
 	switch {
-	case len(args) == 0 || string(args) == `""` || string(args) == "null":
+	case isNoArgs(args):
 		return w.Lit(`"{}"`)
 	case args[0] == '"':
 		return w.Raw(args)
@@ -21,7 +25,7 @@ func WriteArgsString(w *rawjson.Writer, args []byte) *rawjson.Writer {
 
 // LegalArgs returns Args as they are if they hold an object, and otherwise the object that WriteArgsObject makes of them.
 func LegalArgs(args []byte) (legal []byte, changed bool) {
-	if len(args) == 0 || args[0] == '{' || string(args) == `""` || string(args) == "null" || args[0] == '"' && holdsObject(args[1:len(args)-1]) {
+	if isNoArgs(args) || args[0] == '{' || args[0] == '"' && holdsObject(args[1:len(args)-1]) {
 		return args, false
 	}
 	return WriteArgsObject(new(rawjson.Writer), args).Buf, true
@@ -76,7 +80,7 @@ const BrokenArgumentsNote = "broken_arguments(wrapped)"
 
 func writeArgsObject(w *rawjson.Writer, args []byte) (wrapped bool) {
 	switch {
-	case len(args) == 0 || string(args) == `""` || string(args) == "null":
+	case isNoArgs(args):
 		w.Lit(`{}`)
 		return false
 	case args[0] == '{':

@@ -41,7 +41,7 @@ func ErrorInside(v rawjson.Value) *Failure {
 func classify(status int, e rawjson.Value) *Failure {
 	said := clip(messageIn(e))
 	f := &Failure{Status: status, Said: said, RetryAfter: retryDelay(e), Complaint: complaintOf(e, said)}
-	if code := e.Get("code").Text(); len(code) <= 64 && !strings.ContainsFunc(code, func(r rune) bool { return !isNamePart(r) }) {
+	if code := e.Get("code").Text(); len(code) <= 64 && !strings.ContainsFunc(code, endsName) {
 		f.Code = code
 	}
 	if provider := e.Get("metadata").Get("raw").Text(); provider != "" {

@@ -47,7 +47,8 @@ func clip(text string) string {
 	return strings.ToValidUTF8(text[:min(len(text), longest)], "")
 }
 
-func isNamePart(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+// endsName reports whether a character can be no part of a word or a field's name.
+func endsName(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 
 // notProse matches the first step of a field's path, as in messages.0, input[3] or a leading "messages:",
 // and the "input" by which a Python validator means any value.
@@ -55,12 +56,12 @@ var notProse = regexp.MustCompile(`^\w+:|\w+(\.\w|\[)|\binput should\b`)
 
 // words splits the text's prose into words and names.
 func (c *Complaint) words() []string {
-	return strings.FieldsFunc(notProse.ReplaceAllString(c.Text, " "), func(r rune) bool { return !isNamePart(r) })
+	return strings.FieldsFunc(notProse.ReplaceAllString(c.Text, " "), endsName)
 }
 
 // Names reports whether the error has any of the names as a whole word, in its text or as its field.
 func (c *Complaint) Names(names ...string) bool {
-	return slices.ContainsFunc(strings.FieldsFunc(c.Param+" "+c.Text, func(r rune) bool { return !isNamePart(r) }),
+	return slices.ContainsFunc(strings.FieldsFunc(c.Param+" "+c.Text, endsName),
 		func(word string) bool { return slices.Contains(names, word) })
 }
 
@@ -101,7 +102,7 @@ func echoLength(text string, request []byte) int {
 			break
 		}
 	}
-	start := []byte(rawjson.Quote(strings.TrimRightFunc(text[:end], func(r rune) bool { return !isNamePart(r) })))
+	start := []byte(rawjson.Quote(strings.TrimRightFunc(text[:end], endsName)))
 	found := bytes.Index(request, start)
 	if !bytes.Contains(start, []byte(" ")) || found < 0 {
 		return 0

@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"cmp"
 	"slices"
 
 	"proxyd/internal/rawjson"
@@ -40,6 +41,18 @@ func (t *Fit) Disowns(p *Part) bool { return IsSealed(p.Signature) || t.Withhold
 
 // Withholds reports whether Disowned picks a Reasoning part.
 func (t *Fit) Withholds(p *Part) bool { return t.Disowned != nil && t.Disowned(p) }
+
+// OutputLimit is the limit for a translated request, or 0 if nothing gives one.
+func (t *Fit) OutputLimit(r *Request) int64 {
+	return cmp.Or(t.MaxTokens, r.MaxTokens, t.Quirks.DefaultMaxTokens)
+}
+
+// PatchModel names the target's model in a request that passes untranslated.
+func (t *Fit) PatchModel(edit *rawjson.Splice, r *Request) {
+	if model := r.Root.Get("model"); !model.Is(t.Model) {
+		edit.Replace(model, rawjson.Quoted(t.Model))
+	}
+}
 
 // RemoveRefused takes a field out of a request that passes untranslated, if the target refuses it under that name.
 func (t *Fit) RemoveRefused(edit *rawjson.Splice, name string, field rawjson.Value) {

@@ -27,6 +27,9 @@ type Choice struct {
 	Allowed []rawjson.Str
 }
 
+// NamedChoiceNote names, among the changes, what RefusesNamedTool does to a choice.
+const NamedChoiceNote = "tool_choice(named->required)"
+
 // Forced reports whether an answer without a call breaks the request.
 func (c *Choice) Forced() bool { return c.Mode >= ChoiceRequired }
 
@@ -87,6 +90,12 @@ func (r ReasoningRequest) Level() string {
 		return "medium"
 	}
 	return "high"
+}
+
+// Wanted reports whether the request asks for some reasoning, of a stated amount or not.
+func (r ReasoningRequest) Wanted() bool {
+	level := r.Level()
+	return level != "none" && (level != "" || r.Mode == ReasoningOn)
 }
 
 // Tokens returns the budget that stands for the request, or 0 if it leaves that to the model.

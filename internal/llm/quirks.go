@@ -76,6 +76,11 @@ func (q *Quirks) Refused(name string) bool { return slices.Contains(q.Refuses, n
 // Thinks reports whether Thinking lists the way.
 func (q *Quirks) Thinks(way string) bool { return slices.Contains(q.Thinking, way) }
 
+// AllowsEffort reports whether Efforts lists the level, or lists none. A model that does not allow "none" must reason.
+func (q *Quirks) AllowsEffort(level string) bool {
+	return len(q.Efforts) == 0 || slices.Contains(q.Efforts, level)
+}
+
 // Caches reports whether proxyd should ask the seat to cache the prompt.
 func (q *Quirks) Caches() bool { return q.CacheMarkers && !q.Refused(RefusesCacheMarkers) }
 
@@ -86,10 +91,15 @@ func (q *Quirks) Beta(flag string) string {
 			flag = renamed
 		}
 	}
-	if slices.ContainsFunc(q.RefusedBetas, func(start string) bool { return strings.HasPrefix(flag, start) }) {
+	if q.RefusedBeta(flag) {
 		return ""
 	}
 	return flag
+}
+
+// RefusedBeta reports whether RefusedBetas lists the start of the flag.
+func (q *Quirks) RefusedBeta(flag string) bool {
+	return slices.ContainsFunc(q.RefusedBetas, func(start string) bool { return strings.HasPrefix(flag, start) })
 }
 
 // LacksBeta reports whether a feature's flag is refused, of whatever date. The body may then not use the feature.

@@ -118,6 +118,27 @@ func (r *Request) NoteExtras(object rawjson.Value, known ...string) {
 	}
 }
 
+// ReadModel takes Model from the body, as OpenAI's routes have it.
+func (r *Request) ReadModel() error {
+	if r.Model = r.Root.Get("model").Text(); r.Model == "" {
+		return Invalid("model is required, and must be a string")
+	}
+	return nil
+}
+
+// ReadModelAndStream is ReadModel for a route that can also stream.
+func (r *Request) ReadModelAndStream() error {
+	if err := r.ReadModel(); err != nil {
+		return err
+	}
+	stream := r.Root.Get("stream")
+	if stream.IsSet() && stream.Kind() != rawjson.Bool {
+		return Invalid("stream must be true or false")
+	}
+	r.Stream = stream.True()
+	return nil
+}
+
 // Number returns a top-level field if it is a number. One of another type is noted in Extras.
 func (r *Request) Number(key string) rawjson.Value {
 	v := r.Root.Get(key)

@@ -110,6 +110,7 @@ func (n *namer) callID(id rawjson.Str) rawjson.Str {
 
 const (
 	shortID       = 9
+	longestOwnID  = 40 // of an id that proxyd makes
 	alphanumerics = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 )
 
@@ -125,7 +126,6 @@ func isLegalID(id rawjson.Str, rules llm.Naming) bool {
 
 // legalID rewrites an id. The salt tells apart calls that share one.
 func legalID(id rawjson.Str, rules llm.Naming, salt int) rawjson.Str {
-	const longest = 40
 	identity := id.String() + "\x00" + strconv.Itoa(salt)
 	if rules.NineCharIDs {
 		digest := sha256.Sum256([]byte(identity))
@@ -138,7 +138,7 @@ func legalID(id rawjson.Str, rules llm.Naming, salt int) rawjson.Str {
 	if len(stem) == 0 {
 		stem = []byte("call")
 	}
-	limit := longest
+	limit := longestOwnID
 	if rules.MaxCallID > 0 {
 		limit = min(limit, rules.MaxCallID)
 	}

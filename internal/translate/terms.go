@@ -55,8 +55,7 @@ func (t *Terms) FreshID(id rawjson.Str) rawjson.Str {
 		t.usedIDs = map[fingerprint]bool{}
 	}
 	if len(id) == 0 || t.usedIDs[fingerprintOf(id)] {
-		const longest = 40
-		id = hashed([]byte("call"), t.nonce+"\x00"+strconv.Itoa(len(t.usedIDs)), longest)
+		id = hashed([]byte("call"), t.nonce+"\x00"+strconv.Itoa(len(t.usedIDs)), longestOwnID)
 	}
 	t.usedIDs[fingerprintOf(id)] = true
 	return id

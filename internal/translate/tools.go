@@ -31,7 +31,7 @@ func (j *Job) copyTools(plain *llm.Request, names *namer) {
 	}
 	if choice.Mode == llm.ChoiceNamed && j.Fit.Quirks.Refused(llm.RefusesNamedTool) {
 		choice = llm.Choice{Mode: llm.ChoiceRequired, Allowed: []rawjson.Str{choice.Name}}
-		j.Fit.Dropped.Add("tool_choice(named->required)")
+		j.Fit.Dropped.Add(llm.NamedChoiceNote)
 	}
 	allowed := setOf(choice.Allowed)
 	plain.Tools = slices.Grow(plain.Tools, len(r.Tools))

@@ -49,7 +49,6 @@ func (j *Job) Rewrite(w *rawjson.Writer) Terms {
 	}
 	terms := j.terms(plain)
 	terms.Rewritten, terms.renamed, terms.usedIDs = true, names.renamed, names.usedIDs
-	terms.ForcesCall = terms.ForcesCall && !plain.OnlySearches() // not every seat shows its search as a call
 	return terms
 }
 

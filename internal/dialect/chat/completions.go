@@ -13,17 +13,14 @@ type Completions struct{}
 
 // ParseRequest gives the prompts and the suffix as User messages.
 func (Completions) ParseRequest(r *llm.Request) error {
-	if err := parseModel(r); err != nil {
+	if err := r.ReadModelAndStream(); err != nil {
 		return err
 	}
-	stream, prompt := r.Root.Get("stream"), r.Root.Get("prompt")
-	if stream.IsSet() && stream.Kind() != rawjson.Bool {
-		return llm.Invalid("stream must be true or false")
-	}
+	prompt := r.Root.Get("prompt")
 	if prompt.IsSet() && prompt.Kind() != rawjson.String && prompt.Kind() != rawjson.Array {
 		return llm.Invalid("prompt must be a string or an array")
 	}
-	r.Stream, r.WantsUsage = stream.True(), r.Root.Get("stream_options").Get("include_usage").True()
+	r.WantsUsage = r.Root.Get("stream_options").Get("include_usage").True()
 	r.MaxTokens = count(r.Number("max_tokens"))
 	each := min(max(r.Number("n").Int(), r.Number("best_of").Int(), 1), maxChoices)
 	r.Answers = each * int64(max(prompt.Len(), 1))
@@ -36,7 +33,7 @@ func (Completions) ParseRequest(r *llm.Request) error {
 
 // Patch edits the model, the output limit and the request for usage.
 func (Completions) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
-	patchModel(edit, r, t)
+	t.PatchModel(edit, r)
 	patchUsage(edit, r, t)
 	if t.MaxTokens > 0 && t.MaxTokens != r.MaxTokens {
 		edit.Set(r.Root, "max_tokens", strconv.AppendInt(nil, t.MaxTokens, 10))

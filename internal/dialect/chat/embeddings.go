@@ -11,7 +11,7 @@ type Embeddings struct{}
 
 // ParseRequest gives the inputs as one User message.
 func (Embeddings) ParseRequest(r *llm.Request) error {
-	if err := parseModel(r); err != nil {
+	if err := r.ReadModel(); err != nil {
 		return err
 	}
 	input := r.Root.Get("input")
@@ -48,7 +48,7 @@ func addInputs(r *llm.Request, input rawjson.Value) {
 }
 
 // Patch edits only the model.
-func (Embeddings) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) { patchModel(edit, r, t) }
+func (Embeddings) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) { t.PatchModel(edit, r) }
 
 // NewReader implements llm.Codec.
 func (Embeddings) NewReader(out *llm.Sequencer, _ *llm.Quirks) llm.Reader {

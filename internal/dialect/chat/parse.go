@@ -10,14 +10,9 @@ import (
 
 // ParseRequest implements llm.ClientSide.
 func (Dialect) ParseRequest(r *llm.Request) error {
-	if err := parseModel(r); err != nil {
+	if err := r.ReadModelAndStream(); err != nil {
 		return err
 	}
-	stream := r.Root.Get("stream")
-	if stream.IsSet() && stream.Kind() != rawjson.Bool {
-		return llm.Invalid("stream must be true or false")
-	}
-	r.Stream = stream.True()
 	r.WantsUsage = r.Root.Get("stream_options").Get("include_usage").True()
 	if err := parseTools(r); err != nil {
 		return err
@@ -35,13 +30,6 @@ func (Dialect) ParseRequest(r *llm.Request) error {
 		"temperature", "top_p", "top_k", "seed", "presence_penalty", "frequency_penalty", "response_format",
 		"reasoning_effort", "reasoning", "thinking", "n", "logprobs", "top_logprobs", "modalities", "audio")
 	return r.Crowded()
-}
-
-func parseModel(r *llm.Request) error {
-	if r.Model = r.Root.Get("model").Text(); r.Model == "" {
-		return llm.Invalid("model is required, and must be a string")
-	}
-	return nil
 }
 
 func parseSampling(r *llm.Request) {

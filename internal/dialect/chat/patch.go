@@ -11,7 +11,7 @@ import (
 
 // Patch implements llm.SeatSide.
 func (Dialect) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
-	patchModel(edit, r, t)
+	t.PatchModel(edit, r)
 	patchLimit(edit, r, t)
 	patchUsage(edit, r, t)
 	if !t.Verbatim || r.Reasoning.Imposed {
@@ -24,12 +24,6 @@ func (Dialect) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 		llm.AddCacheHints(edit, r, t)
 	}
 	patchHistory(edit, r, t)
-}
-
-func patchModel(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
-	if model := r.Root.Get("model"); !model.Is(t.Model) {
-		edit.Replace(model, rawjson.Quoted(t.Model))
-	}
 }
 
 // patchLimit sets the output limit, and moves it to the field that the seat reads.
@@ -96,7 +90,7 @@ func patchChoice(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 		}
 	}
 	edit.Replace(choice, []byte(`"required"`))
-	t.Dropped.Add("tool_choice(named->required)")
+	t.Dropped.Add(llm.NamedChoiceNote)
 }
 
 // patchFormat gives a seat that lacks schemas its JSON mode, and the schema in words.
@@ -115,7 +109,7 @@ func patchEffort(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 	q := t.Quirks
 	effort, object, toggle := r.Root.Get("reasoning_effort"), r.Root.Get("reasoning"), r.Root.Get("thinking")
 	takes := func(v rawjson.Value, way string) bool { return !v.IsSet() || q.Thinks(way) }
-	rewrite := r.Reasoning.Imposed || object.Get("enabled").False() && !mayStop(q) ||
+	rewrite := r.Reasoning.Imposed || object.Get("enabled").False() && !q.AllowsEffort("none") ||
 		!takes(effort, llm.ThinkingEffort) || !takes(object, llm.ThinkingObject) || !takes(toggle, llm.ThinkingToggle) ||
 		effort.Is("none") && q.Thinks(llm.ThinkingToggle) || toolsForbidEffort(r, q) && !effort.Is("none")
 	if !rewrite {

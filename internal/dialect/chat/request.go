@@ -14,7 +14,7 @@ func (Dialect) WriteRequest(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 	w.Lit(`{"model":`).String(t.Model)
 	writeMessages(w, r, t)
 	writeTools(w, r)
-	if limit := cmp.Or(t.MaxTokens, r.MaxTokens, t.Quirks.DefaultMaxTokens); limit > 0 {
+	if limit := t.OutputLimit(r); limit > 0 {
 		w.Key(limitField(t.Quirks)).Int(limit)
 	}
 	for p := range llm.NumParams {

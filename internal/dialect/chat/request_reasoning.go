@@ -33,9 +33,6 @@ func toolsForbidEffort(r *llm.Request, q *llm.Quirks) bool {
 	return len(r.Tools) > 0 && q.Refused(llm.RefusesToolEffort)
 }
 
-// mayStop is false for a model that must reason, which is asked for its least effort instead.
-func mayStop(q *llm.Quirks) bool { return len(q.Efforts) == 0 || slices.Contains(q.Efforts, "none") }
-
 func prefersObject(q *llm.Quirks) bool {
 	return len(q.Thinking) > 0 && q.Thinking[0] == llm.ThinkingObject
 }
@@ -45,7 +42,7 @@ func writeNoEffort(w *rawjson.Writer, want llm.ReasoningRequest, t *llm.Fit) {
 	if slices.Contains(t.Quirks.Efforts, "none") {
 		w.Lit(`"reasoning_effort":"none"`)
 	}
-	if level := want.Level(); level != "none" && (level != "" || want.Mode == llm.ReasoningOn) {
+	if want.Wanted() {
 		t.Dropped.Add("thinking(with tools)")
 	}
 }
@@ -71,7 +68,7 @@ func writeReasoningObject(w *rawjson.Writer, want llm.ReasoningRequest, t *llm.F
 	if want.Level() == "none" {
 		want = llm.ReasoningRequest{Effort: "none"}
 	}
-	if want.Effort == "none" && mayStop(t.Quirks) {
+	if want.Effort == "none" && t.Quirks.AllowsEffort("none") {
 		w.Lit(`"enabled":false`)
 	} else if effort := t.Effort(want.Effort); effort != "" {
 		w.Lit(`"effort":`).String(effort)

@@ -16,7 +16,7 @@ func (Dialect) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 		body = inner
 	}
 	if model := body.Get("model"); model.IsSet() && strings.TrimPrefix(model.Text(), "models/") != t.Model {
-		edit.Replace(model, new(rawjson.Writer).String("models/"+t.Model).Buf)
+		edit.Replace(model, rawjson.Quoted("models/"+t.Model))
 	}
 	config := field(body, "generationConfig", "generation_config")
 	var added rawjson.Writer // members for generationConfig, which may not be there
@@ -96,10 +96,9 @@ func patchSampling(edit *rawjson.Splice, config rawjson.Value, t *llm.Fit) {
 // patchThinking rewrites thinkingConfig only if it asks in a way that the target lacks.
 func patchThinking(edit *rawjson.Splice, config rawjson.Value, want llm.ReasoningRequest, t *llm.Fit) {
 	q := t.Quirks
-	takes := func(effort string) bool { return len(q.Efforts) == 0 || slices.Contains(q.Efforts, effort) }
 	badBudget := field(config, "thinkingBudget", "thinking_budget").IsSet() &&
-		(!q.Thinks(llm.ThinkingBudget) || want.Mode == llm.ReasoningOff && !takes("none"))
-	badLevel := want.Effort != "" && (!q.Thinks(llm.ThinkingLevel) || !takes(want.Effort))
+		(!q.Thinks(llm.ThinkingBudget) || want.Mode == llm.ReasoningOff && !q.AllowsEffort("none"))
+	badLevel := want.Effort != "" && (!q.Thinks(llm.ThinkingLevel) || !q.AllowsEffort(want.Effort))
 	if !badBudget && !badLevel && (len(q.Thinking) > 0 || !config.IsSet()) {
 		return
 	}

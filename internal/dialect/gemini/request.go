@@ -1,7 +1,6 @@
 package gemini
 
 import (
-	"cmp"
 	"strconv"
 
 	"proxyd/internal/llm"
@@ -89,7 +88,7 @@ func writeParameters(w *rawjson.Writer, schema rawjson.Value, n *narrower) {
 
 func writeGenerationConfig(w *rawjson.Writer, r *llm.Request, t *llm.Fit, n *narrower) {
 	w.Lit(`"generationConfig":{`)
-	if limit := cmp.Or(t.MaxTokens, r.MaxTokens, t.Quirks.DefaultMaxTokens); limit > 0 {
+	if limit := t.OutputLimit(r); limit > 0 {
 		w.Lit(`"maxOutputTokens":`).Int(limit)
 	}
 	for param := range llm.NumParams {

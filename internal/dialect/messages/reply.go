@@ -20,7 +20,7 @@ func (Dialect) WriteReply(w *rawjson.Writer, head llm.Head, reply *llm.Reply) {
 func writeBlock(w *rawjson.Writer, block *llm.Event) {
 	switch block.Block {
 	case llm.Call:
-		w.Lit(`{"type":"tool_use","id":`).Str(block.Call.ID).Lit(`"name":`).Str(block.Call.Name).Lit(`"input":`).Raw(block.Text.Bytes())
+		beginCall(w, block.Call.ID, block.Call.Name).Raw(block.Text.Bytes())
 	case llm.Reasoning:
 		w.Lit(`{"type":"thinking","thinking":`).Str(block.Text).Lit(`"signature":`).Str(block.Signature)
 	default:

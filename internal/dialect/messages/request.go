@@ -14,7 +14,7 @@ const cacheMarker = `"cache_control":{"type":"ephemeral"}`
 // WriteRequest implements llm.SeatSide.
 func (Dialect) WriteRequest(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
 	const lastResortLimit = 8192 // the API requires one
-	limit := cmp.Or(t.MaxTokens, r.MaxTokens, t.Quirks.DefaultMaxTokens, lastResortLimit)
+	limit := cmp.Or(t.OutputLimit(r), lastResortLimit)
 	if t.Quirks.BodyVersion != "" {
 		w.Lit(`{"anthropic_version":`).String(bodyVersion(t))
 	} else {

@@ -16,7 +16,7 @@ func writeBlocks(w *rawjson.Writer, parts []llm.Part, t *llm.Fit, marked bool) {
 		case llm.Media:
 			beginFile(w, part.File)
 		case llm.Call:
-			w.Lit(`{"type":"tool_use","id":`).Str(part.ID).Lit(`"name":`).Str(part.Name).Lit(`"input":`)
+			beginCall(w, part.ID, part.Name)
 			t.WriteArgsObject(w, part.Args)
 		case llm.Result:
 			beginResult(w, part, t)
@@ -29,6 +29,11 @@ func writeBlocks(w *rawjson.Writer, parts []llm.Part, t *llm.Fit, marked bool) {
 		w.Lit(`}`)
 	}
 	w.Lit(`]`)
+}
+
+// beginCall writes a tool_use block up to the value of its input.
+func beginCall(w *rawjson.Writer, id, name rawjson.Str) *rawjson.Writer {
+	return w.Lit(`{"type":"tool_use","id":`).Str(id).Lit(`"name":`).Str(name).Lit(`"input":`)
 }
 
 func beginResult(w *rawjson.Writer, result *llm.Part, t *llm.Fit) {

@@ -74,7 +74,7 @@ func (s *streamWriter) open(e *llm.Event) {
 	w := s.begin("content_block_start").Lit(`"index":`).Int(s.blocks - 1).Lit(`"content_block":`)
 	switch e.Block {
 	case llm.Call:
-		w.Lit(`{"type":"tool_use","id":`).Str(e.Call.ID).Lit(`"name":`).Str(e.Call.Name).Lit(`"input":{}}`)
+		beginCall(w, e.Call.ID, e.Call.Name).Lit(`{}}`)
 	case llm.Reasoning:
 		w.Lit(`{"type":"thinking","thinking":"","signature":""}`)
 	default:

@@ -10,14 +10,9 @@ import (
 // ParseRequest reads a request to /v1/responses.
 func (Dialect) ParseRequest(r *llm.Request) error {
 	root := r.Root
-	if r.Model = root.Get("model").Text(); r.Model == "" {
-		return llm.Invalid("model is required, and must be a string")
+	if err := r.ReadModelAndStream(); err != nil {
+		return err
 	}
-	stream := root.Get("stream")
-	if stream.IsSet() && stream.Kind() != rawjson.Bool {
-		return llm.Invalid("stream must be true or false")
-	}
-	r.Stream = stream.True()
 
 	instructions := root.Get("instructions")
 	if instructions.IsSet() && instructions.Kind() != rawjson.String {

@@ -9,9 +9,7 @@ import (
 
 // Patch edits a Responses request for a Responses seat.
 func (Dialect) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
-	if model := r.Root.Get("model"); !model.Is(t.Model) {
-		edit.Replace(model, rawjson.Quoted(t.Model))
-	}
+	t.PatchModel(edit, r)
 	if t.MaxTokens > 0 && t.MaxTokens != r.MaxTokens {
 		edit.Set(r.Root, "max_output_tokens", new(rawjson.Writer).Int(legalLimit(t.MaxTokens, t)).Buf)
 	}

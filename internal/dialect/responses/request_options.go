@@ -51,7 +51,7 @@ func writeSearch(w *rawjson.Writer, search *llm.WebSearch) {
 }
 
 func writeSampling(w *rawjson.Writer, r *llm.Request, t *llm.Fit) {
-	if limit := cmp.Or(t.MaxTokens, r.MaxTokens, t.Quirks.DefaultMaxTokens); limit > 0 {
+	if limit := t.OutputLimit(r); limit > 0 {
 		w.Lit(`"max_output_tokens":`).Int(legalLimit(limit, t))
 	}
 	for param := range llm.NumParams {
@@ -79,7 +79,7 @@ func legalLimit(limit int64, t *llm.Fit) int64 {
 
 func writeEffort(w *rawjson.Writer, want llm.ReasoningRequest, t *llm.Fit) {
 	if !t.Quirks.Thinks(llm.ThinkingEffort) {
-		if level := want.Level(); level != "none" && (level != "" || want.Mode == llm.ReasoningOn) {
+		if want.Wanted() {
 			t.Dropped.Add("effort")
 		}
 		return
