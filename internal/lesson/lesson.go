@@ -45,8 +45,9 @@ func (l *Lesson) Apply(s *Sent) bool { return (!l.written || !s.OwnWords) && l.a
 // It also reports whether the caller itself wrote what was refused.
 type teacher func(c *llm.Complaint, s *Sent) (l *Lesson, written bool)
 
-// Learn returns what a refusal teaches, or nil. Callers is set in its place if the caller should see the refusal instead.
-func Learn(f *llm.Failure, s *Sent) (l *Lesson, callers bool) {
+// Learn returns what a refusal teaches, or nil. With nil, showCaller says that the seat refused what the caller
+// wrote for this very model, so that the caller should see the refusal.
+func Learn(f *llm.Failure, s *Sent) (l *Lesson, showCaller bool) {
 	var teachers []teacher
 	switch f.Cause {
 	case llm.BadSignature:
@@ -60,7 +61,7 @@ func Learn(f *llm.Failure, s *Sent) (l *Lesson, callers bool) {
 	case llm.TooLong:
 		teachers = []teacher{roomForOutput}
 	case llm.BadRequest, llm.Unsupported:
-		teachers = []teacher{betaFlags, cacheMarkers, limitField, outputLimit, sampling, effort}
+		teachers = []teacher{betaFlags, cacheMarkers, limitField, outputLimit, optionalFields, effort}
 	}
 	for _, teach := range teachers {
 		if l, written := teach(&f.Complaint, s); l != nil && written && s.OwnWords {

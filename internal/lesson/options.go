@@ -86,8 +86,8 @@ func counted(items int) string {
 	return strconv.Itoa(items) + " items"
 }
 
-// sampling leaves out an optional field. If the error is about its value, the lesson is for that value alone.
-func sampling(c *llm.Complaint, s *Sent) (*Lesson, bool) {
+// optionalFields leaves out the fields that the error names. If it is about a value, the lesson is for that value alone.
+func optionalFields(c *llm.Complaint, s *Sent) (*Lesson, bool) {
 	hasBoth := func(s *Sent) bool {
 		return s.Request.Params[llm.Temperature] != nil && s.Request.Params[llm.TopP] != nil
 	}

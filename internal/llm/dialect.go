@@ -1,5 +1,3 @@
-// Package llm is the neutral model of a request and its reply. Each dialect parses to it and writes
-// from it, so no dialect knows of another.
 package llm
 
 import (

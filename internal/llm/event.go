@@ -22,7 +22,7 @@ type Event struct {
 	Block PartKind // Text, Reasoning or Call; Opaque for content that only passes untranslated
 	Form  ToolKind // of a Call: Function, unless the client declared the tool as Custom or Search
 
-	// Aside is set on a block of proxyd's own words, which is no part of the answer.
+	// Aside is set on a block of proxyd's own words, such as a banner, which is no part of the answer.
 	Aside bool
 	// Kept tells a writer that the seat's own bytes say this, so that it has only to keep track.
 	Kept bool

@@ -8,7 +8,7 @@ import (
 
 // Failure is why an attempt on a seat gave no whole answer.
 type Failure struct {
-	// Reason is the code in the route record: connect, timeout, http_NNN, stream_error, empty, bad_reply or no_tool_call.
+	// Reason is the code in the request's record: a Reason constant, an HTTPReason, or a flaw that package reply names.
 	Reason string
 	Cause  Cause
 	// Detail is in proxyd's own words, and safe to store.

@@ -20,7 +20,7 @@ const (
 	OtherFile   MediaKind = "file"
 )
 
-// MediaKinds lists them all.
+// MediaKinds lists them all. Only tests use it, one of them to keep the choices of Quirks.Media in step.
 func MediaKinds() []MediaKind {
 	return []MediaKind{Image, ImageURL, Document, DocumentURL, Audio, Video, OtherFile}
 }

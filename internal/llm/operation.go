@@ -16,7 +16,8 @@ const (
 // HasOutput reports whether the seat writes tokens, which need room in its window and cost money.
 func (o Operation) HasOutput() bool { return o == Generate || o == PassThrough }
 
-// Codec is all it takes to serve an operation untranslated. A Dialect is the codec of Generate, and has the contracts.
+// Codec is all it takes to serve an operation untranslated. A Dialect is the codec of Generate:
+// ClientSide and SeatSide describe the methods.
 type Codec interface {
 	ParseRequest(r *Request) error
 	Patch(edit *rawjson.Splice, r *Request, t *Fit)

@@ -56,9 +56,9 @@ type Request struct {
 	// Background is set when the answer is to be fetched later, so the reply has no usage.
 	Background bool
 
-	parts   []Part // backs the slices that NewParts hands out
-	taken   int    // bytes, as Take counts them
-	crowded bool
+	parts    []Part // backs the slices that NewParts hands out
+	taken    int    // bytes, as Take counts them
+	overSize bool
 }
 
 // RefersToInput reports whether the seat will read input that the body does not hold, whose size is unknown.

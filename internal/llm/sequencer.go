@@ -26,14 +26,14 @@ type Sequencer struct {
 	Undecided bool
 
 	queue       []block     // unfinished blocks, oldest first
-	gone        int         // blocks that have left the queue
+	dequeued    int         // blocks that have left the queue
 	places      map[int]int // by key, counted from the reply's first block: see fewBlocks
 	unannounced int         // blocks in the queue that have made no event, Opaque ones aside
 
 	events []Event
 	ending Ending
 	ended  bool
-	opened bool // some block has
+	opened bool // some block has made an Open event
 	calls  int
 	inText bool        // the last block to open was Text
 	gap    rawjson.Str // blank Text blocks since then, which will part it from further Text
@@ -46,17 +46,17 @@ type Sequencer struct {
 }
 
 type block struct {
-	key       int
-	kind      PartKind
-	form      ToolKind
-	call      *CallHead
-	text      rawjson.Str // all of it if keepsText, and otherwise what has yet to flow
-	proof     []byte
-	size      int  // what it counts against MaxHeld
-	worded    bool // its text is not blank
-	announced bool
-	closed    bool
-	spoiled   bool // the seat has said that it is unfinished
+	key        int
+	kind       PartKind
+	form       ToolKind
+	call       *CallHead
+	text       rawjson.Str // all of it if keepsText, and otherwise what has yet to flow
+	proof      []byte
+	size       int  // what it counts against MaxHeld
+	hasWords   bool // its text is not blank
+	announced  bool
+	closed     bool
+	unfinished bool // the seat has said that it is unfinished
 }
 
 // keepsText reports whether the block's Close has all its text.
@@ -90,8 +90,8 @@ func (s *Sequencer) OutputBytes() int64 { return s.output }
 // IsOpen reports whether a block with the key has begun and not been closed.
 func (s *Sequencer) IsOpen(key int) bool { return s.find(key) != nil }
 
-// Held returns all the text so far of an open call or reasoning block.
-func (s *Sequencer) Held(key int) rawjson.Str {
+// TextOf returns all the text so far of an open call or reasoning block.
+func (s *Sequencer) TextOf(key int) rawjson.Str {
 	if b := s.find(key); b != nil {
 		return b.text
 	}
@@ -149,7 +149,7 @@ func (s *Sequencer) Delta(key int, text rawjson.Str) {
 	}
 	b.text = append(b.text, text...)
 	if !b.announced {
-		b.worded = b.worded || !text.IsBlank()
+		b.hasWords = b.hasWords || !text.IsBlank()
 		s.advance()
 	}
 }
@@ -172,7 +172,7 @@ func (s *Sequencer) Stop(stop Stop, sequence rawjson.Str) {
 		b := &s.queue[i]
 		// An open call with no arguments yet would pass for a call that takes none.
 		if !b.closed && b.kind == Call && stop.Interrupts() && (len(b.text) == 0 || b.form != Function) {
-			s.spoil(b)
+			s.markUnfinished(b)
 		}
 		b.closed = true
 	}

@@ -7,7 +7,7 @@ func (s *Sequencer) advance() {
 	for ; len(s.queue) > 0; s.dequeue() {
 		b := &s.queue[0]
 		// A cut call stays open, so what waited behind it cannot follow.
-		if !b.announced && (b.kind != Text || b.worded) && (s.cut == nil || !s.ending.Stop.Interrupts()) {
+		if !b.announced && (b.kind != Text || b.hasWords) && (s.cut == nil || !s.ending.Stop.Interrupts()) {
 			s.announce(b)
 		}
 		if !b.closed {
@@ -58,7 +58,7 @@ func (s *Sequencer) finish(b *block) {
 // closeCut ends a call with broken arguments that the seat has gone on from. Whether they can be mended is not for a Reader to say.
 func (s *Sequencer) closeCut() {
 	if b := s.cut; b != nil {
-		if s.cut = nil; b.spoiled {
+		if s.cut = nil; b.unfinished {
 			s.fail(BrokenArguments)
 		}
 		s.emit(Close, b, b.text)

@@ -10,8 +10,8 @@ func (s *Sequencer) find(key int) *block {
 			return b
 		}
 	}
-	if place, ok := s.places[key]; ok && !s.queue[place-s.gone].closed {
-		return &s.queue[place-s.gone]
+	if place, ok := s.places[key]; ok && !s.queue[place-s.dequeued].closed {
+		return &s.queue[place-s.dequeued]
 	}
 	return nil
 }
@@ -21,7 +21,7 @@ func (s *Sequencer) enqueue(b block) {
 		if s.places == nil {
 			s.places = map[int]int{}
 		}
-		s.places[b.key] = s.gone + len(s.queue)
+		s.places[b.key] = s.dequeued + len(s.queue)
 	}
 	if s.queue = append(s.queue, b); b.kind != Opaque {
 		s.unannounced++
@@ -31,7 +31,7 @@ func (s *Sequencer) enqueue(b block) {
 // dequeue lets go of the oldest block.
 func (s *Sequencer) dequeue() {
 	b := &s.queue[0]
-	if s.places[b.key] == s.gone {
+	if s.places[b.key] == s.dequeued {
 		delete(s.places, b.key)
 	}
 	if !b.announced && b.kind != Opaque {
@@ -39,7 +39,7 @@ func (s *Sequencer) dequeue() {
 	}
 	s.Forget(b.size)
 	*b = block{}
-	if s.gone++; len(s.queue) == 1 {
+	if s.dequeued++; len(s.queue) == 1 {
 		s.queue = s.queue[:0]
 	} else {
 		s.queue = s.queue[1:]

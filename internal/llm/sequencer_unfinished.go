@@ -8,18 +8,18 @@ import "proxyd/internal/rawjson"
 // its arguments look, and the reply fails unless it then stops with StopLength or StopRefusal.
 func (s *Sequencer) Abandon(key int) {
 	if b := s.find(key); b != nil && b.kind == Call {
-		s.spoil(b)
+		s.markUnfinished(b)
 		s.Close(key, nil)
 	}
 }
 
-// spoil makes a call's arguments plainly unfinished. Clients read none at all as {}, so they get an opening brace.
-func (s *Sequencer) spoil(b *block) {
-	unfinished := rawjson.Str("{")
+// markUnfinished makes a call's arguments plainly unfinished. Clients read none at all as {}, so they get an opening brace.
+func (s *Sequencer) markUnfinished(b *block) {
+	brace := rawjson.Str("{")
 	if b.announced && b.form == Function && len(b.text) == 0 {
-		s.emit(Delta, b, unfinished)
+		s.emit(Delta, b, brace)
 	}
-	b.text, b.form, b.spoiled = unfinished, Function, true
+	b.text, b.form, b.unfinished = brace, Function, true
 }
 
 // Rejoin marks an open call as CallHead.Rejoined.

@@ -10,8 +10,8 @@ import (
 // A parsed request may take this much memory, so that a small body of tiny values cannot take a great
 // deal. It is enough for 100,000 messages of one letter, the most that any vendor takes.
 const (
-	modelAllowance = 20 << 20
-	modelPerByte   = 4 // of the body
+	parseAllowance = 20 << 20
+	parsePerByte   = 4 // of the body
 
 	partSize    = int(unsafe.Sizeof(Part{}))
 	messageSize = int(unsafe.Sizeof(Message{}))
@@ -23,10 +23,10 @@ const (
 
 // Take counts bytes that parsing is about to use, and reports whether the request may have them.
 func (r *Request) Take(bytes int) bool {
-	if r.taken += bytes; r.taken > modelAllowance && r.Root.IsSet() {
-		r.crowded = r.crowded || r.taken > modelAllowance+modelPerByte*len(r.Root.Raw())
+	if r.taken += bytes; r.taken > parseAllowance && r.Root.IsSet() {
+		r.overSize = r.overSize || r.taken > parseAllowance+parsePerByte*len(r.Root.Raw())
 	}
-	return !r.crowded
+	return !r.overSize
 }
 
 // TakeParts is Take for parts beyond those that NewParts made room for.
@@ -59,9 +59,9 @@ func (r *Request) AddTool(tool Tool) {
 	r.Tools = append(r.Tools, tool)
 }
 
-// Crowded returns the error for a request that parsing had to cut short, or nil. Every parser ends with it.
-func (r *Request) Crowded() error {
-	if r.crowded {
+// SizeError returns the error for a request that parsing had to cut short, or nil. Every parser ends with it.
+func (r *Request) SizeError() error {
+	if r.overSize {
 		return Invalid("the request has too many messages, parts or tools for its size: join the small ones")
 	}
 	return nil

@@ -49,10 +49,10 @@ func StopFailure(reason rawjson.Value) error {
 	return nil
 }
 
-// Heard is StopNamed for the reason that ends the reply, of which it notes what a Stop cannot say.
+// ReadStop is StopNamed for the reason that ends the reply. It also sets the Ending's Repeated and Unknown.
 // For a reason that is missing or not known it returns the fallback, so that the answer still arrives.
 // A reason that reports a failure fails the reply.
-func (s *Sequencer) Heard(reason rawjson.Value, fallback Stop) Stop {
+func (s *Sequencer) ReadStop(reason rawjson.Value, fallback Stop) Stop {
 	stop := StopNamed(reason)
 	if s.ending.Repeated = isRepetition(reason); stop == NotStopped {
 		s.err = cmp.Or(s.err, StopFailure(reason))

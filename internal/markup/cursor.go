@@ -36,9 +36,9 @@ type cursor struct {
 	calls     []Call
 	arguments int
 
-	offers    func(name []byte) bool
-	concerned bool // an offered tool has been named
-	nameLater bool // a JSON call has begun with its arguments
+	offers       func(name []byte) bool
+	namesOffered bool // an offered tool has been named
+	nameLater    bool // a JSON call has begun with its arguments
 }
 
 // readRun reads calls for as long as one follows another. It returns the place after the last that is whole,
@@ -49,14 +49,14 @@ func readRun(text []byte, offers func([]byte) bool) (whole, broken cursor) {
 		advanced, broken = false, cursor{}
 		for _, s := range syntaxes() {
 			c := whole
-			c.concerned = false
+			c.namesOffered = false
 			if advanced = c.group(&s); advanced {
-				c.concerned = c.concerned || whole.concerned
+				c.namesOffered = c.namesOffered || whole.namesOffered
 				whole, broken = c, cursor{}
 				break
 			}
 			broken.nameLater = broken.nameLater || c.nameLater
-			if c.concerned && c.at > broken.at {
+			if c.namesOffered && c.at > broken.at {
 				broken = c
 			}
 		}
@@ -113,7 +113,7 @@ func clip(text []byte, n int) []byte { return text[:min(len(text), n)] }
 
 func (c *cursor) open(name []byte) {
 	c.calls = append(c.calls, Call{Name: name})
-	c.concerned = c.concerned || c.offers(name)
+	c.namesOffered = c.namesOffered || c.offers(name)
 }
 
 func (c *cursor) call() *Call { return &c.calls[len(c.calls)-1] }

@@ -73,7 +73,7 @@ func (c *cursor) jsonCall(bare bool) bool {
 	if bytes.HasPrefix(head, []byte("{")) {
 		tail := c.text[max(start, c.at-longestTag):c.at]
 		for _, groups := range append(looseName.FindAllSubmatch(head, 1), looseName.FindAllSubmatch(tail, -1)...) {
-			c.concerned = c.concerned || c.offers(groups[1])
+			c.namesOffered = c.namesOffered || c.offers(groups[1])
 		}
 	}
 	return false

@@ -127,11 +127,11 @@ func (s *Scanner) look(text []byte, ended bool) match {
 		return no
 	case bare:
 		c := cursor{text: text[bytes.IndexByte(text, '{'):], offers: s.Offers}
-		if c.jsonCall(true); c.concerned || c.nameLater {
+		if c.jsonCall(true); c.namesOffered || c.nameLater {
 			return yes
 		}
 	default:
-		if whole, broken := readRun(text, s.Offers); whole.concerned || broken.concerned || broken.nameLater {
+		if whole, broken := readRun(text, s.Offers); whole.namesOffered || broken.namesOffered || broken.nameLater {
 			return yes
 		}
 	}
@@ -175,17 +175,17 @@ func (s *Scanner) judgeRun(text []byte, sources *Sources) (found Finding, prose 
 	for _, call := range whole.calls {
 		written, unknown = append(written, call.written), unknown || !s.Offers(call.Name)
 	}
-	if broken.concerned {
+	if broken.namesOffered {
 		end = broken.at + lineLength(broken.rest())
 		written = append(written, text[whole.at:end])
 	}
-	if !whole.concerned && !broken.concerned {
+	if !whole.namesOffered && !broken.namesOffered {
 		return Finding{}, max(end, lineLength(text))
 	}
-	switch copied := sources.hold(written); {
+	switch copied := sources.contain(written); {
 	case copied == yes:
 		return Finding{}, end
-	case broken.concerned:
+	case broken.namesOffered:
 		return Finding{Problem: damaged}, 0
 	case !whole.atEnd():
 		return Finding{Problem: "more text follows the call"}, 0
@@ -200,7 +200,7 @@ func (s *Scanner) judgeRun(text []byte, sources *Sources) (found Finding, prose 
 // isListOfCalls knows what is left of Mistral's older syntax when a server strips its special token.
 func (s *Scanner) isListOfCalls(text []byte) bool {
 	c := cursor{text: text, offers: s.Offers}
-	return text[0] == '[' && cutCall.Match(clip(text[1:], window)) && jsonCalls(&c) && c.concerned && c.atEnd()
+	return text[0] == '[' && cutCall.Match(clip(text[1:], window)) && jsonCalls(&c) && c.namesOffered && c.atEnd()
 }
 
 // judgeBare is judgeRun for an answer that starts as a JSON call does.
@@ -212,16 +212,16 @@ func (s *Scanner) judgeBare(text []byte, sources *Sources) (found Finding, prose
 	c := cursor{text: inner, offers: s.Offers}
 	head := cutCall.FindSubmatch(clip(inner, window))
 	switch whole := c.jsonCall(true); {
-	case !fenced && (whole && c.concerned && c.take("</tool_call>") || s.isListOfCalls(text)):
+	case !fenced && (whole && c.namesOffered && c.take("</tool_call>") || s.isListOfCalls(text)):
 		found = Finding{Problem: "the call has lost its opening mark"}
-	case whole && c.atEnd() && c.concerned:
+	case whole && c.atEnd() && c.namesOffered:
 		found = Finding{Calls: c.calls, Bare: true}
 	case !whole && c.atEnd() && head != nil && s.Offers(head[1]):
 		found = Finding{Problem: damaged}
 	default:
 		return Finding{}, lineLength(text)
 	}
-	switch sources.hold([][]byte{inner}) {
+	switch sources.contain([][]byte{inner}) {
 	case yes:
 		return Finding{}, len(text)
 	case maybe:

@@ -19,8 +19,8 @@ type Sources struct {
 	searches int
 }
 
-// hold tells whether all the pieces of markup are in the sources (yes), or surely none of them (no).
-func (s *Sources) hold(pieces [][]byte) match {
+// contain tells whether all the pieces of markup are in the sources (yes), or surely none of them (no).
+func (s *Sources) contain(pieces [][]byte) match {
 	const maxSearches = 2 * maxCalls
 	if s.searches += len(pieces); s.searches > maxSearches {
 		return maybe

@@ -25,10 +25,10 @@ func pattern(text string) *regexp.Regexp {
 }
 
 const (
-	family  = `(?:seed:|longcat_)?`
-	space   = `(?:antml:|minimax:)?`
-	dsml    = `¦(?:DSML¦)? ?`
-	minimax = `]<]minimax[>[`
+	family    = `(?:seed:|longcat_)?`
+	namespace = `(?:antml:|minimax:)?`
+	dsml      = `¦(?:DSML¦)? ?`
+	minimax   = `]<]minimax[>[`
 )
 
 var syntaxes = sync.OnceValue(func() []syntax {
@@ -76,8 +76,8 @@ var syntaxes = sync.OnceValue(func() []syntax {
 		{begin: pattern(`<minimax:tool_call>`), end: pattern(`</minimax:tool_call>`), call: invoke(tag(`</invoke>`))},
 		// Anthropic's style. The end of the wrapper shows as well as the end of the call that no argument is missing.
 		{
-			begin: pattern(`<` + space + `function_calls>`), end: pattern(`</` + space + `function_calls>`), mayNotEnd: true,
-			call: invoke(either(tag(`</`+space+`invoke>`), ahead(`</`+space+`function_calls>`))),
+			begin: pattern(`<` + namespace + `function_calls>`), end: pattern(`</` + namespace + `function_calls>`), mayNotEnd: true,
+			call: invoke(either(tag(`</`+namespace+`invoke>`), ahead(`</`+namespace+`function_calls>`))),
 		},
 		// MiniMax M3
 		{begin: pattern(m3 + `<tool_call>`), end: pattern(m3 + `</tool_call>`), call: []step{
@@ -108,8 +108,8 @@ var syntaxes = sync.OnceValue(func() []syntax {
 
 func invoke(end step) []step {
 	return []step{
-		tag(`<` + space + `invoke name="NAME`), tag(`"\s*>`),
-		pairs(`<`+space+`parameter name="KEY"(?: string="(?:(?P<string>true)|(?P<json>false))")?>`, `</`+space+`parameter>`, asWritten), end,
+		tag(`<` + namespace + `invoke name="NAME`), tag(`"\s*>`),
+		pairs(`<`+namespace+`parameter name="KEY"(?: string="(?:(?P<string>true)|(?P<json>false))")?>`, `</`+namespace+`parameter>`, asWritten), end,
 	}
 }
 

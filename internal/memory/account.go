@@ -27,7 +27,7 @@ type Account struct {
 	holds   []*Hold
 	waiters []*Hold
 	shares  map[Owner]*share
-	umpire  *time.Timer // set while there are waiters
+	timer   *time.Timer // runs reclaim; set while there are waiters
 	refused time.Time
 }
 

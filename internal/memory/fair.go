@@ -57,16 +57,16 @@ func (a *Account) refuse(h *Hold) {
 	}
 }
 
-func (a *Account) callUmpire() {
-	if a.umpire == nil && len(a.waiters) > 0 {
-		a.umpire = time.AfterFunc(a.wait/50, a.judge)
+func (a *Account) scheduleReclaim() {
+	if a.timer == nil && len(a.waiters) > 0 {
+		a.timer = time.AfterFunc(a.wait/50, a.reclaim)
 	}
 }
 
-// judge makes room for those that have waited a while. Waiters are in a strict order, and each gives way to
+// reclaim makes room for those that have waited a while. Waiters are in a strict order, and each gives way to
 // those before it, so half-read requests cannot block one another.
-func (a *Account) judge() {
-	const mostCases = 16 // each looks at every hold, under the lock
+func (a *Account) reclaim() {
+	const mostWaiters = 16 // each looks at every hold, under the lock
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.serveWaiters()
@@ -79,7 +79,7 @@ func (a *Account) judge() {
 			coming += h.granted
 		}
 	}
-	for _, h := range due[:min(len(due), mostCases)] {
+	for _, h := range due[:min(len(due), mostWaiters)] {
 		if h.lost {
 			continue
 		}
@@ -89,8 +89,8 @@ func (a *Account) judge() {
 			coming += freed - h.wanted
 		}
 	}
-	a.umpire = nil
-	a.callUmpire()
+	a.timer = nil
+	a.scheduleReclaim()
 }
 
 // makeRoom refuses holds that must give way to a waiter, if that frees enough, and returns how much it frees.

@@ -128,7 +128,7 @@ func (h *Hold) await(more int64) bool {
 	h.wanted, h.owed, h.since, h.ready = more, false, time.Now(), make(chan struct{})
 	at, _ := slices.BinarySearchFunc(a.waiters, h, byAge)
 	a.waiters = slices.Insert(a.waiters, at, h)
-	a.callUmpire()
+	a.scheduleReclaim()
 
 	a.mu.Unlock()
 	select {

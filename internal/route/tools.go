@@ -30,7 +30,7 @@ var toolRules = [...]struct {
 		return slices.ContainsFunc(t.listed, func(g config.Glob) bool { return g.Match(t.name) || t.kind != "" && g.Match(t.kind) })
 	}},
 	{"workbench", Safe, "a bash, text_editor or computer tool", func(t shape) bool {
-		return translate.IsWorkbenchTool(t.name) || translate.IsWorkbenchTool(t.kind)
+		return translate.IsHostTool(t.name) || translate.IsHostTool(t.kind)
 	}},
 	{"editor", Safe, "Anthropic's editor", func(t shape) bool { return t.name == "str_replace_editor" || t.name == "str_replace_based_edit_tool" }},
 	{"mcp", Safe, "an MCP server's tool", func(t shape) bool { return strings.HasPrefix(t.name, "mcp__") }},

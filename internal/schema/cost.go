@@ -9,10 +9,10 @@ import (
 // The validator cannot be stopped, and references let a small schema take exponential time. So it runs
 // only after a walk of every branch that it could take has ended within a budget.
 const (
-	maxWork      = 1 << 24 // in units of about one byte matched against one instruction
-	visitWork    = 128     // of applying one schema to one value, which may also make an error
-	compareWork  = 16      // of comparing or looking up one value
-	maxReference = 256     // how deep schemas may apply each other
+	maxWork       = 1 << 24 // in units of about one byte matched against one instruction
+	visitWork     = 128     // of applying one schema to one value, which may also make an error
+	compareWork   = 16      // of comparing or looking up one value
+	maxApplyDepth = 256     // how deep schemas may apply each other
 )
 
 type budget struct{ left int }
@@ -31,7 +31,7 @@ func (b *budget) visit(schema, v any, depth int) {
 		return
 	}
 	// Where a dynamic reference leads is known only to the validator, and the regex format would compile the answer.
-	if depth++; depth > maxReference || s.DynamicRef != nil || s.RecursiveRef != nil || s.Format != nil && s.Format.Name == "regex" {
+	if depth++; depth > maxApplyDepth || s.DynamicRef != nil || s.RecursiveRef != nil || s.Format != nil && s.Format.Name == "regex" {
 		b.left = 0
 		return
 	}

@@ -19,7 +19,7 @@ const MaxBytes = 256 << 10
 const (
 	maxValues       = 4096 // in a schema, keys and brackets included
 	maxDepth        = 64
-	maxPlaceBytes   = 1 << 20
+	maxPathBytes    = 1 << 20
 	maxInstructions = 1 << 16 // of all a schema's patterns
 	cacheBytes      = 32 << 20
 
@@ -112,7 +112,7 @@ func compile(text []byte) compiled {
 	const location, bytesPerByte, bytesPerInstruction, overhead = "urn:proxyd:schema", 64, 64, 256
 	useless := compiled{bytes: len(text) + overhead}
 	decoded, ok := decode(text, maxValues)
-	if !ok || placeBytes(decoded, 0) > maxPlaceBytes {
+	if !ok || pathBytes(decoded, 0) > maxPathBytes {
 		return useless
 	}
 	var p patterns
@@ -129,7 +129,7 @@ func compile(text []byte) compiled {
 	return compiled{schema, len(text)*bytesPerByte + p.instructions*bytesPerInstruction + overhead}
 }
 
-// decode decodes a JSON text, unless it is too large or deep, or holds a number that is dear as an exact fraction.
+// decode decodes a JSON text, unless it is too large or deep, or holds a number that is costly as an exact fraction.
 func decode(text []byte, mostValues int) (any, bool) {
 	tokens := json.NewDecoder(bytes.NewReader(text))
 	tokens.UseNumber()
@@ -145,26 +145,26 @@ func decode(text []byte, mostValues int) (any, bool) {
 		case json.Delim('}'), json.Delim(']'):
 			depth--
 		}
-		if number, ok := token.(json.Number); ok && dearNumber.MatchString(string(number)) {
+		if number, ok := token.(json.Number); ok && costlyNumber.MatchString(string(number)) {
 			break
 		}
 	}
 	return nil, false
 }
 
-var dearNumber = regexp.MustCompile(`\d{64}|[eE][+-]?\d{4}`)
+var costlyNumber = regexp.MustCompile(`\d{64}|[eE][+-]?\d{4}`)
 
-// placeBytes adds up the lengths of the paths to all of a schema's values, of which the compiler keeps copies.
-func placeBytes(v any, path int) int {
+// pathBytes adds up the lengths of the paths to all of a schema's values, of which the compiler keeps copies.
+func pathBytes(v any, path int) int {
 	sum := path
 	switch v := v.(type) {
 	case map[string]any:
 		for key, member := range v {
-			sum += placeBytes(member, path+len(key)+1)
+			sum += pathBytes(member, path+len(key)+1)
 		}
 	case []any:
 		for _, item := range v {
-			sum += placeBytes(item, path+len("/0"))
+			sum += pathBytes(item, path+len("/0"))
 		}
 	}
 	return sum

@@ -8,14 +8,14 @@ import (
 	"proxyd/internal/rawjson"
 )
 
-func (h *historian) addText(text rawjson.Str) {
+func (h *historyCopier) addText(text rawjson.Str) {
 	if !text.IsBlank() {
 		h.turn = append(h.turn, llm.Part{Text: text})
 	}
 }
 
 // addContent adds parts as text and files, the two things that any turn can hold. Results are paired elsewhere.
-func (h *historian) addContent(parts []llm.Part) {
+func (h *historyCopier) addContent(parts []llm.Part) {
 	for i := range parts {
 		switch part := &parts[i]; part.Kind {
 		case llm.Text:
@@ -33,7 +33,7 @@ func (h *historian) addContent(parts []llm.Part) {
 	}
 }
 
-func (h *historian) addFile(file *llm.File) {
+func (h *historyCopier) addFile(file *llm.File) {
 	if !file.IsText() {
 		h.turn = append(h.turn, llm.Part{Kind: llm.Media, File: file})
 		return

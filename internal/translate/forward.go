@@ -45,7 +45,7 @@ func (j *Job) Forward(codec llm.Codec) ([][]byte, Terms) {
 func (j *Job) repair(edit *rawjson.Splice, at int, naming llm.Naming) {
 	message := &j.Request.Messages[at]
 	var banner *llm.Part // one that is a part by itself
-	idle := 0            // parts that are no answer
+	nonAnswers := 0      // parts that are no answer
 	for i := range message.Parts {
 		switch part := &message.Parts[i]; {
 		case part.Kind == llm.Call || part.Kind == llm.Result:
@@ -53,7 +53,7 @@ func (j *Job) repair(edit *rawjson.Splice, at int, naming llm.Naming) {
 				edit.ReplaceStr(part.ID, legalID(part.ID, naming, 0))
 			}
 		case part.Kind == llm.Reasoning:
-			idle++
+			nonAnswers++
 		case part.Kind == llm.Text && message.Role == llm.Assistant:
 			rest := withoutBanners(part.Text)
 			switch {
@@ -62,7 +62,7 @@ func (j *Job) repair(edit *rawjson.Splice, at int, naming llm.Naming) {
 				if banner != nil {
 					edit.Remove(banner.Src)
 				}
-				banner, idle = part, idle+1
+				banner, nonAnswers = part, nonAnswers+1
 			default:
 				edit.ReplaceStr(part.Text[:len(part.Text)-len(rest)], nil)
 			}
@@ -70,7 +70,7 @@ func (j *Job) repair(edit *rawjson.Splice, at int, naming llm.Naming) {
 	}
 	switch {
 	case banner == nil:
-	case idle < len(message.Parts):
+	case nonAnswers < len(message.Parts):
 		edit.Remove(banner.Src)
 	case llm.HoldsSystemInPlace(j.Request.Messages, at):
 		edit.ReplaceStr(banner.Text, rawjson.Str(llm.NoAnswer))

@@ -7,9 +7,9 @@ import (
 	"proxyd/internal/rawjson"
 )
 
-// historian copies a history into the plain form, one exchange at a time: a run of the assistant's
+// historyCopier copies a history into the plain form, one exchange at a time: a run of the assistant's
 // messages, then all that answers it.
-type historian struct {
+type historyCopier struct {
 	*Job
 	out   *llm.Request
 	names *namer
@@ -19,7 +19,7 @@ type historian struct {
 	noResult []llm.Part // shared by the calls that have none
 }
 
-func (h *historian) copyHistory() {
+func (h *historyCopier) copyHistory() {
 	history := h.Request.Messages
 	if h.Cut != (Cut{}) {
 		history = h.Cut.apply(history)
@@ -43,7 +43,7 @@ func (h *historian) copyHistory() {
 }
 
 // copySystem takes the system prompt and the system messages that lead the history, and returns the rest.
-func (h *historian) copySystem(history []llm.Message) []llm.Message {
+func (h *historyCopier) copySystem(history []llm.Message) []llm.Message {
 	h.makeRoom([]llm.Message{{Parts: h.Request.System}})
 	h.addContent(h.Request.System)
 	for len(history) > 0 && history[0].Role == llm.System && !llm.Has(history[0].Parts, llm.Media) {
@@ -66,7 +66,7 @@ func (h *historian) copySystem(history []llm.Message) []llm.Message {
 	return history
 }
 
-func (h *historian) copyAssistant(run []llm.Message) {
+func (h *historyCopier) copyAssistant(run []llm.Message) {
 	h.makeRoom(run)
 	for _, message := range run {
 		for i := 0; i < len(message.Parts); i++ {
@@ -92,7 +92,7 @@ func (h *historian) copyAssistant(run []llm.Message) {
 }
 
 // makeRoom grows the turn once for a run of messages, since a long one would otherwise be copied many times.
-func (h *historian) makeRoom(run []llm.Message) {
+func (h *historyCopier) makeRoom(run []llm.Message) {
 	parts, calls := len(h.calls.list), 0
 	for _, message := range run {
 		for i := range message.Parts {
@@ -115,7 +115,7 @@ func joinText(parts []llm.Part, i int) (rawjson.Str, int) {
 }
 
 // addReasoning keeps reasoning for the seat that issued it, and for no other.
-func (h *historian) addReasoning(part *llm.Part) {
+func (h *historyCopier) addReasoning(part *llm.Part) {
 	quirks := h.Fit.Quirks
 	proof, own := llm.Unseal(h.Issuer, part.Signature)
 	wantsText := quirks.ReasoningReplay != "" && (own || !llm.IsSealed(part.Signature)) || quirks.UnsignedThinking && own
@@ -126,7 +126,7 @@ func (h *historian) addReasoning(part *llm.Part) {
 	}
 }
 
-func (h *historian) addCall(part *llm.Part) {
+func (h *historyCopier) addCall(part *llm.Part) {
 	call := llm.Part{Kind: llm.Call, ID: h.names.callID(part.ID), Name: h.names.tool(part.Namespace, part.Name), Args: part.Args}
 	if part.Form == llm.Custom && len(part.Args) > 0 {
 		var w rawjson.Writer
@@ -137,7 +137,7 @@ func (h *historian) addCall(part *llm.Part) {
 }
 
 // copyAnswers takes all the messages between two of the assistant's turns. Results go first, in the order of their calls.
-func (h *historian) copyAnswers(run []llm.Message) {
+func (h *historyCopier) copyAnswers(run []llm.Message) {
 	h.makeRoom(run)
 	var strays []*llm.Part
 	for _, message := range run {
@@ -171,7 +171,7 @@ func (h *historian) copyAnswers(run []llm.Message) {
 }
 
 // acknowledgeResults puts a turn of the assistant's between the results that open this turn and whatever follows them.
-func (h *historian) acknowledgeResults() {
+func (h *historyCopier) acknowledgeResults() {
 	at := slices.IndexFunc(h.turn, func(p llm.Part) bool { return p.Kind != llm.Result })
 	if at <= 0 {
 		return
@@ -184,7 +184,7 @@ func (h *historian) acknowledgeResults() {
 	h.Fit.Dropped.Add(llm.AcknowledgementNote)
 }
 
-func (h *historian) addResult(call *openCall) {
+func (h *historyCopier) addResult(call *openCall) {
 	result := llm.Part{Kind: llm.Result, ID: call.seatID, Name: call.seatName}
 	if call.result == nil {
 		h.Fit.Dropped.Add("unanswered_call(given an error)")
@@ -201,7 +201,7 @@ func (h *historian) addResult(call *openCall) {
 }
 
 // addSystemMessage keeps a system message in its place, as marked user text if the seat allows no other.
-func (h *historian) addSystemMessage(parts []llm.Part) {
+func (h *historyCopier) addSystemMessage(parts []llm.Part) {
 	if h.Fit.Quirks.SystemAnywhere && !llm.Has(parts, llm.Media) {
 		h.endTurn(llm.User)
 		h.addContent(parts)
@@ -219,14 +219,14 @@ func (h *historian) addSystemMessage(parts []llm.Part) {
 }
 
 // take moves the turn's parts from start onwards into the request's own memory.
-func (h *historian) take(start int) []llm.Part {
+func (h *historyCopier) take(start int) []llm.Part {
 	parts := append(h.out.NewParts(len(h.turn)-start), h.turn[start:]...)
 	h.turn = h.turn[:start]
 	return parts
 }
 
 // endTurn makes a message of the parts so far, or adds them to the last if it has the same role.
-func (h *historian) endTurn(role llm.Role) {
+func (h *historyCopier) endTurn(role llm.Role) {
 	if len(h.turn) == 0 {
 		return
 	}
@@ -240,7 +240,7 @@ func (h *historian) endTurn(role llm.Role) {
 }
 
 // closeEnds adds the user's turns that seats require at either end of a history.
-func (h *historian) closeEnds() {
+func (h *historyCopier) closeEnds() {
 	if len(h.out.Messages) == 0 || h.out.Messages[0].Role != llm.User {
 		h.out.Messages = slices.Insert(h.out.Messages, 0, llm.Message{Parts: []llm.Part{{Text: rawjson.Str("Begin.")}}})
 		h.Fit.Dropped.Add("first_user_turn(added)")

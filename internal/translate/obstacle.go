@@ -50,7 +50,7 @@ func essentialTool(r *llm.Request, hostTools bool) *llm.Tool {
 	for i := range r.Tools {
 		tool := &r.Tools[i]
 		switch {
-		case tool.Kind == llm.Typed && (!hostTools || !IsWorkbenchTool(tool.Type.String()) || r.Choice.Forced()):
+		case tool.Kind == llm.Typed && (!hostTools || !IsHostTool(tool.Type.String()) || r.Choice.Forced()):
 			return tool
 		case tool.Kind == llm.Vendor:
 			offered = tool
@@ -64,8 +64,9 @@ func essentialTool(r *llm.Request, hostTools bool) *llm.Tool {
 	return offered
 }
 
-// IsWorkbenchTool reports whether a name or type is bash, text_editor or computer, alone or followed by _ and more.
-func IsWorkbenchTool(name string) bool {
+// IsHostTool reports whether a name or type is that of a tool which a host-tools seat has itself:
+// bash, text_editor or computer, alone or followed by _ and more.
+func IsHostTool(name string) bool {
 	for _, family := range [...]string{"bash", "text_editor", "computer"} {
 		if rest, found := strings.CutPrefix(name, family); found {
 			return rest == "" || len(rest) > 1 && rest[0] == '_'

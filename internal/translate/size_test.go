@@ -105,7 +105,7 @@ func checkMemory(t *testing.T, name string, client llm.Dialect, body []byte) boo
 		if parsing > perByte*int64(len(body))+constant {
 			t.Errorf("%s: %d KiB took %d KiB to refuse", name, len(body)>>10, parsing>>10)
 		}
-		return r.Crowded() == nil
+		return r.SizeError() == nil
 	}
 	quirks := &llm.Quirks{
 		SchemaField: "parameters", Media: llm.MediaKinds(), CacheMarkers: true,

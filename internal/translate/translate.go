@@ -41,7 +41,7 @@ func (j *Job) Rewrite(w *rawjson.Writer) Terms {
 
 	names := newNamer(j.naming(), r)
 	j.copyTools(plain, names)
-	(&historian{Job: j, out: plain, names: names}).copyHistory()
+	(&historyCopier{Job: j, out: plain, names: names}).copyHistory()
 	j.instruct(plain)
 	j.Seat.WriteRequest(w, plain, j.Fit)
 	if j.Fit.ExtraBody != nil {

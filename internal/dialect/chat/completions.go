@@ -42,11 +42,11 @@ func (Completions) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 
 // NewReader implements llm.Codec.
 func (Completions) NewReader(out *llm.Sequencer, q *llm.Quirks) llm.Reader {
-	return &reader{out: out, quirks: q, plain: true}
+	return &reader{out: out, quirks: q, completions: true}
 }
 
-// readPlain takes a choice of /v1/completions. No text at all is a fair answer there, as when a gap needs no filling.
-func (r *reader) readPlain(choice rawjson.Value, finished bool) error {
+// readCompletion takes a choice of /v1/completions. No text at all is a fair answer there, as when a gap needs no filling.
+func (r *reader) readCompletion(choice rawjson.Value, finished bool) error {
 	text := choice.Get("text")
 	if r.whole && text.Kind() != rawjson.String {
 		return llm.Empty("a choice has no text")

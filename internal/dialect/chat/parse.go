@@ -29,7 +29,7 @@ func (Dialect) ParseRequest(r *llm.Request) error {
 		"tool_choice", "function_call", "parallel_tool_calls", "max_tokens", "max_completion_tokens", "stop",
 		"temperature", "top_p", "top_k", "seed", "presence_penalty", "frequency_penalty", "response_format",
 		"reasoning_effort", "reasoning", "thinking", "n", "logprobs", "top_logprobs", "modalities", "audio")
-	return r.Crowded()
+	return r.SizeError()
 }
 
 func parseSampling(r *llm.Request) {

@@ -52,7 +52,7 @@ func parseMessage(r *llm.Request, m rawjson.Value) llm.Message {
 func assistantParts(r *llm.Request, m, content rawjson.Value) []llm.Part {
 	calls, details := m.Get("tool_calls"), m.Get("reasoning_details")
 	parts := r.NewParts(max(details.Len(), 1) + max(content.Len(), 1) + calls.Len())
-	if !r.TakeParts(details.Len()) { // they wait for their places in a copy
+	if !r.TakeParts(details.Len()) { // appendReasoning may hold each a second time, until its place comes
 		return nil
 	}
 	parts, later := appendReasoning(parts, reasoningText(m), details, calls)

@@ -26,11 +26,11 @@ type reader struct {
 	quirks *llm.Quirks
 	doc    rawjson.Doc
 
-	plain   bool // reading /v1/completions
-	whole   bool // reading an unstreamed reply
-	calls   []call
-	details details
-	others  map[int64]bool // whether each further choice has finished
+	completions bool // reading /v1/completions
+	whole       bool // reading an unstreamed reply
+	calls       []call
+	details     details
+	others      map[int64]bool // whether each further choice has finished
 
 	answered, refused, opaque bool // what the content has held so far
 	stopped                   bool // the first choice has finished
@@ -124,8 +124,8 @@ func (r *reader) readChoice(choice rawjson.Value) error {
 	index, finished := choice.Get("index").Int(), len(finish.Str()) > 0
 	first := index == 0 && (!r.whole || !r.stopped)
 	var err error
-	if r.plain {
-		err = r.readPlain(choice, finished)
+	if r.completions {
+		err = r.readCompletion(choice, finished)
 	} else {
 		err = r.readMessage(choice, first)
 	}
@@ -194,7 +194,7 @@ func (r *reader) othersFinished() bool {
 func (r *reader) stop(finish rawjson.Value, sequence rawjson.Str) error {
 	r.closeReasoning()
 	r.stopped = true
-	switch stop := r.out.Heard(finish, llm.StopEnd); {
+	switch stop := r.out.ReadStop(finish, llm.StopEnd); {
 	case stop.Interrupts():
 		r.out.Stop(stop, nil)
 	case r.hasNamelessCall():
@@ -228,9 +228,9 @@ func (r *reader) endWhole() error {
 	return nil
 }
 
-// end finishes the reply. Unmarked counts its choices, unless the seat has shown that there are no more.
-func (r *reader) end(unmarked int64) {
+// end finishes the reply. Answers is for Ending.Answers: the number of choices, or 0 if the seat has shown that there are no more.
+func (r *reader) end(answers int64) {
 	r.closeReasoning()
 	r.out.Counted(true)
-	r.out.EndUnmarked(unmarked)
+	r.out.EndUnmarked(answers)
 }

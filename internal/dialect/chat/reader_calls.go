@@ -119,7 +119,7 @@ func (r *reader) rejoin(p callPiece) int {
 			continue
 		}
 		// New arguments after a call's own are those of another, whose name is late. A spare {} is not a call's own.
-		if !r.out.IsOpen(key) || p.opensObject() && r.hasWholeArguments(key) && !r.out.Held(key).Is("{}") {
+		if !r.out.IsOpen(key) || p.opensObject() && r.hasWholeArguments(key) && !r.out.TextOf(key).Is("{}") {
 			break
 		}
 		r.out.Rejoin(key)
@@ -164,7 +164,7 @@ func (r *reader) openCall(key int, p callPiece) {
 
 func (r *reader) hasWholeArguments(key int) bool {
 	c := &r.calls[key]
-	return c.form == llm.Function && r.out.IsOpen(key) && c.braces.isWhole(r.out.Held(key))
+	return c.form == llm.Function && r.out.IsOpen(key) && c.braces.isWhole(r.out.TextOf(key))
 }
 
 func (r *reader) hasNamelessCall() bool {

@@ -21,7 +21,7 @@ type streamWriter struct {
 
 	edits    *llm.Edits // nil in a translated reply
 	hasRole  bool       // the client has had the role
-	ownRole  bool       // and not from the seat
+	ownRole  bool       // it was written here, so the seat's own must be removed
 	ownCalls bool       // calls are written from their events, since the seat's indexes no longer hold
 	finished bool       // an edited chunk has held the finish_reason
 	done     bool       // [DONE] has passed

@@ -66,7 +66,7 @@ func (p *parser) request(body rawjson.Value) error {
 	if p.err != nil {
 		return p.err
 	}
-	return p.r.Crowded()
+	return p.r.SizeError()
 }
 
 // list is list for items that the request keeps something of.

@@ -20,7 +20,7 @@ func (p *parser) tools(groups rawjson.Value) {
 			p.r.AddTool(p.declaration(declaration))
 		}
 		for key, value := range group.Members() {
-			if kind := toolKind(key); kind != llm.Function && value.IsSet() && p.r.Crowded() == nil {
+			if kind := toolKind(key); kind != llm.Function && value.IsSet() && p.r.SizeError() == nil {
 				p.r.AddTool(llm.Tool{Kind: kind, Type: key, Search: p.search(key, value)})
 			}
 		}

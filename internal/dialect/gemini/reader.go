@@ -143,7 +143,7 @@ func (r *reader) candidate(candidate rawjson.Value) error {
 	}
 	if len(reason.Str()) > 0 && !reason.Is("FINISH_REASON_UNSPECIFIED") {
 		r.closeText()
-		r.out.Stop(r.out.Heard(reason, llm.StopEnd), nil)
+		r.out.Stop(r.out.ReadStop(reason, llm.StopEnd), nil)
 	}
 	return nil
 }

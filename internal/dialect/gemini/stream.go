@@ -8,7 +8,7 @@ import (
 
 // streamWriter puts each seal on the next call or text, because of what clients keep as history.
 // Gemini CLI drops thoughts and empty texts, and merges neighbouring texts under the first one's
-// signature. So an aside joins the first text, and a text that follows another carries no seal.
+// signature. So a banner (Event.Aside) joins the first text, and a text that follows another carries no seal.
 type streamWriter struct {
 	w    *rawjson.Writer
 	head llm.Head

@@ -27,7 +27,7 @@ func (Dialect) ParseRequest(r *llm.Request) error {
 	parseOptions(r)
 	r.NoteExtras(root, "model", "stream", "system", "messages", "tools", "tool_choice", "max_tokens", "temperature",
 		"top_p", "top_k", "stop_sequences", "thinking", "output_config", "output_format")
-	return r.Crowded()
+	return r.SizeError()
 }
 
 func parseHistory(r *llm.Request) error {

@@ -23,8 +23,7 @@ func (Dialect) Patch(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 		edit.ReplaceInt(root.Get("max_tokens"), t.MaxTokens)
 	}
 	way, thinks := root.Get("thinking").Get("type").Text(), r.Reasoning.Mode == llm.ReasoningOn
-	rethought := r.Reasoning.Imposed || lowered && r.Reasoning.Budget >= t.MaxTokens || !t.Verbatim && way != "" && !t.Quirks.Thinks(way)
-	if rethought {
+	if r.Reasoning.Imposed || lowered && r.Reasoning.Budget >= t.MaxTokens || !t.Verbatim && way != "" && !t.Quirks.Thinks(way) {
 		thinks = patchThinking(edit, r, t)
 	}
 	if !t.Verbatim || r.Reasoning.Imposed {

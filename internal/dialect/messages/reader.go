@@ -17,8 +17,8 @@ type reader struct {
 	// tells a call that takes none from one that the output limit cut off before the first.
 	bare int
 
-	counted llm.Usage
-	beside  llm.Usage // work that is billed, and not among those counts
+	counted llm.Usage // the answering turns
+	beside  llm.Usage // other work that is billed, such as a compaction or an advisor
 }
 
 // openBlock is what a block's stop event needs from its earlier ones.
@@ -208,15 +208,15 @@ func (r *reader) stop(i int) {
 	if delete(r.open, i); kept {
 		r.out.Forget(entrySize + state.size())
 	}
-	if len(state.input) > 0 && len(r.out.Held(i)) == 0 {
+	if len(state.input) > 0 && len(r.out.TextOf(i)) == 0 {
 		r.out.Delta(i, state.input)
 	}
-	if state.kind == llm.Call && r.out.Held(i).IsBlank() && !r.out.Undecided {
+	if state.kind == llm.Call && r.out.TextOf(i).IsBlank() && !r.out.Undecided {
 		r.bare, r.out.Undecided = i, true
 		return
 	}
 	if state.proof == nil {
-		state.proof = proofOf(r.out.Held(i), state.signature)
+		state.proof = proofOf(r.out.TextOf(i), state.signature)
 	}
 	r.out.Close(i, state.proof)
 }
@@ -228,7 +228,7 @@ func (r *reader) readStop(v rawjson.Value) error {
 		return llm.Fumble("the answer did not fit its schema")
 	}
 	if len(reason.Str()) > 0 {
-		r.out.Stop(r.out.Heard(reason, llm.StopEnd), v.Get("stop_sequence").Str())
+		r.out.Stop(r.out.ReadStop(reason, llm.StopEnd), v.Get("stop_sequence").Str())
 	}
 	return nil
 }

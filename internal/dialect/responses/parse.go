@@ -29,11 +29,11 @@ func (Dialect) ParseRequest(r *llm.Request) error {
 	declareTools(r, tools)
 	parseChoice(r, root.Get("tool_choice"))
 	parseOptions(r)
-	noteRest(r)
+	noteExtras(r)
 	if err := parseInput(r, root.Get("input")); err != nil {
 		return err
 	}
-	return r.Crowded()
+	return r.SizeError()
 }
 
 func parseOptions(r *llm.Request) {
@@ -105,26 +105,26 @@ func parseFormat(r *llm.Request, format rawjson.Value) {
 	}
 }
 
-// noteRest names the fields that the neutral model lacks, unless they ask for nothing.
-func noteRest(r *llm.Request) {
+// noteExtras names the fields that the neutral model lacks, unless they ask for nothing.
+func noteExtras(r *llm.Request) {
 	for key, value := range r.Root.Members() {
-		idle := !value.IsSet() || value.Kind() >= rawjson.Array && value.Len() == 0
+		isDefault := !value.IsSet() || value.Kind() >= rawjson.Array && value.Len() == 0
 		switch string(key.Bytes()) {
 		case "model", "stream", "instructions", "input", "tools", "tool_choice", "parallel_tool_calls", "max_output_tokens", "temperature",
 			"top_p", "reasoning", "text", "prompt", "conversation", "previous_response_id", "background", "moderation":
 			continue
 		case "store":
-			idle = !value.True()
+			isDefault = !value.True()
 		case "include":
-			idle = idle || value.Len() == 1 && value.First().Is("reasoning.encrypted_content")
+			isDefault = isDefault || value.Len() == 1 && value.First().Is("reasoning.encrypted_content")
 		case "truncation":
-			idle = idle || value.Is("disabled")
+			isDefault = isDefault || value.Is("disabled")
 		case "service_tier":
-			idle = idle || value.Is("auto") || value.Is("default")
+			isDefault = isDefault || value.Is("auto") || value.Is("default")
 		case "top_logprobs":
-			idle = value.Int() == 0
+			isDefault = value.Int() == 0
 		}
-		if !idle {
+		if !isDefault {
 			r.Extras.Add(key.String())
 		}
 	}

@@ -24,7 +24,7 @@ func parseInput(r *llm.Request, input rawjson.Value) error {
 		parseItem(r, item)
 		index++
 	}
-	if len(r.Tools) > declared && r.Crowded() == nil {
+	if len(r.Tools) > declared && r.SizeError() == nil {
 		mergeTools(r)
 	}
 	return nil
@@ -38,7 +38,7 @@ func parseItem(r *llm.Request, item rawjson.Value) {
 		declareTools(r, item.Get("tools"))
 	}
 	message := llm.Message{Src: item}
-	switch role, spoken := parseRole(item.Get("role")); {
+	switch role, hasRole := parseRole(item.Get("role")); {
 	case kind.Is("additional_tools"):
 		return
 	case kind.Is("configuration_update"):
@@ -47,7 +47,7 @@ func parseItem(r *llm.Request, item rawjson.Value) {
 	case kind.Is("agent_message"):
 		r.Extras.Add("agent_message.author")
 		message.Role, message.Parts = llm.User, parseContent(r, item.Get("content"))
-	case spoken && (kind.Is("message") || !kind.IsSet()):
+	case hasRole && (kind.Is("message") || !kind.IsSet()):
 		if item.Get("phase").IsSet() {
 			r.Extras.Add("phase")
 		}

@@ -88,7 +88,7 @@ func patchHistory(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 		switch {
 		case p.Kind == llm.Reasoning:
 			// A client may replay an item of ours without its seal, and the id alone still tells.
-			if orphaned = t.Disowns(p) || isMinted(id); orphaned {
+			if orphaned = t.Disowns(p) || isOwnID(id); orphaned {
 				edit.Remove(m.Src)
 				t.Dropped.Add("reasoning")
 			}
@@ -96,13 +96,13 @@ func patchHistory(edit *rawjson.Splice, r *llm.Request, t *llm.Fit) {
 			if _, banner := id.Str().CutPrefix(bannerIDPrefix); banner {
 				edit.Remove(m.Src)
 			}
-		case isMinted(id), orphaned && idIsOptional(p):
+		case isOwnID(id), orphaned && idIsOptional(p):
 			edit.Remove(id)
 		}
 	}
 }
 
-func isMinted(id rawjson.Value) bool { return bytes.Contains(id.Word(), []byte(idMark)) }
+func isOwnID(id rawjson.Value) bool { return bytes.Contains(id.Word(), []byte(idMark)) }
 
 func idIsOptional(p *llm.Part) bool {
 	return p.Kind == llm.Text || p.Kind == llm.Call && p.Form != llm.Typed

@@ -25,7 +25,7 @@ func (Dialect) NewReader(out *llm.Sequencer, _ *llm.Quirks) llm.Reader {
 	return &reader{out: out, items: itemIndex{out: out}}
 }
 
-// EOF adds nothing: a stream without its terminal event has failed.
+// EOF ends nothing: a stream without its terminal event has failed.
 func (r *reader) EOF() error {
 	if r.out.Ended() {
 		return nil
@@ -208,7 +208,7 @@ func (r *reader) completeArgs(it *item, args rawjson.Value) {
 		return
 	}
 	const widestEscape = 6
-	whole, held := asText(args), r.out.Held(it.key)
+	whole, held := asText(args), r.out.TextOf(it.key)
 	if len(whole)*widestEscape < len(held) { // it adds nothing, and a seat could have all that is held decoded again and again
 		return
 	}

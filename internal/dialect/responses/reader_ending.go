@@ -48,13 +48,13 @@ func (r *reader) conclude(response rawjson.Value, status string) error {
 		return llm.ErrorInside(response)
 	case status == "incomplete":
 		// Whatever its reason, the answer must not read as a finished one.
-		if stop = r.out.Heard(response.Get("incomplete_details").Get("reason"), llm.StopLength); !stop.Interrupts() {
+		if stop = r.out.ReadStop(response.Get("incomplete_details").Get("reason"), llm.StopLength); !stop.Interrupts() {
 			stop = llm.StopLength
 		}
 	case isRunning(own) || status == "cancelled" || response.Kind() != rawjson.Object:
 		return llm.BadReply("the response is unfinished")
 	case status != "completed":
-		stop = r.out.Heard(own, llm.StopEnd)
+		stop = r.out.ReadStop(own, llm.StopEnd)
 	}
 	if response.Get("output").Len() > maxItems {
 		return llm.BadReply("too many output items")
@@ -88,7 +88,7 @@ func (r *reader) readOutput(output rawjson.Value, stop llm.Stop) {
 		case it.kind != llm.Call || it.done:
 		case !r.out.IsOpen(it.key) && stop == llm.StopEnd:
 			r.out.OpenCall(it.key, it.form, llm.CallHead{}) // it never got a name, which fails the reply
-		case len(r.out.Held(it.key)) == 0:
+		case len(r.out.TextOf(it.key)) == 0:
 			r.out.Abandon(it.key) // nothing says that it takes no arguments
 		}
 	}

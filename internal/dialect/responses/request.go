@@ -53,7 +53,7 @@ func writeMessage(w *rawjson.Writer, m *llm.Message, t *llm.Fit) {
 			// Only the user's messages may hold files.
 			if m.Role != llm.User {
 				t.Dropped.Add("file_role(->user)")
-				writeSpoken(w, llm.User, parts[:1])
+				writeMessageItem(w, llm.User, parts[:1])
 				break
 			}
 			fallthrough
@@ -61,13 +61,13 @@ func writeMessage(w *rawjson.Writer, m *llm.Message, t *llm.Fit) {
 			for n < len(parts) && (parts[n].Kind == llm.Text || parts[n].Kind == llm.Media && m.Role == llm.User) {
 				n++
 			}
-			writeSpoken(w, m.Role, parts[:n])
+			writeMessageItem(w, m.Role, parts[:n])
 		}
 		parts = parts[n:]
 	}
 }
 
-func writeSpoken(w *rawjson.Writer, role llm.Role, parts []llm.Part) {
+func writeMessageItem(w *rawjson.Writer, role llm.Role, parts []llm.Part) {
 	textType := `{"type":"input_text","text":`
 	switch role {
 	case llm.User:
