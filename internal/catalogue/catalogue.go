@@ -116,3 +116,13 @@ func (c *Catalogue) ProviderNames() []string {
 	}
 	return names
 }
+
+// Provider returns the provider of that name, or nil.
+func (c *Catalogue) Provider(name string) *Provider {
+	for i := range c.Providers {
+		if c.Providers[i].Name == name {
+			return &c.Providers[i]
+		}
+	}
+	return nil
+}

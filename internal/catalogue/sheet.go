@@ -103,8 +103,8 @@ func ReadSheet(r io.Reader) (Sheet, error) {
 func (s Sheet) Of(provider string) (Listing, error) {
 	all := Listing{Models: map[string]Entry{}}
 	ids := []string{provider}
-	if i := slices.Index(BuiltIn().ProviderNames(), provider); i >= 0 {
-		ids = slices.Compact(slices.Concat(BuiltIn().Providers[i].ListingIDs(), ids))
+	if p := BuiltIn().Provider(provider); p != nil {
+		ids = slices.Compact(slices.Concat(p.ListingIDs(), ids))
 	}
 	for _, id := range ids {
 		var read sheetReader

@@ -43,7 +43,7 @@ It makes only what is missing, and never replaces a key.`,
 				return err
 			}
 			// The config may name these very files, so it is read after they are made. A refused one leaves the default port.
-			port := 4040
+			port := config.DefaultPort
 			if cfg, err := g.load(); err == nil {
 				port = cmp.Or(cfg.Port, port)
 			}

@@ -29,6 +29,9 @@ func (a *Agent) MayReach(seat string) bool {
 	return a.Models == nil || a.pooled[seat] || catalogue.MatchesAny(a.Models, seat)
 }
 
+// canUse is MayReach, and also keeps a private agent to private seats.
+func (a *Agent) canUse(s *Seat) bool { return a.MayReach(s.Name) && (s.Private || !a.Private) }
+
 // Capped reports whether any cap covers the agent: its own, its team's or its tasks'.
 func (a *Agent) Capped() bool {
 	return a.DailyCap != llm.NoCap || a.MonthlyCap != llm.NoCap || a.TaskCap != llm.NoCap || a.Team != nil && a.Team.Capped()

@@ -194,7 +194,7 @@ func (l *loader) decodeStruct(n *node, label string, line int, v reflect.Value) 
 		case joined && slices.Contains(keys, before):
 			l.fail(m.line, "%s: needs a space after its colon", before)
 		case strings.Contains(m.key, "\u00a0"):
-			l.fail(m.line, "this line has non-breaking spaces: type plain ones")
+			l.fail(m.line, nonBreakingSpaces)
 		default:
 			l.fail(m.line, "unknown key %s in %s%s", quote(m.key), label, l.keyHint(m.key, keys))
 		}

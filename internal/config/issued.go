@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 )
 
@@ -78,4 +79,19 @@ func (l *loader) expectIssuedKeys(f *configFile) {
 		c.issued.required = true
 		l.warn(f.Host.line, "host is not loopback and no agent has a key here, so only keys from `proxyd keys add` are let in")
 	}
+}
+
+// KeyHolders names the agents that have a key which is good now, in order.
+func (c *Config) KeyHolders(now time.Time) []string {
+	names := []string{}
+	for i := range c.keys {
+		names = append(names, c.keys[i].agent.Name)
+	}
+	for _, key := range c.issued.byHash {
+		if key.State(now) == KeyActive {
+			names = append(names, key.Agent)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }

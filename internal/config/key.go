@@ -33,11 +33,16 @@ func (l *loader) atMostOne(names string, lines ...int) bool {
 // literalKey reads a key written in the config under label.
 func (l *loader) literalKey(o opt[string], label string) Secret {
 	if refersToVariable(o.value) {
-		l.fail(o.line, "%s is taken as it is written: to read a variable, use %s_env: NAME", label, label)
+		l.failNotExpanded(o.line, label)
 	} else if !isKeyText(o.value) {
 		l.fail(o.line, "%s %v", label, errKeyText)
 	}
 	return Secret(o.value)
+}
+
+// failNotExpanded refuses a value that refers to a variable, under a key that has an _env form for that.
+func (l *loader) failNotExpanded(line int, key string) {
+	l.fail(line, "%s is taken as it is written: to read a variable, use %s_env: NAME", key, key)
 }
 
 func refersToVariable(text string) bool {

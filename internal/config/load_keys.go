@@ -7,6 +7,9 @@ import (
 	"proxyd/internal/catalogue"
 )
 
+// MaxSeatKeys is how many keys one seat may list.
+const MaxSeatKeys = 100
+
 const claudeLoginPrefix = "sk-ant-oat"
 
 // seatKeys reads the credentials that a seat names.
@@ -14,11 +17,10 @@ func (l *loader) seatKeys(s *Seat, f *seatFile) {
 	const names = "api_key, api_key_env, api_key_file, api_key_cmd and auth"
 	s.NeedsKey = l.atMostOne(names, f.APIKey.line, f.APIKeyEnv.line, f.APIKeyFile.line, f.APIKeyCmd.line, f.Auth.line) && s.Auth == ""
 	add := func(label string, entries opt[list[string]], read func(opt[string]) KeySource) {
-		const mostKeys = 100
 		if entries.valid && len(entries.value) == 0 {
 			l.fail(entries.line, "%s has no value", label)
-		} else if len(entries.value) > mostKeys {
-			l.fail(entries.line, "%s lists more than %d keys", label, mostKeys)
+		} else if len(entries.value) > MaxSeatKeys {
+			l.fail(entries.line, "%s lists more than %d keys", label, MaxSeatKeys)
 			return
 		}
 		for _, o := range entries.value {

@@ -70,11 +70,11 @@ func (l *loader) reviewPrice(s *Seat, price opt[priceFile], line int, capped []*
 		return
 	case price.written():
 		lack, line = "has a price without both input and output", price.line
-	case slices.ContainsFunc(s.Catalogued(), func(m SeatModel) bool { return m.Price() != nil }):
+	case s.HasPricedModel():
 		return
 	}
 	const remedy = "add price: {input: N, output: N} in USD per million tokens, with 0 for what is free or under a subscription"
-	reaching := slices.IndexFunc(capped, func(a *Agent) bool { return a.MayReach(s.Name) && (s.Private || !a.Private) })
+	reaching := slices.IndexFunc(capped, func(a *Agent) bool { return a.canUse(s) })
 	switch {
 	case s.Bills && s.Capped():
 		l.fail(line, "seat %s %s, and %s bills, so its cap would not hold: %s", quote(s.Name), lack, s.Provider, remedy)

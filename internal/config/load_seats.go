@@ -100,7 +100,7 @@ func (l *loader) headers(entries table[string]) http.Header {
 	for _, e := range entries {
 		switch name := http.CanonicalHeaderKey(e.name); {
 		case !isHeaderName(name):
-			l.fail(e.line, "a header's name may hold only letters, digits, - and _, and needs a space after its colon")
+			l.fail(e.line, badHeaderName)
 		case slices.Contains([]string{"Host", "Connection", "Content-Length", "Transfer-Encoding", "Accept-Encoding"}, name):
 			l.fail(e.line, "the header %s cannot be set", name)
 		case strings.ContainsFunc(e.value, unicode.IsControl):
@@ -114,6 +114,8 @@ func (l *loader) headers(entries table[string]) http.Header {
 	return headers
 }
 
+const badHeaderName = "a header's name may hold only letters, digits, - and _, and needs a space after its colon"
+
 func isHeaderName(name string) bool { return madeOf(name, "-_.") }
 
 func (l *loader) provider(f *seatFile, line int) *catalogue.Provider {
@@ -121,10 +123,7 @@ func (l *loader) provider(f *seatFile, line int) *catalogue.Provider {
 	if !f.Provider.written() {
 		l.fail(line, "this seat needs a provider: one of %s", strings.Join(names, ", "))
 	}
-	if i := slices.Index(names, l.oneOf(f.Provider, "provider", names...)); i >= 0 {
-		return &catalogue.BuiltIn().Providers[i]
-	}
-	return nil
+	return catalogue.BuiltIn().Provider(l.oneOf(f.Provider, "provider", names...))
 }
 
 // connect works out where the seat is and how to speak to it.
@@ -176,8 +175,3 @@ func (l *loader) commitsAtEnd(o opt[string]) bool { return l.oneOf(o, "commit", 
 
 // isBridgePort reports whether the port is the default of a well-known host-tools bridge.
 func isBridgePort(port int) bool { return port == 3456 || port == 6543 }
-
-// HasKeyHeader reports whether the seat's headers hold a credential.
-func (s *Seat) HasKeyHeader() bool {
-	return slices.ContainsFunc([]string{bearerHeader, "X-Api-Key", "X-Goog-Api-Key", "Api-Key"}, func(name string) bool { return s.Headers.Get(name) != "" })
-}

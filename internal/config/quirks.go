@@ -45,11 +45,7 @@ func (l *loader) quirks(f quirksFile) catalogue.Layer {
 		case opt[count]:
 			text = fmt.Sprint(o.value)
 		case opt[list[string]]:
-			words := texts[string](o.value)
-			for i, item := range o.value {
-				words[i] = l.oneOf(item, "entry of "+key, choices...)
-			}
-			text = strings.Join(words, " ")
+			text = strings.Join(l.eachOf(o.value, "entry of "+key, choices...), " ")
 		case opt[string]:
 			switch text = l.oneOf(o, key, choices...); {
 			case key == "server":

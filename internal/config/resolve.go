@@ -84,21 +84,21 @@ func withoutSuffix(model string) string {
 
 // ladder gives the * seats the id asked for, and leaves out repeats and the * seats that do not match it.
 // It returns nil if nothing is left of the first step.
-func (o *ladderTemplate) ladder(asked string) *Ladder {
-	if o.model != "" {
-		asked = o.model
+func (t *ladderTemplate) ladder(asked string) *Ladder {
+	if t.model != "" {
+		asked = t.model
 	}
-	ladder := &Ladder{Name: o.name, Steps: make([][]SeatModel, 0, len(o.steps))}
+	ladder := &Ladder{Name: t.name, Steps: make([][]SeatModel, 0, len(t.steps))}
 	seen := map[SeatModel]bool{}
-	for _, step := range o.steps {
+	for _, step := range t.steps {
 		members := make([]SeatModel, 0, len(step))
-		for _, t := range step {
-			if t.Model == "" && Glob(t.Seat.Name).Match(asked) {
-				t.Model = asked
+		for _, m := range step {
+			if m.Model == "" && Glob(m.Seat.Name).Match(asked) {
+				m.Model = asked
 			}
-			if t.Model != "" && !seen[t] {
-				seen[t] = true
-				members = append(members, t)
+			if m.Model != "" && !seen[m] {
+				seen[m] = true
+				members = append(members, m)
 			}
 		}
 		if len(members) > 0 {

@@ -148,7 +148,7 @@ func (l *loader) reviewRuleTarget(r *Rule, line int) {
 		fails("is larger than over_tokens")
 	}
 	for _, g := range r.When.Agent {
-		if a := c.Agents[string(g)]; a != nil && none(func(s *Seat) bool { return a.MayReach(s.Name) && (s.Private || !a.Private) }) {
+		if a := c.Agents[string(g)]; a != nil && none(func(s *Seat) bool { return a.canUse(s) }) {
 			fails("agent " + quote(a.Name) + " may reach")
 		}
 	}

@@ -80,7 +80,7 @@ func (l *loader) when(f *whenFile) When {
 	for _, e := range f.Header {
 		name := http.CanonicalHeaderKey(e.name)
 		if !isHeaderName(name) {
-			l.fail(e.line, "a header's name may hold only letters, digits, - and _, and needs a space after its colon")
+			l.fail(e.line, badHeaderName)
 		} else if w.Header[name] != nil {
 			l.fail(e.line, "the header %s is given twice: list its values under one name", quote(name))
 		}

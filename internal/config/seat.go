@@ -113,3 +113,8 @@ func NamesCredential(name string) bool {
 func (s *Seat) ForwardsAuth(clientDialect string) bool {
 	return slices.Contains(s.forwardFor, clientDialect)
 }
+
+// HasKeyHeader reports whether the seat's headers hold a credential.
+func (s *Seat) HasKeyHeader() bool {
+	return slices.ContainsFunc([]string{bearerHeader, "X-Api-Key", "X-Goog-Api-Key", "Api-Key"}, func(name string) bool { return s.Headers.Get(name) != "" })
+}

@@ -11,9 +11,11 @@ import (
 	"proxyd/internal/catalogue"
 )
 
+// DefaultPort is where a config with no port listens.
+const DefaultPort = 4040
+
 const (
 	defaultHost = "127.0.0.1"
-	defaultPort = 4040
 	stickyTask  = "task"
 )
 
@@ -25,7 +27,7 @@ func (l *loader) settings(f *configFile) {
 		l.fail(f.Host.line, "host must be an address or a host name alone, with no scheme or port")
 		c.Host = defaultHost // so that it is not also called exposed
 	}
-	c.Port = int(f.Port.or(defaultPort))
+	c.Port = int(f.Port.or(DefaultPort))
 	c.StateDir = cmp.Or(l.path(f.StateDir), filepath.Join(l.dir, "state"))
 	c.Banner, c.AllowAnonymous = f.Banner.or(true), f.AllowAnonymous.value
 	c.ForeignTools = texts[Glob](f.ForeignTools)
@@ -68,7 +70,7 @@ func (l *loader) secretURL(key string, literal, variable opt[string]) (text Secr
 		return Secret(strings.TrimSpace(l.getenv(name))), "$" + name, variable.line
 	}
 	if refersToVariable(literal.value) {
-		l.fail(literal.line, "%s is taken as it is written: to read a variable, use %s_env: NAME", key, key)
+		l.failNotExpanded(literal.line, key)
 	} else if literal.valid {
 		return Secret(literal.value), key, literal.line
 	}

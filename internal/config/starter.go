@@ -108,7 +108,7 @@ func (s *starter) local(m LocalModel) {
 
 // hosted writes only a comment where a seat could not work, or would break a cap, without the user's help.
 func (s *starter) hosted(p *catalogue.Provider, variable string) {
-	model := workhorse(p)
+	model := defaultModel(p)
 	if model == "" {
 		lacks, keys := "a model's id and price", "api_model: MODEL, price: {input: N, output: N}"
 		switch {
@@ -144,9 +144,9 @@ func (s *starter) hosted(p *catalogue.Provider, variable string) {
 	s.ladder = append(s.ladder, rung)
 }
 
-// workhorse picks a provider's model for the ladder from those that the catalogue prices: the latest
+// defaultModel picks a provider's model for the ladder from those that the catalogue prices: the latest
 // of the first family that it has, or else any. It is "" if there is none.
-func workhorse(p *catalogue.Provider) string {
+func defaultModel(p *catalogue.Provider) string {
 	l := &loader{getenv: func(string) string { return "" }, config: &Config{}}
 	c, err := l.load(fmt.Appendf(nil, "models: [{name: %q, provider: %s}]", cmp.Or(p.Models, "*"), p.Name))
 	if err != nil {

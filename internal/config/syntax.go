@@ -8,7 +8,10 @@ import (
 	"github.com/goccy/go-yaml"
 )
 
-const quoteStars = "a name that starts with * needs quotes"
+const (
+	quoteStars        = "a name that starts with * needs quotes"
+	nonBreakingSpaces = "this line has non-breaking spaces: type plain ones"
+)
 
 // syntaxError never repeats the file's text, as the parser's own rendering does: it may hold a key.
 func (l *loader) syntaxError(err error, text string) {
@@ -20,7 +23,7 @@ func (l *loader) syntaxError(err error, text string) {
 	line, lines := syntax.GetToken().Position.Line, strings.Split(text, "\n")
 	for _, slip := range []struct{ pattern, message string }{
 		{`^ *\t`, "this line is indented with a tab: YAML takes only spaces"},
-		{`^ *\x{a0}|:\x{a0}`, "this line has non-breaking spaces: type plain ones"},
+		{`^ *\x{a0}|:\x{a0}`, nonBreakingSpaces},
 		{`^[ -]*[a-z_]+:[^\s/]\S*$`, "a key needs a space after its colon"},
 		{"^ *```", "this line is a Markdown fence: remove it"},
 	} {

@@ -88,14 +88,10 @@ func newStatus(cfg *config.Config, state string, problems []Problem) *Status {
 	for _, seat := range cfg.Seats {
 		s.Seats = append(s.Seats, SeatStatus{
 			Name: seat.Name, Provider: seat.Provider, HostTools: seat.HostTools, Private: seat.Private,
-			Priced: isPriced(seat), MaxConcurrency: seat.MaxConcurrency, QuotaCeilingPct: seat.QuotaCeilingPct, Losses: []journal.Loss{},
+			Priced: seat.Priced() || seat.HasPricedModel(), MaxConcurrency: seat.MaxConcurrency, QuotaCeilingPct: seat.QuotaCeilingPct, Losses: []journal.Loss{},
 		})
 	}
 	return s
-}
-
-func isPriced(s *config.Seat) bool {
-	return s.Price != nil || slices.ContainsFunc(s.Catalogued(), func(m config.SeatModel) bool { return m.Price() != nil })
 }
 
 // note adds a failure to read a store, unless that store already has a problem to its name.

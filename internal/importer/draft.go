@@ -3,8 +3,8 @@ package importer
 import (
 	"cmp"
 	"net/url"
+	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"proxyd/internal/catalogue"
@@ -27,15 +27,10 @@ type draft struct {
 	out       output
 }
 
+// anyServer is the provider for a server that proxyd knows nothing of.
 const anyServer = "local"
 
-func provider(name string) *catalogue.Provider {
-	known := catalogue.BuiltIn()
-	if at := slices.Index(known.ProviderNames(), name); at >= 0 {
-		return &known.Providers[at]
-	}
-	return nil
-}
+func provider(name string) *catalogue.Provider { return catalogue.BuiltIn().Provider(name) }
 
 // seatAt returns a seat that speaks the dialect at base: of the provider whose host that is, or else of otherwise.
 func seatAt(base, dialect, otherwise string) seat {
@@ -105,3 +100,12 @@ func (d *draft) listener(host, port *setting) {
 func isGlob(name string) bool { return strings.Contains(name, "*") }
 
 func matches(glob, name string) bool { return config.Glob(glob).Match(name) }
+
+// path makes a path in the file absolute.
+func (d *draft) path(path string) string {
+	if filepath.IsAbs(path) || strings.HasPrefix(path, "~") {
+		return path
+	}
+	full, _ := filepath.Abs(filepath.Join(d.dir, path)) // without a working directory the file was not read
+	return full
+}

@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+
+	"proxyd/internal/config"
 )
 
 // group is the deployments that the other router serves under one name. Those of one order become
@@ -51,15 +53,14 @@ func (d *draft) add(from *setting, m member) {
 
 // absorb takes the keys of a member that differs in nothing else.
 func (m *member) absorb(other member) bool {
-	const mostKeys = 100
 	keys := slices.Clone(m.KeyEnv)
 	for _, key := range other.KeyEnv {
 		if !slices.Contains(keys, key) {
 			keys = append(keys, key)
 		}
 	}
-	bothKeyed := (len(m.KeyEnv) == 0) == (len(other.KeyEnv) == 0)
-	if other.KeyEnv = m.KeyEnv; !bothKeyed || len(keys) > mostKeys || !reflect.DeepEqual(*m, other) {
+	keyedAlike := (len(m.KeyEnv) == 0) == (len(other.KeyEnv) == 0)
+	if other.KeyEnv = m.KeyEnv; !keyedAlike || len(keys) > config.MaxSeatKeys || !reflect.DeepEqual(*m, other) {
 		return false
 	}
 	m.KeyEnv = keys

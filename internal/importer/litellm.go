@@ -5,36 +5,11 @@ import (
 	"fmt"
 	"math"
 	"net/url"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"proxyd/internal/config"
 )
-
-// sections is several mappings that are searched as one.
-type sections []*setting
-
-// all returns the key's setting from each mapping that has it.
-func (ss sections) all(keys ...string) (found sections) {
-	for _, s := range ss {
-		for _, key := range keys {
-			if child := s.get(key); child != nil {
-				found = append(found, child)
-			}
-		}
-	}
-	return found
-}
-
-func (ss sections) get(keys ...string) *setting { return cmp.Or(ss.all(keys...)...) }
-
-func (ss sections) items() (items []*setting) {
-	for _, s := range ss {
-		items = append(items, s.items()...)
-	}
-	return items
-}
 
 func (d *draft) liteLLM(root *setting) error {
 	d.reference = environReference
@@ -87,15 +62,6 @@ func (d *draft) includes(root *setting) (sections, error) {
 		files = append(files, file)
 	}
 	return files, nil
-}
-
-// path makes a path in the file absolute.
-func (d *draft) path(path string) string {
-	if filepath.IsAbs(path) || strings.HasPrefix(path, "~") {
-		return path
-	}
-	full, _ := filepath.Abs(filepath.Join(d.dir, path)) // without a working directory the file was not read
-	return full
 }
 
 func (d *draft) deployment(entry *setting, params sections) {

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -18,7 +19,7 @@ type setting struct {
 	children  []*setting
 	isList    bool
 
-	opened, taken bool
+	opened, taken bool // its children were looked at; its value was carried
 	whyLeft       string
 	notes         []string
 }
@@ -162,4 +163,28 @@ func (s *setting) report(r *Result) {
 			child.report(r)
 		}
 	}
+}
+
+// sections is several mappings that are searched as one.
+type sections []*setting
+
+// all returns the key's setting from each mapping that has it.
+func (ss sections) all(keys ...string) (found sections) {
+	for _, s := range ss {
+		for _, key := range keys {
+			if child := s.get(key); child != nil {
+				found = append(found, child)
+			}
+		}
+	}
+	return found
+}
+
+func (ss sections) get(keys ...string) *setting { return cmp.Or(ss.all(keys...)...) }
+
+func (ss sections) items() (items []*setting) {
+	for _, s := range ss {
+		items = append(items, s.items()...)
+	}
+	return items
 }

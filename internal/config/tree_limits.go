@@ -21,8 +21,8 @@ func (l *loader) checkNesting(tokens token.Tokens) bool {
 	return true
 }
 
-// checkKeys refuses mappings that would do the same: the parser copies all of a mapping's later keys
-// for each key, and a key's text for each value under it.
+// checkKeys refuses mappings that would take quadratic time and memory: the parser copies
+// all of a mapping's later keys for each key, and a key's text for each value under it.
 func (l *loader) checkKeys(tokens token.Tokens) bool {
 	const mostKeys, longestKey = 10_000, 256
 	type mapping struct{ column, keys int }
