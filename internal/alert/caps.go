@@ -17,18 +17,18 @@ func (w *Watcher) lookAtCaps(ctx context.Context, cfg *config.Config, now time.T
 		return
 	}
 	w.capsKnown = cfg
-	y, m, d := now.UTC().Date()
 	for _, s := range standings {
-		w.lookAtCap(s.Cap, ledger.Daily, s.Day, s.Daily, time.Date(y, m, d+1, 0, 0, 0, 0, time.UTC), now)
-		w.lookAtCap(s.Cap, ledger.Monthly, s.Month, s.Monthly, time.Date(y, m+1, 1, 0, 0, 0, 0, time.UTC), now)
+		w.lookAtCap(s.Cap, ledger.Daily, s.Day, s.Daily, now)
+		w.lookAtCap(s.Cap, ledger.Monthly, s.Month, s.Monthly, now)
 	}
 }
 
 // lookAtCap speaks once for each period and limit, so a cap that is raised gets alerts of its own.
-func (w *Watcher) lookAtCap(c ledger.Cap, period string, spent, limit llm.Micros, resets, now time.Time) {
-	if limit <= 0 || spent < limit-limit/5 {
+func (w *Watcher) lookAtCap(c ledger.Cap, period string, spent, limit llm.Micros, now time.Time) {
+	if limit <= 0 || !ledger.NearLimit(spent, limit) {
 		return
 	}
+	resets := ledger.Resets(period, now)
 	say := func(event, verb string) {
 		a := alert{Event: event, Text: fmt.Sprintf("%s %s %s its %s cap: %s of %s is spent. It resets at %s",
 			c.Kind, c.Name, verb, period, spent, limit, resets.Format(timeFormat))}

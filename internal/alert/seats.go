@@ -16,8 +16,8 @@ const (
 	seatMemory = 7 * 24 * time.Hour
 )
 
-// seatStory is what this node has seen of a seat.
-type seatStory struct {
+// seatHistory is what this node has seen of a seat.
+type seatHistory struct {
 	troubled time.Time // when it was last seen cooling or failing
 	cameUp   time.Time
 	flapping bool
@@ -27,28 +27,28 @@ type seatStory struct {
 
 // lookAtSeat goes by this node's own attempts. The end of a cooldown, or one that another node shares, proves nothing.
 func (w *Watcher) lookAtSeat(h *seat.Health, seen traffic, now time.Time) {
-	story := w.seats[h.Name]
-	if story == nil {
-		story = &seatStory{}
-		w.seats[h.Name] = story
+	history := w.seats[h.Name]
+	if history == nil {
+		history = &seatHistory{}
+		w.seats[h.Name] = history
 	}
 	swap := func(state string) string { return w.memory.swap("seat:"+h.Name, note{state, now.Add(seatMemory)}, now) }
 	failed, tried := seen.failed[h.Name]
 
 	if !h.Healthy || h.Failing && !h.Tentative {
-		*story = seatStory{troubled: now, cameUp: story.cameUp, flapping: story.flapping || now.Sub(story.cameUp) < flapTime}
+		*history = seatHistory{troubled: now, cameUp: history.cameUp, flapping: history.flapping || now.Sub(history.cameUp) < flapTime}
 		if failed && swap(seatDown) != seatDown {
-			w.outbox.send(alert{Event: seatDown, Seat: h.Name, Text: downText(h, story.flapping)})
+			w.outbox.send(alert{Event: seatDown, Seat: h.Name, Text: downText(h, history.flapping)})
 		}
 		return
 	}
-	story.answered = story.answered || tried && !failed
-	if !story.answered || story.settled || story.flapping && now.Sub(story.troubled) < steadyTime {
+	history.answered = history.answered || tried && !failed
+	if !history.answered || history.settled || history.flapping && now.Sub(history.troubled) < steadyTime {
 		return
 	}
-	story.settled, story.flapping = true, false
-	if !story.troubled.IsZero() {
-		story.cameUp = now
+	history.settled, history.flapping = true, false
+	if !history.troubled.IsZero() {
+		history.cameUp = now
 	}
 	if swap(seatUp) == seatDown {
 		w.outbox.send(alert{Event: seatUp, Seat: h.Name, Text: "seat " + h.Name + " answers again"})

@@ -32,7 +32,7 @@ type Watcher struct {
 	mu      sync.Mutex
 	traffic traffic
 
-	seats     map[string]*seatStory
+	seats     map[string]*seatHistory
 	capsKnown *config.Config // the config whose caps have been looked at since the last spend
 	refusal   string
 }
@@ -46,7 +46,7 @@ type traffic struct {
 // New returns a watcher that does nothing while the config lists no alerts. The caller must Close it.
 func New(o Options) *Watcher {
 	return &Watcher{
-		daemon: o, seats: map[string]*seatStory{},
+		daemon: o, seats: map[string]*seatHistory{},
 		outbox: outbox{log: o.Log, firstRetry: time.Second},
 		memory: memory{shared: o.Shared, stateDir: o.Config().StateDir, notes: map[string]note{}},
 	}

@@ -129,7 +129,7 @@ func (b storedBudget) Room(ctx context.Context, account ledger.Account) error {
 	if !account.Capped() {
 		return nil
 	}
-	reader, err := fleet.OpenReader(fleet.Options{StateDir: b.cfg.StateDir, URL: b.cfg.Store.Reveal()})
+	reader, err := fleet.OpenReader(fleet.OptionsOf(b.cfg))
 	if err != nil {
 		return err
 	}

@@ -88,7 +88,7 @@ func withKeys(cmd *cobra.Command, g *globals, do func(*keysCommand) error) error
 	}
 	var shared access.KeyStore
 	if cfg.Store != "" {
-		nodes, err := fleet.Join(fleet.Options{URL: cfg.Store.Reveal(), StateDir: cfg.StateDir})
+		nodes, err := fleet.Join(fleet.OptionsOf(cfg))
 		if err != nil {
 			return err
 		}

@@ -68,7 +68,7 @@ func (f spendFlags) run(cmd *cobra.Command, g *globals) error {
 	if err != nil {
 		return err
 	}
-	reader, err := fleet.OpenReader(fleet.Options{StateDir: cfg.StateDir, URL: cfg.Store.Reveal()})
+	reader, err := fleet.OpenReader(fleet.OptionsOf(cfg))
 	if err != nil {
 		return err
 	}

@@ -11,8 +11,8 @@ import (
 
 	"proxyd/internal/config"
 	"proxyd/internal/console"
-	"proxyd/internal/ledger"
 	"proxyd/internal/journal"
+	"proxyd/internal/ledger"
 	"proxyd/internal/llm"
 	"proxyd/internal/seat"
 )
@@ -229,7 +229,7 @@ func againstCap(spent, reserved llm.Micros, limit *llm.Micros) phrase {
 	switch used := spent + reserved; {
 	case used >= *limit:
 		return phrase{inkRed, text + ", reached"}
-	case used >= *limit/5*4:
+	case ledger.NearLimit(used, *limit):
 		return phrase{inkYellow, text}
 	}
 	return phrase{text: text}

@@ -58,7 +58,7 @@ func summarise(rec *route.Record) summary {
 	s := summary{
 		ID: rec.ID, Time: rec.Time, Agent: rec.Agent, Requested: rec.Requested, Seated: rec.Seated,
 		Verdict: journal.Verdict(rec), Status: rec.Status, Rungs: []rungSummary{}, Cost: rec.Cost, DurationMS: rec.DurationMS,
-		Ended: rec.Time.Add(time.Duration(rec.DurationMS * float64(time.Millisecond))),
+		Ended: journal.EndOf(rec),
 		Task:  rec.Task, Kind: rec.Kind, Mended: rec.Mended, Doubts: rec.Doubts,
 	}
 	for _, rung := range rec.Rungs {

@@ -73,7 +73,7 @@ func (c *Console) status(r *http.Request) (*Status, error) {
 func StoredStatus(ctx context.Context, cfg *config.Config) *Status {
 	s := newStatus(cfg, Stopped, []Problem{})
 	s.note(partJournal, s.readJournal(ctx, func() (*journal.Reader, error) { return journal.OpenReader(cfg.StateDir) }))
-	reader, err := fleet.OpenReader(fleet.Options{StateDir: cfg.StateDir, URL: cfg.Store.Reveal()})
+	reader, err := fleet.OpenReader(fleet.OptionsOf(cfg))
 	if err != nil {
 		s.note(partLedger, err)
 		return s

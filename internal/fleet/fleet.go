@@ -1,4 +1,5 @@
-// Package fleet is all that nodes share on a Valkey or Redis: spend, cooldowns and rate limits.
+// Package fleet is all that nodes share on a Valkey or Redis: spend, cooldowns, rate limits,
+// issued keys, the key of hide_secrets, and which alerts have been sent.
 //
 // A Fleet keeps one connection alive. Each shared thing is a file here, with its scripts in lua/.
 // It asks the live connection when it needs an answer, or keeps a copy that sync refreshes.
@@ -14,6 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"proxyd/internal/config"
 	"proxyd/internal/store"
 )
 
@@ -26,6 +28,11 @@ type Options struct {
 	StateDir string           // where spend waits while the store is away
 	Log      *slog.Logger     // nil discards
 	Now      func() time.Time // nil is the system's clock
+}
+
+// OptionsOf names the store of a config.
+func OptionsOf(cfg *config.Config) Options {
+	return Options{URL: cfg.Store.Reveal(), StateDir: cfg.StateDir}
 }
 
 func (o Options) clock() func() time.Time {

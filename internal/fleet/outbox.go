@@ -101,8 +101,8 @@ func unpack(entries ...entry) (*ledger.Batch, error) {
 	return b, nil
 }
 
-// TendOutbox opens the file if need be, and moves to it what was waiting in memory.
-func (o *outbox) TendOutbox() error {
+// MaintainOutbox opens the file if need be, and moves to it what was waiting in memory.
+func (o *outbox) MaintainOutbox() error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.file != nil && o.file.Moved() {
@@ -142,7 +142,7 @@ func (o *outbox) send(to sender, b *ledger.Batch) error {
 	defer o.mu.Unlock()
 	o.unacknowledged = append(o.unacknowledged, pack(o.next, b))
 	o.next = newStamp()
-	_ = o.saveUnacknowledged() // TendOutbox tries again
+	_ = o.saveUnacknowledged() // MaintainOutbox tries again
 	return err
 }
 
@@ -239,7 +239,7 @@ func selectEntries(tx *sql.Tx, table, where string, limit int) ([]entry, error) 
 	return entries, err
 }
 
-// transact gives the file up when it fails; TendOutbox opens it again.
+// transact gives the file up when it fails; MaintainOutbox opens it again.
 func (o *outbox) transact(do func(*sql.Tx) error) error {
 	if o.file == nil {
 		return errors.Join(errors.New("the outbox is not open"), o.health.Err())

@@ -40,7 +40,7 @@ func (s *fakeServer) apply(st stamp, b *ledger.Batch) error {
 
 func openOutbox(t *testing.T, dir string) *outbox {
 	o := &outbox{stateDir: dir, next: newStamp(), health: store.Health{Log: slog.New(slog.DiscardHandler)}}
-	_ = o.TendOutbox() // some cases have no disk
+	_ = o.MaintainOutbox() // some cases have no disk
 	t.Cleanup(func() { _ = o.Close() })
 	return o
 }

@@ -2,6 +2,7 @@
 package journal
 
 import (
+	"database/sql"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -214,7 +215,7 @@ func (j *Journal) write(records backlog) (err error) {
 			return err
 		}
 	}
-	if err := j.commit(records, time.Now()); err != nil {
+	if err := j.db.Transact(func(tx *sql.Tx) error { return j.save(tx, records, time.Now()) }); err != nil {
 		j.disconnect()
 		return fmt.Errorf("write %s: %w", j.path(), err)
 	}

@@ -139,7 +139,7 @@ func (r *Reader) LastTrouble(ctx context.Context) (*route.Record, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case len(refused.Records) > 0 && (last == nil || !endOf(refused.Records[0]).Before(endOf(last))):
+	case len(refused.Records) > 0 && (last == nil || !EndOf(refused.Records[0]).Before(EndOf(last))):
 		return refused.Records[0], nil
 	case last == nil:
 		return nil, ErrNotFound
@@ -147,7 +147,8 @@ func (r *Reader) LastTrouble(ctx context.Context) (*route.Record, error) {
 	return last, nil
 }
 
-func endOf(rec *route.Record) time.Time {
+// EndOf is when a request ended.
+func EndOf(rec *route.Record) time.Time {
 	return rec.Time.Add(time.Duration(rec.DurationMS * float64(time.Millisecond)))
 }
 

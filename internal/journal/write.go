@@ -42,13 +42,8 @@ const (
 	rowOverhead = 64
 )
 
-// commit stores the records and makes room for them, in one transaction.
-func (j *Journal) commit(records backlog, now time.Time) error {
-	tx, err := j.db.Begin()
-	if err != nil {
-		return err
-	}
-	defer func() { _ = tx.Rollback() }()
+// save stores the records and makes room for them.
+func (j *Journal) save(tx *sql.Tx, records backlog, now time.Time) error {
 
 	counts := tallies{}
 	for s, list := range records {
@@ -68,7 +63,7 @@ func (j *Journal) commit(records backlog, now time.Time) error {
 		}
 		j.swept = now
 	}
-	return tx.Commit()
+	return nil
 }
 
 func (j *Journal) shelve(tx *sql.Tx, s shelf, records []*route.Record, now time.Time) error {

@@ -97,7 +97,7 @@ func (b *book) reserve(r *Reservation, now time.Time) error {
 			return err
 		}
 	}
-	b.date(r, now, storeAfter)
+	b.schedule(r, now, storeAfter)
 	b.openLocked(r)
 	return nil
 }
@@ -106,25 +106,26 @@ func (b *book) reserve(r *Reservation, now time.Time) error {
 func (b *book) prepare(r *Reservation, now time.Time) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.date(r, now, renewEvery)
-	b.identify(r)
+	b.schedule(r, now, renewEvery)
+	b.assignIDs(r)
 }
 
-// adopt opens a reservation that the shared store granted.
-func (b *book) adopt(r *Reservation) {
+// openGranted opens a reservation that the shared store granted.
+func (b *book) openGranted(r *Reservation) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.openLocked(r)
 }
 
-// disown queues the release of a reservation that the shared store may have granted without our hearing of it.
-func (b *book) disown(r *Reservation) {
+// queueRelease queues the release of a reservation that the shared store may have granted without our hearing of it.
+func (b *book) queueRelease(r *Reservation) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.pending.Closed = append(b.pending.Closed, r.holds...)
 }
 
-func (b *book) date(r *Reservation, now time.Time, dueIn time.Duration) {
+// schedule files r's holds under today, and sets when its first lease is due.
+func (b *book) schedule(r *Reservation, now time.Time, dueIn time.Duration) {
 	r.due = now.Add(dueIn)
 	for i, h := range r.holds {
 		r.holds[i].Line = b.names.admit(h.Line, now)
@@ -138,7 +139,7 @@ func (b *book) openLocked(r *Reservation) {
 	}
 }
 
-func (b *book) identify(r *Reservation) {
+func (b *book) assignIDs(r *Reservation) {
 	for i := range r.holds {
 		b.serial++
 		r.holds[i].ID = b.owner + strconv.FormatUint(b.serial, 36)
@@ -199,7 +200,7 @@ func (b *book) renew(now time.Time, all bool) {
 			continue
 		}
 		if !r.stored() {
-			b.identify(r)
+			b.assignIDs(r)
 		}
 		r.due = now.Add(renewEvery)
 		b.pending.Leased = append(b.pending.Leased, r.holds...)
@@ -224,8 +225,8 @@ func (b *book) putBack(failed *Batch) {
 	b.pending.Closed = append(b.pending.Closed, failed.Closed...)
 }
 
-// rebase replaces the balances with the store's, plus what is pending. The caller holds Ledger.writing.
-func (b *book) rebase(stored Spent, others map[CapID]llm.Micros) {
+// replaceBalances replaces the balances with the store's, plus what is pending. The caller holds Ledger.writing.
+func (b *book) replaceBalances(stored Spent, others map[CapID]llm.Micros) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for l, t := range b.pending.Lines {
@@ -234,8 +235,8 @@ func (b *book) rebase(stored Spent, others map[CapID]llm.Micros) {
 	b.spent, b.others = stored, others
 }
 
-// learn admits the names that a store already has for today, so that a restart makes no room for more.
-func (b *book) learn(stored Lines, now time.Time) {
+// admitStored admits the names that a store already has for today, so that a restart makes no room for more.
+func (b *book) admitStored(stored Lines, now time.Time) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for l := range stored {

@@ -32,27 +32,27 @@ const (
 	byModel Kind = "model"
 )
 
-// KindMark ends the kind in a CapID.
-const KindMark = "\x1e"
+// kindMark ends the kind in a CapID.
+const kindMark = "\x1e"
 
 // CapID is a cap's kind and name as the stores keep them. An agent's is its bare name.
 type CapID string
 
 // ID identifies the cap of this kind with the given name.
 func (k Kind) ID(name string) CapID {
-	name = strings.ReplaceAll(cleanName(name), KindMark, "?")
+	name = strings.ReplaceAll(cleanName(name), kindMark, "?")
 	if k == AgentCap {
 		return CapID(name)
 	}
-	return CapID(string(k) + KindMark + name)
+	return CapID(string(k) + kindMark + name)
 }
 
 // IsAgent reports whether the cap's kind is AgentCap.
-func (id CapID) IsAgent() bool { return !strings.Contains(string(id), KindMark) }
+func (id CapID) IsAgent() bool { return !strings.Contains(string(id), kindMark) }
 
 // Model returns the model that a line is filed under, if it is one of those.
 func (id CapID) Model() (string, bool) {
-	return strings.CutPrefix(string(id), string(byModel)+KindMark)
+	return strings.CutPrefix(string(id), string(byModel)+kindMark)
 }
 
 // Cap limits the spend of all the attempts that name it. A limit may be llm.NoCap; spend is counted all the same.
@@ -101,18 +101,22 @@ func (e *CapError) Error() string {
 func checkRoom(caps []Cap, balances []Balance, now time.Time) error {
 	for i, c := range caps {
 		if b := balances[i]; c.Monthly >= 0 && b.Month+b.Reserved >= c.Monthly {
-			return &CapError{c.Kind, c.Name, Monthly, c.Monthly, resets(Monthly, now)}
+			return &CapError{c.Kind, c.Name, Monthly, c.Monthly, Resets(Monthly, now)}
 		}
 	}
 	for i, c := range caps {
 		if b := balances[i]; c.Daily >= 0 && b.Day+b.Reserved >= c.Daily {
-			return &CapError{c.Kind, c.Name, Daily, c.Daily, resets(Daily, now)}
+			return &CapError{c.Kind, c.Name, Daily, c.Daily, Resets(Daily, now)}
 		}
 	}
 	return nil
 }
 
-func resets(period string, now time.Time) time.Time {
+// NearLimit reports whether an amount is 80% of a limit or more.
+func NearLimit(amount, limit llm.Micros) bool { return amount >= limit-limit/5 }
+
+// Resets is when the Daily or Monthly period that holds now ends.
+func Resets(period string, now time.Time) time.Time {
 	y, m, d := now.UTC().Date()
 	if period == Monthly {
 		return time.Date(y, m+1, 1, 0, 0, 0, 0, time.UTC)

@@ -1,19 +1,6 @@
 package ledger
 
-import (
-	"context"
-	"errors"
-	"fmt"
-	"runtime"
-	"time"
-)
-
-const (
-	// tendEvery bounds how long a fault outlasts its cause.
-	tendEvery = 200 * time.Millisecond
-	// countGap is the least time between two writes made only for free seats.
-	countGap = 20 * time.Millisecond
-)
+import "runtime"
 
 // commit returns when what is now in the book has been offered to the store. All who arrive before
 // a group's turn at the store comes share one batch.
@@ -95,42 +82,5 @@ func (l *Ledger) flush() error {
 	if err != nil {
 		l.book.putBack(b)
 	}
-	return err
-}
-
-func (l *Ledger) keepUp(ctx context.Context) {
-	tick := time.NewTicker(tendEvery)
-	defer tick.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick.C:
-			_ = l.store.tend() // reported by Err
-			l.warn()
-		case <-l.wake:
-			l.commit()
-			time.Sleep(countGap)
-		}
-	}
-}
-
-func (l *Ledger) finish() error {
-	for _, r := range l.book.reservations() {
-		l.book.end(r, r.holds[0].charge(), l.now())
-	}
-	if l.stalled() {
-		_ = l.store.tend() // the last chance for what is in memory
-	}
-	l.warn()
-
-	l.writing.Lock()
-	defer l.writing.Unlock()
-	err := l.flush()
-	if err != nil {
-		err = fmt.Errorf("some spend was never stored: %w", err)
-	}
-	err = errors.Join(err, l.store.close())
-	l.health.End(errors.New("the ledger is closed"))
 	return err
 }

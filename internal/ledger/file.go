@@ -153,9 +153,9 @@ func (f *file) Lines(ctx context.Context, from, to string) (Lines, error) {
 	return ScanLines(f.QueryContext(ctx, `SELECT `+LineColumns+` FROM `+f.both("spend")+` WHERE day BETWEEN ? AND ?`, from, to))
 }
 
-// inherit fills a new file with the spend of one that was lost, and reports whether it was new.
+// fillIfNew fills a new file with the spend of one that was lost, and reports whether it was new.
 // Another process may have done so first.
-func (f *file) inherit(lines Lines) (wasNew bool, err error) {
+func (f *file) fillIfNew(lines Lines) (wasNew bool, err error) {
 	err = f.Transact(func() error {
 		if err := f.QueryRowContext(context.Background(), `SELECT NOT EXISTS (SELECT 1 FROM spend)`).Scan(&wasNew); err != nil || !wasNew {
 			return err

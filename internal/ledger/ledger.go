@@ -38,8 +38,8 @@ type backend interface {
 	source() Source
 	// write takes all of b, or none of it if it fails. It keeps no reference to b.
 	write(b *Batch) error
-	// tend does one round of upkeep: it recovers from a fault, flushes, renews and expires.
-	tend() error
+	// maintain does one round of upkeep: it recovers from a fault, flushes, renews and expires.
+	maintain() error
 	// reserve opens r if there is room under its caps.
 	reserve(r *Reservation, now time.Time) error
 	balances(caps []Cap, now time.Time) ([]Balance, error)
@@ -92,7 +92,7 @@ func Open(o Options) (*Ledger, error) {
 	if o.Shared != nil {
 		l.store = &sharedStore{ledger: l}
 	}
-	if newer, ok := errors.AsType[*store.NewerError](l.store.tend()); ok {
+	if newer, ok := errors.AsType[*store.NewerError](l.store.maintain()); ok {
 		_ = l.store.close()
 		return nil, newer
 	}
@@ -100,7 +100,7 @@ func Open(o Options) (*Ledger, error) {
 	ctx, stop := context.WithCancel(context.Background())
 	var upkeep sync.WaitGroup
 	l.stopping = ctx.Done()
-	upkeep.Go(func() { l.keepUp(ctx) })
+	upkeep.Go(func() { l.runUpkeep(ctx) })
 	upkeep.Go(l.commitGroups)
 	l.close = sync.OnceValue(func() error {
 		stop()

@@ -49,7 +49,7 @@ func (s *localStore) write(b *Batch) error {
 	return nil
 }
 
-func (s *localStore) tend() error {
+func (s *localStore) maintain() error {
 	l := s.ledger
 	l.writing.Lock()
 	defer l.writing.Unlock()
@@ -85,7 +85,7 @@ func (s *localStore) reopen(now time.Time) (err error) {
 	}
 	s.loaded, s.othersHold = fileState{}, true
 	today, err := s.file.Lines(context.Background(), DayOf(now), DayOf(now))
-	s.ledger.book.learn(today, now)
+	s.ledger.book.admitStored(today, now)
 	return err
 }
 
@@ -94,7 +94,7 @@ func (s *localStore) restore(now time.Time) error {
 	if len(s.rescued) == 0 {
 		return nil
 	}
-	restored, err := s.file.inherit(s.rescued)
+	restored, err := s.file.fillIfNew(s.rescued)
 	if err != nil {
 		return errors.Join(fmt.Errorf("write %s: %w", s.file.disk.Path, err), s.close())
 	}
@@ -138,13 +138,9 @@ func (s *localStore) refresh(now time.Time) error {
 	for _, h := range holds {
 		reserved[h.Line.Cap] += h.Worst
 	}
-	book.rebase(spent, reserved)
+	book.replaceBalances(spent, reserved)
 	s.loaded, s.othersHold = state, len(holds) > 0
 	return nil
-}
-
-func (l *Ledger) logLapsed(n int) {
-	l.log.Warn("reservations of a stopped process expired and were charged their input", "count", n)
 }
 
 func (s *localStore) close() error {

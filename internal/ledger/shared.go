@@ -16,8 +16,8 @@ type Shared interface {
 	Conn() (Conn, error)
 	// Queue puts in the outbox a batch that was never sent.
 	Queue(*Batch) error
-	// TendOutbox recovers the outbox from a fault, which OutboxErr reports meanwhile.
-	TendOutbox() error
+	// MaintainOutbox recovers the outbox from a fault, which OutboxErr reports meanwhile.
+	MaintainOutbox() error
 	OutboxErr() error
 	// Loss says, for a while after, that the store was found emptied.
 	Loss(now time.Time) error
@@ -80,14 +80,14 @@ func (s *sharedStore) reserve(r *Reservation, now time.Time) error {
 	book.prepare(r, now)
 	found, err := c.Reserve(DayOf(now), caps, r.holds, now.Add(lease))
 	if err != nil {
-		book.disown(r)
+		book.queueRelease(r)
 		_, _ = s.conn() // so that Err shows it at once
 		return ErrUnavailable
 	}
 	if err := checkRoom(caps, found, now); err != nil {
 		return err
 	}
-	book.adopt(r)
+	book.openGranted(r)
 	return nil
 }
 
@@ -108,9 +108,9 @@ func (s *sharedStore) write(b *Batch) error {
 	return nil
 }
 
-func (s *sharedStore) tend() error {
+func (s *sharedStore) maintain() error {
 	l := s.ledger
-	diskErr := l.shared.TendOutbox()
+	diskErr := l.shared.MaintainOutbox()
 	c, err := s.conn()
 	if err != nil || l.health.Err() != nil {
 		c, err = s.catchUp()
@@ -137,7 +137,7 @@ func (s *sharedStore) catchUp() (Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.book.learn(today, now)
+	l.book.admitStored(today, now)
 	if err := c.Drain(); err != nil { // the bulk, while requests go on
 		return nil, err
 	}

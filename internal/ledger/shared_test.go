@@ -36,7 +36,7 @@ func (s *flakyStore) Err() error {
 func (s *flakyStore) Conn() (ledger.Conn, error)  { return s, s.Err() }
 func (s *flakyStore) Queue(b *ledger.Batch) error { s.queued.Add(costOf(b)); return nil }
 func (s *flakyStore) Write(b *ledger.Batch) error { s.received.Add(costOf(b)); return nil }
-func (s *flakyStore) TendOutbox() error           { return nil }
+func (s *flakyStore) MaintainOutbox() error       { return nil }
 func (s *flakyStore) OutboxErr() error            { return nil }
 func (s *flakyStore) Loss(time.Time) error        { return nil }
 func (s *flakyStore) Close() error                { return nil }

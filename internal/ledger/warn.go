@@ -9,7 +9,7 @@ import (
 	"proxyd/internal/llm"
 )
 
-// warnings says once a period that 80% of a cap is spent. Its maps have config entries for keys.
+// warnings says once a period that 80% of a cap is spent. Its maps are bounded by the caps in the config.
 type warnings struct {
 	mu      sync.Mutex
 	watched map[CapID]Cap // charged since the last look
@@ -57,8 +57,8 @@ func (l *Ledger) warn() {
 }
 
 func (l *Ledger) warnOnce(c Cap, period string, spent, limit llm.Micros, now time.Time) {
-	key, w := CapPeriod{c.ID(), period}, warning{limit, resets(period, now)}
-	if limit < 0 || spent < limit-limit/5 || l.warnings.given[key] == w {
+	key, w := CapPeriod{c.ID(), period}, warning{limit, Resets(period, now)}
+	if limit < 0 || !NearLimit(spent, limit) || l.warnings.given[key] == w {
 		return
 	}
 	l.warnings.given[key] = w
