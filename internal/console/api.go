@@ -66,3 +66,9 @@ func readJSON(r *http.Request, into any) error {
 	}
 	return nil
 }
+
+func writeJSON(w http.ResponseWriter, status int, body any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // it fails only if the client has left
+}

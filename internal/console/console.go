@@ -2,7 +2,6 @@
 package console
 
 import (
-	"encoding/json"
 	"net/http"
 	"time"
 
@@ -108,10 +107,4 @@ func (c *Console) guarded(check func(*config.Config, *http.Request) *llm.Error, 
 		}
 		next(w, r)
 	}
-}
-
-func writeJSON(w http.ResponseWriter, status int, body any) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // it fails only if the client has left
 }

@@ -33,7 +33,7 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	out <- sample(prometheus.CounterValue, "proxyd_journal_dropped_total", "Records lost to a full queue.",
 		float64(daemon.Journal.Dropped()), nil)
 	for _, part := range []string{partConfig, partLedger, partJournal, partKeys, partMemory, partSeat} {
-		out <- gauge("proxyd_degraded", "1 while this part degrades the daemon.", oneIf(cond.problem(part) != ""), prometheus.Labels{"part": part})
+		out <- gauge("proxyd_degraded", "1 while this part degrades the daemon.", oneIf(problemOf(cond.problems, part) != ""), prometheus.Labels{"part": part})
 	}
 	for i := range cond.seats {
 		collectSeat(out, &cond.seats[i])
@@ -71,7 +71,7 @@ func collectSeat(out chan<- prometheus.Metric, s *seat.Health) {
 }
 
 // collectBudgets sends nothing while the ledger cannot be read, since a zero would be false.
-func collectBudgets(out chan<- prometheus.Metric, cfg *config.Config, b books) {
+func collectBudgets(out chan<- prometheus.Metric, cfg *config.Config, b spendReader) {
 	ctx, cancel := context.WithTimeout(context.Background(), scrapeWait)
 	defer cancel()
 	list, err := allowances(ctx, cfg, b)

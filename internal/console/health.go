@@ -87,8 +87,9 @@ func seatProblem(s seat.Health) string {
 	return s.Name + state
 }
 
-func (cond condition) problem(part string) string {
-	for _, p := range cond.problems {
+// problemOf is the first message about a part, or "".
+func problemOf(problems []Problem, part string) string {
+	for _, p := range problems {
 		if p.Part == part {
 			return p.Message
 		}
@@ -130,7 +131,7 @@ func (c *Console) health(w http.ResponseWriter, r *http.Request) {
 	report := healthReport{Status: cond.state}
 	if access.Admin(cfg, r) == nil {
 		report.Problems, report.Node, report.Build = cond.problems, c.daemon.Node, &c.daemon.Build
-		report.Config = &configHealth{cond.problem(partConfig), c.daemon.RestartNeeded()}
+		report.Config = &configHealth{problemOf(cond.problems, partConfig), c.daemon.RestartNeeded()}
 		report.Journal = &journalHealth{c.daemon.Journal.Dropped()}
 		report.Seats = make(map[string]seatHealth, len(cond.seats))
 		for _, s := range cond.seats {

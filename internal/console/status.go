@@ -3,7 +3,6 @@ package console
 import (
 	"context"
 	"net/http"
-	"slices"
 	"time"
 
 	"proxyd/internal/config"
@@ -96,7 +95,7 @@ func newStatus(cfg *config.Config, state string, problems []Problem) *Status {
 
 // note adds a failure to read a store, unless that store already has a problem to its name.
 func (s *Status) note(part string, err error) {
-	if err == nil || (condition{problems: s.Problems}).problem(part) != "" {
+	if err == nil || problemOf(s.Problems, part) != "" {
 		return
 	}
 	s.Problems = append(s.Problems, Problem{part, err.Error()})
@@ -132,31 +131,9 @@ func (s *Status) readJournal(ctx context.Context, open func() (*journal.Reader, 
 	return nil
 }
 
-func (s *Status) readLedger(ctx context.Context, cfg *config.Config, b books) (err error) {
+func (s *Status) readLedger(ctx context.Context, cfg *config.Config, b spendReader) (err error) {
 	if s.Allowances, err = allowances(ctx, cfg, b); err == nil {
 		s.Caps, err = SharedCaps(ctx, cfg, b)
 	}
 	return err
-}
-
-type seatChoice struct {
-	Seat string `json:"seat"`
-}
-
-type cooldownEnded struct {
-	// Ended is false if the seat was not cooling.
-	Ended bool `json:"ended"`
-}
-
-func (c *Console) endCooldown(r *http.Request) (cooldownEnded, error) {
-	var choice seatChoice
-	if err := readJSON(r, &choice); err != nil {
-		return cooldownEnded{}, err
-	}
-	seats := c.daemon.Seats.Health(c.daemon.Config())
-	i := slices.IndexFunc(seats, func(s seat.Health) bool { return s.Name == choice.Seat })
-	if i < 0 || !c.daemon.Seats.EndCooldown(choice.Seat) {
-		return cooldownEnded{}, refuse(http.StatusNotFound, "there is no seat named %.100q", choice.Seat)
-	}
-	return cooldownEnded{Ended: len(seats[i].Cooldowns) > 0}, nil
 }
