@@ -26,8 +26,8 @@ const (
 	leafLife      = 820 * day // Apple's systems refuse a server certificate that lasts over 825 days
 	clockSkew     = time.Hour
 
-	// RenewWithin is how close to its end a certificate is signed again.
-	RenewWithin = 60 * day
+	// renewWithin is how close to its end a certificate is signed again.
+	renewWithin = 60 * day
 )
 
 // Change says what a call did to a certificate.
@@ -60,7 +60,7 @@ type Authority struct {
 
 // Open returns the authority in dir, which it creates if there is none. Certificates start at now.
 func Open(dir string, now time.Time) (*Authority, error) {
-	a := &Authority{Pair: pairAt(dir, "ca"), dir: dir, now: now}
+	a := &Authority{Pair: AuthorityFiles(dir), dir: dir, now: now}
 	var err error
 	if a.Cert, a.key, err = a.load(); err != nil {
 		return nil, err
@@ -105,7 +105,7 @@ func (a *Authority) Agent(name string) (Pair, error) {
 	if err := CheckAgent(name); err != nil {
 		return Pair{}, err
 	}
-	return a.issue(pairAt(filepath.Join(a.dir, "agents"), name), name, x509.ExtKeyUsageClientAuth, nil)
+	return a.issue(AgentFiles(a.dir, name), name, x509.ExtKeyUsageClientAuth, nil)
 }
 
 // CheckAgent refuses a name that cannot be both a common name and a file name.
@@ -162,7 +162,7 @@ func (a *Authority) issue(p Pair, name string, usage x509.ExtKeyUsage, hosts []s
 }
 
 func (a *Authority) stillServes(cert *x509.Certificate, hosts []string) bool {
-	return cert.CheckSignatureFrom(a.Cert) == nil && cert.NotAfter.Sub(a.now) > RenewWithin &&
+	return cert.CheckSignatureFrom(a.Cert) == nil && cert.NotAfter.Sub(a.now) > renewWithin &&
 		!slices.ContainsFunc(hosts, func(host string) bool { return cert.VerifyHostname(host) != nil })
 }
 
@@ -183,6 +183,12 @@ func hostsOf(cert *x509.Certificate) []string {
 	}
 	return hosts
 }
+
+// AuthorityFiles says where the authority in dir is kept. It reads nothing.
+func AuthorityFiles(dir string) Pair { return pairAt(dir, "ca") }
+
+// AgentFiles says where the authority in dir keeps an agent's pair. It reads nothing.
+func AgentFiles(dir, name string) Pair { return pairAt(filepath.Join(dir, "agents"), name) }
 
 func pairAt(dir, name string) Pair {
 	return Pair{CertFile: filepath.Join(dir, name+".crt"), KeyFile: filepath.Join(dir, name+".key")}

@@ -16,7 +16,7 @@ func newAlertsCommand(g *globals) *cobra.Command {
 		Use:   "alerts",
 		Short: "Try the config's alerts",
 		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE:  showHelp,
 	}
 	cmd.AddCommand(&cobra.Command{
 		Use:   "test",

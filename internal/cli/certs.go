@@ -8,7 +8,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -161,21 +160,3 @@ Clients dial %[1]s, and trust the CA with:
 
 Beyond loopback, agents need keys (proxyd keys add AGENT), or certificates: proxyd certs AGENT
 `
-
-func isPlainWord(text string) bool { return regexp.MustCompile(`^[\w@./:-]+$`).MatchString(text) }
-
-// configValue writes text as a YAML value.
-func configValue(text string) string {
-	if isPlainWord(text) {
-		return text
-	}
-	return strconv.Quote(text)
-}
-
-// shellArgument writes text as one word of a POSIX shell.
-func shellArgument(text string) string {
-	if isPlainWord(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}

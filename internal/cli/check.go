@@ -167,10 +167,3 @@ func showHostTools(t terminal, cfg *config.Config) {
 		t.wrap(indent, phrase{text: "Going by the port alone: " + strings.Join(byPort, ", ") + ". An ordinary server needs host_tools: false; proxyd probe tells which it is."})
 	}
 }
-
-func howMany(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}

@@ -154,7 +154,7 @@ func showNextSteps(t terminal, d *demo.Demo, id string) {
 
 // typedName is how the user starts this program. Under `go run`, no proxyd is on the PATH.
 func typedName() string {
-	if strings.Contains(os.Args[0], "go-build") {
+	if isGoRun(os.Args[0]) {
 		return "go run ./cmd/proxyd"
 	}
 	return shellArgument(os.Args[0])

@@ -21,6 +21,7 @@ import (
 
 	"proxyd/internal/config"
 	"proxyd/internal/daemon"
+	"proxyd/internal/launch"
 	"proxyd/internal/standin"
 )
 
@@ -41,7 +42,7 @@ func newGuideReader(t *testing.T) *guideReader {
 	home := t.TempDir()
 	t.Chdir(home)
 	withoutProviderKeys(t)
-	for name, value := range map[string]string{"HOME": home, "USERPROFILE": home, "SANCTUM_PROXY_CONFIG": "", "PROXYD_NODE": "laptop-6a4b", statusKeyVariable: ""} {
+	for name, value := range map[string]string{"HOME": home, "USERPROFILE": home, "SANCTUM_PROXY_CONFIG": "", "PROXYD_NODE": "laptop-6a4b", launch.KeyVariable: ""} {
 		t.Setenv(name, value)
 	}
 	serve := func(h http.Handler) string {

@@ -14,6 +14,7 @@ import (
 	"proxyd/internal/access"
 	"proxyd/internal/config"
 	"proxyd/internal/fleet"
+	"proxyd/internal/launch"
 	"proxyd/internal/route"
 )
 
@@ -75,7 +76,7 @@ func newKeysCommand(g *globals) *cobra.Command {
 A change reaches every running node within two seconds.
 The first key turns authentication on, and revoking the last does not turn it off.`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE: showHelp,
 	}
 	cmd.AddCommand(add, list, revoke)
 	return cmd
@@ -126,7 +127,7 @@ func (k *keysCommand) add(agent string, lifetime time.Duration) error {
 		k.note("The config has no entry for %s under agents, so it shares the entry %q.", agent, config.DefaultAgent)
 	}
 	if first {
-		k.note("Every caller now needs a key. The console, and proxyd status through $%s, need that of an agent with admin: true.", statusKeyVariable)
+		k.note("Every caller now needs a key. The console, and proxyd status through $%s, need that of an agent with admin: true.", launch.KeyVariable)
 	}
 	if _, err := k.ring.Sync(); err != nil {
 		k.note("Other nodes learn of it once this node's daemon reaches the store: %v", err)

@@ -76,8 +76,11 @@ func newRootCommand() *cobra.Command {
 		newSpendCommand(g),
 		newStatusCommand(g),
 		newStatusLineCommand(g),
-		newVersionCommand(g),
+		newVersionCommand(),
 		newWhyCommand(g),
 	)
 	return root
 }
+
+// showHelp runs a command that only groups others.
+func showHelp(cmd *cobra.Command, _ []string) error { return cmd.Help() }

@@ -85,7 +85,7 @@ func runClient(cmd *cobra.Command, g *globals, flags runFlags, client launch.Cli
 		return err
 	}
 	defer start.Close()
-	screen.line(phrase{inkDim, dotted("proxyd at "+target.URL.String(), host.aside, labelled("model", target.Model), labelled("log", host.logPath()))})
+	screen.line(phrase{inkDim, dotted("proxyd at "+target.URL.String(), host.portConflict, labelled("model", target.Model), labelled("log", host.logPath()))})
 
 	child := exec.Command(program, start.Args...)
 	child.Env = append(os.Environ(), start.Env...)

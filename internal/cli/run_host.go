@@ -33,9 +33,9 @@ type runHost struct {
 	cfg        *config.Config
 	target     *launch.Target
 
-	own      *daemon.Daemon // nil while the daemon is another process's
-	closeLog func()
-	aside    string // why that daemon is on a free port, if it is
+	own          *daemon.Daemon // nil while the daemon is another process's
+	closeLog     func()
+	portConflict string // why that daemon is on a free port, if it is
 
 	borrowed    bool // the daemon is another run's
 	stopStandby context.CancelFunc
@@ -59,7 +59,7 @@ func (h *runHost) join(ctx context.Context) (err error) {
 		return nil
 	}
 	if h.own == nil {
-		h.aside = fmt.Sprintf("port %d does not serve this config", h.cfg.Port)
+		h.portConflict = fmt.Sprintf("port %d does not serve this config", h.cfg.Port)
 		if err := h.start(); err != nil {
 			return err
 		}
@@ -116,7 +116,7 @@ func (h *runHost) start() error {
 		return err
 	}
 	mode := os.O_WRONLY | os.O_CREATE | os.O_APPEND
-	if h.aside == "" { // otherwise another run may be writing it
+	if h.portConflict == "" { // otherwise another run may be writing it
 		mode |= os.O_TRUNC
 	}
 	file, err := os.OpenFile(h.statePath(runLogName), mode, 0o600)
@@ -125,11 +125,11 @@ func (h *runHost) start() error {
 	}
 	log, flush := daemon.NewLog(file, daemon.LogText, slog.LevelInfo)
 	h.closeLog = func() { flush(); _ = file.Close() }
-	if h.own, err = daemon.Start(daemon.Options{ConfigPath: h.configFlag, Log: log, FreePort: h.aside != ""}); err != nil {
+	if h.own, err = daemon.Start(daemon.Options{ConfigPath: h.configFlag, Log: log, FreePort: h.portConflict != ""}); err != nil {
 		h.closeLog()
 		return err
 	}
-	if h.aside != "" {
+	if h.portConflict != "" {
 		return nil
 	}
 	return os.WriteFile(h.statePath(runMarkerName), nil, 0o600)
@@ -153,7 +153,7 @@ func (h *runHost) leave(ctx context.Context, signals <-chan os.Signal, t termina
 		return
 	}
 	defer h.closeLog()
-	if h.aside == "" {
+	if h.portConflict == "" {
 		_ = os.Remove(h.statePath(runMarkerName)) // a stale one only makes a later run stand by
 	}
 	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), defaultDrainTimeout)

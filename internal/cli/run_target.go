@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"proxyd/internal/certs"
 	"proxyd/internal/config"
 	"proxyd/internal/launch"
 	"proxyd/internal/llm"
@@ -26,7 +27,7 @@ type outliner func(model string) (route.Outline, error)
 
 // localTarget works out from the config what the client needs to know, or why it could not work.
 func (f runFlags) localTarget(t *launch.Target, cfg *config.Config, client launch.Client) (err error) {
-	if t.URL, err = url.Parse(statusURL(cfg)); err != nil {
+	if t.URL, err = url.Parse(daemonURL(cfg)); err != nil {
 		return err
 	}
 	if err := f.findCredentials(t, cfg, client); err != nil {
@@ -55,15 +56,14 @@ func (f runFlags) sharedTarget(ctx context.Context, t *launch.Target, client lau
 	if client.PresentsCertificate {
 		t.CertFile, t.KeyFile = os.Getenv("CLAUDE_CODE_CLIENT_CERT"), os.Getenv("CLAUDE_CODE_CLIENT_KEY")
 	}
-	t.Key = strings.TrimSpace(os.Getenv(launch.KeyVariable))
-	header := http.Header{"X-Sanctum-Agent": {t.Agent}, "X-Sanctum-Key": {t.Key}}
+	t.Key = keyInEnvironment()
 	return chooseRunModel(t, client, func(model string) (outline route.Outline, err error) {
-		_, err = askDaemon(ctx, t, "/me/outline?"+url.Values{"model": {model}, "dialect": {client.Dialect}}.Encode(), header, &outline)
+		_, err = askDaemon(ctx, t, "/me/outline?"+url.Values{"model": {model}, "dialect": {client.Dialect}}.Encode(), agentHeader(t), &outline)
 		switch refusal, refused := errors.AsType[*llm.Error](err); {
 		case err == nil:
 			return outline, nil
 		case refused && refusal.Status == http.StatusUnauthorized:
-			return outline, fmt.Errorf("%s answered %s. %s", t.URL, refusal.Message, howToGetAKey(t.Agent))
+			return outline, keyRefused(t, refusal)
 		case refused && refusal.Status == http.StatusNotFound:
 			return outline, fmt.Errorf("what listens at %s is not proxyd, or is too old for --url", t.URL)
 		}
@@ -118,7 +118,7 @@ func runAuthority(named, serverCert string) (string, error) {
 	if named != "" {
 		return filepath.Abs(named)
 	}
-	if beside := filepath.Join(filepath.Dir(serverCert), "ca.crt"); isFile(beside) {
+	if beside := certs.AuthorityFiles(filepath.Dir(serverCert)).CertFile; isFile(beside) {
 		return beside, nil
 	}
 	return "", nil
@@ -128,8 +128,8 @@ func findRunCertificate(t *launch.Target, cfg *config.Config, client launch.Clie
 	if !client.PresentsCertificate {
 		return fmt.Errorf("%s cannot present the client certificate that tls_client_ca demands: leave that key out, and give each agent a key", client.Program)
 	}
-	pair := filepath.Join(filepath.Dir(cfg.TLSClientCA), "agents", t.Agent)
-	if t.CertFile, t.KeyFile = pair+".crt", pair+".key"; !isFile(t.CertFile) {
+	pair := certs.AgentFiles(filepath.Dir(cfg.TLSClientCA), t.Agent)
+	if t.CertFile, t.KeyFile = pair.CertFile, pair.KeyFile; !isFile(t.CertFile) {
 		return fmt.Errorf("tls_client_ca demands a certificate, and %s does not exist: make it with proxyd certs %s, or name another with --agent",
 			t.CertFile, shellArgument(t.Agent))
 	}
@@ -142,13 +142,21 @@ func findRunKey(t *launch.Target, cfg *config.Config, named bool) error {
 	if agent := cfg.Agents[t.Agent]; agent != nil {
 		t.Key = agent.Key.Reveal()
 	}
-	if key := strings.TrimSpace(os.Getenv(launch.KeyVariable)); t.Key == "" && (!named || cfg.AgentByKey(key) == nil) {
+	if key := keyInEnvironment(); t.Key == "" && (!named || cfg.AgentByKey(key) == nil) {
 		t.Key = key
 	}
 	if t.Key == "" {
 		return fmt.Errorf("proxyd asks for a key, and agent %q has none. %s", t.Agent, howToGetAKey(t.Agent))
 	}
 	return nil
+}
+
+func agentHeader(t *launch.Target) http.Header {
+	return http.Header{"X-Sanctum-Agent": {t.Agent}, "X-Sanctum-Key": {t.Key}}
+}
+
+func keyRefused(t *launch.Target, refusal *llm.Error) error {
+	return fmt.Errorf("%s answered %s. %s", t.URL, refusal.Message, howToGetAKey(t.Agent))
 }
 
 func howToGetAKey(agent string) string {
@@ -161,9 +169,9 @@ func checkRunKey(ctx context.Context, t *launch.Target, named string) error {
 		return nil
 	}
 	var me proxy.Me
-	_, err := askDaemon(ctx, t, "/me", http.Header{"X-Sanctum-Agent": {t.Agent}, "X-Sanctum-Key": {t.Key}}, &me)
+	_, err := askDaemon(ctx, t, "/me", agentHeader(t), &me)
 	if refusal, ok := errors.AsType[*llm.Error](err); ok && refusal.Status == http.StatusUnauthorized {
-		return fmt.Errorf("%s answered %s. %s", t.URL, refusal.Message, howToGetAKey(t.Agent))
+		return keyRefused(t, refusal)
 	}
 	if err == nil && named != "" && me.Agent != named {
 		return fmt.Errorf("$%s is the key of %q, not of %q. %s", launch.KeyVariable, me.Agent, named, howToGetAKey(named))

@@ -67,7 +67,7 @@ func (s *serviceCommand) command() *cobra.Command {
 		Use:   "service",
 		Short: "Keep proxyd running under launchd or systemd",
 		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE:  showHelp,
 	}
 	cmd.AddCommand(install, show, sub("uninstall", "Stop the service and remove it, keeping config and state", s.uninstall))
 	return cmd
@@ -119,7 +119,7 @@ func (s *serviceCommand) install(manager *service.Manager) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if strings.Contains(job.Command[0], "go-build") {
+	if isGoRun(job.Command[0]) {
 		return "", errors.New("this binary is a temporary one from `go run`: run `go install ./cmd/proxyd`, and install the service with that")
 	}
 	cfg, err := s.load()
@@ -186,3 +186,6 @@ func runServiceManager(command []string) error {
 	}
 	return nil
 }
+
+// isGoRun reports whether a binary is the temporary one that `go run` builds.
+func isGoRun(binary string) bool { return strings.Contains(binary, "go-build") }

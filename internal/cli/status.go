@@ -8,6 +8,7 @@ import (
 
 	"proxyd/internal/config"
 	"proxyd/internal/console"
+	"proxyd/internal/launch"
 )
 
 func newStatusCommand(g *globals) *cobra.Command {
@@ -19,7 +20,7 @@ func newStatusCommand(g *globals) *cobra.Command {
 		Use:   "status",
 		Short: "Show seats, cooldowns, why seats lose, and spend",
 		Long: "Show seats, cooldowns, why seats lose, and spend.\n\n" +
-			"It asks the running daemon, with the key in $" + statusKeyVariable + " or else that of an admin agent in the config.\n" +
+			"It asks the running daemon, with the key in $" + launch.KeyVariable + " or else that of an admin agent in the config.\n" +
 			"If no daemon is running, it shows what the stores know and exits 1.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -61,7 +62,7 @@ func (c *statusClient) status(ctx context.Context, g *globals) (*console.Status,
 	if cfg.Port == 0 {
 		return nil, errors.New("the config lets the daemon pick its port: give its address with --url")
 	}
-	c.url = statusURL(cfg)
+	c.url = daemonURL(cfg)
 	status, err := c.ask(ctx, cfg)
 	if errors.Is(err, errNoDaemon) {
 		return console.StoredStatus(ctx, cfg), nil

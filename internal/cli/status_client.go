@@ -5,56 +5,28 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/json"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"net"
 	"net/http"
-	"os"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"proxyd/internal/config"
 	"proxyd/internal/console"
+	"proxyd/internal/launch"
 	"proxyd/internal/route"
 )
 
-const (
-	// statusKeyVariable holds the key, which in a flag would show in the list of processes.
-	statusKeyVariable = "PROXYD_KEY"
-	statusWait        = 10 * time.Second
-	maxStatusBytes    = 16 << 20
-)
-
-const restartForTLS = "restart it, since a reload does not turn TLS on or off"
-
-var (
-	errNoDaemon = errors.New("no daemon answers")
-	errLacksTLS = errors.New("it answers without TLS: use http://, or if its config has gained tls_cert, " + restartForTLS)
-	errNeedsTLS = errors.New("it answers only over TLS: use https://, or if its config has lost tls_cert, " + restartForTLS)
-)
+var errNoDaemon = errors.New("no daemon answers")
 
 // statusClient asks a daemon for its status.
 type statusClient struct{ url, caFile, certFile, keyFile string }
 
-// statusURL is where this machine reaches the daemon of a config.
-func statusURL(cfg *config.Config) string {
-	scheme, host := "http", cfg.Host
-	if cfg.TLSCert != "" {
-		scheme = "https"
-	}
-	if host == "" || net.ParseIP(host).IsUnspecified() {
-		host = "127.0.0.1"
-	}
-	return scheme + "://" + net.JoinHostPort(host, strconv.Itoa(cfg.Port))
-}
-
 func (c *statusClient) ask(ctx context.Context, cfg *config.Config) (*console.Status, error) {
-	ctx, cancel := context.WithTimeout(ctx, statusWait)
+	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
 	resp, err := c.get(ctx, cfg, console.StatusPath)
 	if err != nil {
@@ -98,17 +70,6 @@ func (c *statusClient) get(ctx context.Context, cfg *config.Config, path string)
 	return resp, nil
 }
 
-// lacksTLS reports whether a handshake was answered in plain text.
-func lacksTLS(err error) bool {
-	_, plain := errors.AsType[tls.RecordHeaderError](err)
-	return plain
-}
-
-// needsTLS reports whether an answer is the one that Go's server gives to plain HTTP on a TLS port.
-func needsTLS(resp *http.Response) bool {
-	return resp.TLS == nil && resp.StatusCode == http.StatusBadRequest && resp.Proto == "HTTP/1.0"
-}
-
 func tlsHint(scheme string) string {
 	if scheme == "https" {
 		return " (see --ca, --cert and --cert-key)"
@@ -121,7 +82,7 @@ func (c *statusClient) read(resp *http.Response) (*console.Status, error) {
 		console.Status
 		console.Refusal
 	}
-	err := json.NewDecoder(io.LimitReader(resp.Body, maxStatusBytes)).Decode(&body)
+	err := json.NewDecoder(io.LimitReader(resp.Body, maxJSONBytes)).Decode(&body)
 	said := route.Printable(body.Error.Message)
 	switch {
 	case err == nil && resp.StatusCode == http.StatusOK && body.Seats != nil:
@@ -129,13 +90,13 @@ func (c *statusClient) read(resp *http.Response) (*console.Status, error) {
 	case needsTLS(resp):
 		return nil, fmt.Errorf("ask %s: %w", c.url, errNeedsTLS)
 	case resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden:
-		return nil, fmt.Errorf("%s refused (%s): put the key of an agent with `admin: true` in $%s", c.url, said, statusKeyVariable)
+		return nil, fmt.Errorf("%s refused (%s): put the key of an agent with `admin: true` in $%s", c.url, said, launch.KeyVariable)
 	}
 	return nil, fmt.Errorf("what listens at %s does not answer like proxyd: %s", c.url, dotted(fmt.Sprintf("HTTP %d", resp.StatusCode), said))
 }
 
 func statusKey(cfg *config.Config) string {
-	if key := strings.TrimSpace(os.Getenv(statusKeyVariable)); key != "" {
+	if key := keyInEnvironment(); key != "" {
 		return key
 	}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Agents)) {
@@ -150,7 +111,7 @@ func statusKey(cfg *config.Config) string {
 func (c *statusClient) tls(cfg *config.Config, host string) (*tls.Config, error) {
 	conf := &tls.Config{MinVersion: tls.VersionTLS12}
 	if cfg.TLSCert != "" {
-		own, err := readStatusCertificates(cfg.TLSCert)
+		own, err := readCertificates(cfg.TLSCert)
 		if err != nil {
 			return nil, err
 		}
@@ -162,7 +123,7 @@ func (c *statusClient) tls(cfg *config.Config, host string) (*tls.Config, error)
 		}
 	}
 	if c.caFile != "" {
-		authorities, err := readStatusCertificates(c.caFile)
+		authorities, err := readCertificates(c.caFile)
 		if err != nil {
 			return nil, err
 		}
@@ -179,22 +140,4 @@ func (c *statusClient) tls(cfg *config.Config, host string) (*tls.Config, error)
 		conf.Certificates = []tls.Certificate{pair}
 	}
 	return conf, nil
-}
-
-// readStatusCertificates returns the certificates in a PEM file: at least one.
-func readStatusCertificates(path string) ([]*x509.Certificate, error) {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	var certs []*x509.Certificate
-	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
-		if cert, err := x509.ParseCertificate(block.Bytes); err == nil {
-			certs = append(certs, cert)
-		}
-	}
-	if len(certs) == 0 {
-		return nil, fmt.Errorf("%s holds no PEM certificate", path)
-	}
-	return certs, nil
 }

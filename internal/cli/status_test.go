@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"proxyd/internal/console"
+	"proxyd/internal/launch"
 )
 
 func TestStatusWithTheDaemonUpAndDown(t *testing.T) {
@@ -37,13 +38,13 @@ func TestStatusWithTheDaemonUpAndDown(t *testing.T) {
 }
 
 func TestStatusFindsAnAdminKey(t *testing.T) {
-	t.Setenv(statusKeyVariable, "")
+	t.Setenv(launch.KeyVariable, "")
 	d := watchDaemon(t, "agents: {aide: {key: aide-key-0123456789}, boss: {key: boss-key-0123456789, admin: true}}\n")
 	saysInOrder(t, d.run(0, "status"), "HEALTHY")
 	saysInOrder(t, d.run(1, "status", "--url", d.URL()), "refused", "$PROXYD_KEY")
-	t.Setenv(statusKeyVariable, "boss-key-0123456789\n")
+	t.Setenv(launch.KeyVariable, "boss-key-0123456789\n")
 	saysInOrder(t, d.run(0, "status", "--url", d.URL()+"/ui/"), "HEALTHY "+d.URL()+"/ui ")
-	t.Setenv(statusKeyVariable, "aide-key-0123456789")
+	t.Setenv(launch.KeyVariable, "aide-key-0123456789")
 	saysInOrder(t, d.run(1, "status"), "refused", "admin: true")
 }
 

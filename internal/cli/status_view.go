@@ -38,7 +38,7 @@ func showStatus(t terminal, s *console.Status, url string) {
 	showSection(t, answerRows(s), "ANSWERS OF", "IN 24 H", "MENDED", "DOUBTED", "FLAWED")
 	showSection(t, allowanceRows(s), "AGENT", "TODAY (UTC)", "MONTH", "RESERVED", "REQUESTS", "TOKENS")
 	showSection(t, capRows(s), "CAP OF", "TODAY (UTC)", "MONTH", "RESERVED")
-	tellList(t, "Needs attention", statusProblems(s))
+	showList(t, "Needs attention", statusProblems(s))
 }
 
 func showSection(t terminal, rows [][]phrase, header ...string) {

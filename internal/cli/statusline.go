@@ -68,7 +68,7 @@ or else the one of the config. It always exits 0. proxyd run claude sets it up f
 // readStatusInput returns one JSON value, without waiting for the pipe to close, or nothing.
 func readStatusInput(in io.Reader) (input json.RawMessage) {
 	if file, ok := in.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
-		_ = json.NewDecoder(io.LimitReader(in, maxStatusBytes)).Decode(&input)
+		_ = json.NewDecoder(io.LimitReader(in, maxJSONBytes)).Decode(&input)
 	}
 	return input
 }
@@ -96,7 +96,7 @@ func askMe(ctx context.Context, g *globals, session string) (*proxy.Me, error) {
 			return nil, err
 		}
 		target.Agent = cmp.Or(header.Get("X-Sanctum-Agent"), access.ClaudeCode)
-		if target.URL, err = url.Parse(statusURL(cfg)); err != nil {
+		if target.URL, err = url.Parse(daemonURL(cfg)); err != nil {
 			return nil, err
 		}
 		_ = runFlags{}.findCredentials(target, cfg, launch.ClaudeCode()) // the headers may have a key, and else the daemon will refuse

@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
@@ -27,9 +26,9 @@ func writeStory(w io.Writer, cfg *config.Config, rec *route.Record) {
 	}
 	tellLadder(t, rec, story.Rungs)
 	tellTools(t, story.Tools, rec.ToolCount-len(rec.Tools))
-	tellList(t, "Dropped or changed in translation", rec.Dropped)
+	showList(t, "Dropped or changed in translation", rec.Dropped)
 	tellUsage(t, rec)
-	tellList(t, "Note", story.Notes)
+	showList(t, "Note", story.Notes)
 	tellRemedies(t, story.Remedies)
 }
 
@@ -56,13 +55,6 @@ func resolution(rec *route.Record) string {
 		return ""
 	}
 	return labelled("resolves to", rec.Resolved)
-}
-
-func labelled(label, value string) string {
-	if value == "" {
-		return ""
-	}
-	return label + " " + value
 }
 
 func tellLadder(t terminal, rec *route.Record, rungs []report.RungStory) {
@@ -164,7 +156,7 @@ func tellRemedies(t terminal, remedies []report.Advice) {
 }
 
 func tellUsage(t terminal, rec *route.Record) {
-	if !slices.ContainsFunc(rec.Rungs, func(r route.Rung) bool { return r.Dialled }) {
+	if !report.AnyDialled(rec) {
 		return
 	}
 	t.heading("Usage")
@@ -182,7 +174,7 @@ func tellUsage(t terminal, rec *route.Record) {
 	t.line(phrase{text: "  " + dotted(first, spanOfMS(rec.DurationMS)+" in all")})
 }
 
-func tellList(t terminal, title string, items []string) {
+func showList(t terminal, title string, items []string) {
 	if len(items) == 0 {
 		return
 	}

@@ -142,14 +142,3 @@ func (t terminal) json(value any) error {
 	_, err := io.WriteString(t.w, out.String())
 	return err
 }
-
-// dotted joins the parts that are not empty.
-func dotted(parts ...string) string {
-	var kept []string
-	for _, part := range parts {
-		if part != "" {
-			kept = append(kept, part)
-		}
-	}
-	return strings.Join(kept, " · ")
-}

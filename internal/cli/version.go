@@ -10,7 +10,7 @@ import (
 	"proxyd/internal/daemon"
 )
 
-func newVersionCommand(*globals) *cobra.Command {
+func newVersionCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "version",

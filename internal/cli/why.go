@@ -18,8 +18,8 @@ import (
 	"proxyd/internal/route"
 )
 
-// whyPatience is how long `why` gives a busy daemon to write the record that it was asked for.
-const whyPatience = time.Second
+// whyWait is how long `why` gives a busy daemon to write the record that it was asked for.
+const whyWait = time.Second
 
 func newWhyCommand(g *globals) *cobra.Command {
 	var asJSON bool
@@ -57,16 +57,16 @@ func addSaid(ctx context.Context, cfg *config.Config, rec *route.Record) {
 	if !slices.ContainsFunc(rec.Rungs, func(r route.Rung) bool { return r.Dialled && r.Reason != "" }) || !journal.MayGrow(cfg.StateDir) {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, 2*whyPatience)
+	ctx, cancel := context.WithTimeout(ctx, 2*whyWait)
 	defer cancel()
-	client := statusClient{url: statusURL(cfg)}
+	client := statusClient{url: daemonURL(cfg)}
 	response, err := client.get(ctx, cfg, "/ui/api/requests/"+url.PathEscape(rec.ID))
 	if err != nil {
 		return
 	}
 	defer response.Body.Close()
 	var shown struct{ Record route.Record }
-	if json.NewDecoder(io.LimitReader(response.Body, maxStatusBytes)).Decode(&shown) == nil && shown.Record.ID == rec.ID {
+	if json.NewDecoder(io.LimitReader(response.Body, maxJSONBytes)).Decode(&shown) == nil && shown.Record.ID == rec.ID {
 		rec.Rungs = shown.Record.Rungs
 	}
 }
@@ -91,7 +91,7 @@ func findRecord(ctx context.Context, stateDir string, args []string) (*route.Rec
 		return rec, err
 	}
 	id := strings.TrimSpace(args[0]) // one cut from curl's output ends in a carriage return
-	for deadline := time.Now().Add(whyPatience); ; time.Sleep(journal.Lag / 4) {
+	for deadline := time.Now().Add(whyWait); ; time.Sleep(journal.Lag / 4) {
 		rec, err := reader.Find(ctx, id)
 		if !errors.Is(err, journal.ErrNotFound) {
 			return rec, err

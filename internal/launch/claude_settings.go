@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -64,14 +65,10 @@ func takeClaudeSettings(c *command, project string) (*claudeSettings, error) {
 // give passes Claude Code the user's --settings with the variables and proxyd's status line added.
 func (s *claudeSettings) give(c *command, variables map[string]string, statusCommand func(after string) string) (err error) {
 	all, env := object{}, object{}
-	for name, value := range s.given {
-		all[name] = value
-	}
+	maps.Copy(all, s.given)
 	var theirs object
 	_ = json.Unmarshal(all["env"], &theirs) // it may be absent
-	for name, value := range theirs {
-		env[name] = value
-	}
+	maps.Copy(env, theirs)
 	for name, value := range variables {
 		env[name] = json.RawMessage(encode(value))
 	}

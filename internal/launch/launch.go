@@ -84,13 +84,13 @@ type Start struct {
 	Args []string // the user's own among them
 	Env  []string // to lay over the user's
 
-	scratch string
+	tempDir string
 }
 
 // Close removes the files that were written for the client.
 func (s Start) Close() {
-	if s.scratch != "" {
-		_ = os.RemoveAll(s.scratch) // the system clears its temporary folder in the end
+	if s.tempDir != "" {
+		_ = os.RemoveAll(s.tempDir) // the system clears its temporary folder in the end
 	}
 }
 
@@ -98,7 +98,7 @@ func (s Start) Close() {
 func (c Client) Prepare(t *Target, args []string, getenv func(string) string) (Start, error) {
 	cmd := &command{getenv: getenv, userArgs: args, headers: c.headers(t)}
 	if err := c.recipe(cmd, t); err != nil {
-		Start{scratch: cmd.scratch}.Close()
+		Start{tempDir: cmd.tempDir}.Close()
 		return Start{}, err
 	}
 	cmd.set(KeyVariable, t.Key)
@@ -108,7 +108,7 @@ func (c Client) Prepare(t *Target, args []string, getenv func(string) string) (S
 		cmd.set("NO_PROXY", direct)
 		cmd.set("no_proxy", direct)
 	}
-	return Start{slices.Concat(cmd.args, cmd.userArgs), cmd.env, cmd.scratch}, nil
+	return Start{slices.Concat(cmd.args, cmd.userArgs), cmd.env, cmd.tempDir}, nil
 }
 
 type header struct{ name, value string }
@@ -136,7 +136,7 @@ type command struct {
 	headers  []header
 
 	args, env []string
-	scratch   string
+	tempDir   string
 }
 
 // set does nothing with an empty value.
@@ -180,10 +180,10 @@ func (c *command) home(variable, usual string) string {
 
 // file writes the one file that a client is given. Only the user can read it, and it lasts until Close.
 func (c *command) file(name, text string) (path string, err error) {
-	if c.scratch, err = os.MkdirTemp("", "proxyd-run-"); err != nil {
+	if c.tempDir, err = os.MkdirTemp("", "proxyd-run-"); err != nil {
 		return "", err
 	}
-	path = filepath.Join(c.scratch, name)
+	path = filepath.Join(c.tempDir, name)
 	return path, os.WriteFile(path, []byte(text), 0o600)
 }
 

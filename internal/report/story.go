@@ -43,6 +43,11 @@ const (
 // IsPlan reports whether a record says what would happen, rather than what did.
 func IsPlan(rec *route.Record) bool { return rec.ID == "" }
 
+// AnyDialled reports whether the request was sent to any seat.
+func AnyDialled(rec *route.Record) bool {
+	return slices.ContainsFunc(rec.Rungs, func(r route.Rung) bool { return r.Dialled })
+}
+
 // Tell puts a record into words.
 func Tell(rec *route.Record) Story {
 	s := Story{
@@ -156,7 +161,7 @@ func ending(rec *route.Record) string {
 	switch {
 	case rec.Outcome == route.Refused:
 		return ", and was turned away before any seat was tried."
-	case rec.Outcome == route.Failed && !slices.ContainsFunc(rec.Rungs, func(r route.Rung) bool { return r.Dialled }):
+	case rec.Outcome == route.Failed && !AnyDialled(rec):
 		return ", and no seat could take it. None was dialled."
 	case rec.Outcome == route.Failed:
 		return ", and no seat answered."
