@@ -46,17 +46,17 @@ func Start() (*Demo, error) {
 
 func (d *Demo) start() error {
 	var models string
-	for _, part := range cast() {
-		seat, err := standin.Start(part.dialect, part.script)
+	for _, spec := range seatSpecs() {
+		seat, err := standin.Start(spec.dialect, spec.script)
 		if err != nil {
 			return err
 		}
 		seat.StopRecording()
 		d.seats = append(d.seats, seat)
-		if part.bridge {
+		if spec.bridge {
 			d.bridges = append(d.bridges, seat)
 		}
-		models += part.entry(seat.URL)
+		models += spec.entry(seat.URL)
 	}
 	// The config names its port, so that `proxyd status --config` finds the daemon.
 	port, err := freePort()

@@ -16,8 +16,8 @@ type caller struct {
 	tools   []string
 }
 
-// scene is one request of the traffic.
-type scene struct {
+// request is one request of the traffic.
+type request struct {
 	caller
 	model  string
 	tokens int // about how long the prompt is
@@ -25,8 +25,8 @@ type scene struct {
 	header string // sent with the value 1
 }
 
-// scenes is a round of traffic. The comments say what happens in the first.
-func scenes() []scene {
+// roundRequests is a round of traffic. The comments say what happens in the first.
+func roundRequests() []request {
 	var (
 		claude   = caller{"claude-code", standin.Messages, []string{"Bash", "Read", "Edit", "TaskCreate", "mcp__docs__search"}}
 		codex    = caller{"codex", standin.Responses, []string{"shell", "apply_patch"}}
@@ -34,7 +34,7 @@ func scenes() []scene {
 		notebook = caller{"notebook", standin.Chat, []string{"Bash", "ipython"}}
 		job      = caller{agent: "nightly-job", dialect: standin.Chat}
 	)
-	return []scene{
+	return []request{
 		{caller: codex, model: "gpt-team", tokens: 60_000},
 		{caller: job, model: "glm", tokens: 55_000}, // spends its cap
 		{caller: gemini, model: "gemini-flash", tokens: 70_000},
@@ -58,28 +58,28 @@ func scenes() []scene {
 }
 
 // Round sends one round of traffic: several agents and dialects, and seats that lose in many ways.
-// It rests before each request. A request that proxyd refuses is part of the show, and no error.
+// It rests before each request. Some are meant to be refused, so that is no error.
 func (d *Demo) Round(ctx context.Context, rest time.Duration) error {
-	for _, s := range scenes() {
+	for _, r := range roundRequests() {
 		select {
 		case <-time.After(rest):
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		if err := d.play(ctx, s); err != nil {
-			return fmt.Errorf("the demo's request as %s: %w", s.agent, err)
+		if err := d.send(ctx, r); err != nil {
+			return fmt.Errorf("the demo's request as %s: %w", r.agent, err)
 		}
 	}
 	return nil
 }
 
-func (d *Demo) play(ctx context.Context, s scene) error {
-	client := d.client(s.agent, s.dialect)
-	if s.header != "" {
-		client = client.With(s.header, "1")
+func (d *Demo) send(ctx context.Context, r request) error {
+	client := d.client(r.agent, r.dialect)
+	if r.header != "" {
+		client = client.With(r.header, "1")
 	}
-	conversation := standin.Prompt(s.model, strings.Repeat("and ", s.tokens)+s.cue)
-	conversation.Tools, conversation.MaxTokens, conversation.Stream = standin.Tools(s.tools...), 2048, true
+	conversation := standin.Prompt(r.model, strings.Repeat("and ", r.tokens)+r.cue)
+	conversation.Tools, conversation.MaxTokens, conversation.Stream = standin.Tools(r.tools...), 2048, true
 	_, err := client.Send(ctx, conversation)
 	return err
 }

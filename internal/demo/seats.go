@@ -31,7 +31,7 @@ agents:
   notebook: {}
 `
 
-// A prompt that holds a cue makes the seat that listens for it misbehave.
+// A cue is text in a prompt that makes a seat misbehave, if its script looks for it.
 const (
 	cueOverload = "(overloaded)"
 	cueEmpty    = "(empty)"
@@ -40,8 +40,8 @@ const (
 	cueCutCall  = "(cuts its call short)"
 )
 
-// part is a seat of the demo.
-type part struct {
+// seatSpec is a seat of the demo.
+type seatSpec struct {
 	name     string
 	dialect  standin.Dialect
 	bridge   bool
@@ -49,16 +49,16 @@ type part struct {
 	script   standin.Script
 }
 
-func cast() []part {
+func seatSpecs() []seatSpec {
 	const ms = time.Millisecond
 	overloaded := standin.Status(529, "").Delay(40 * ms)
 	glm := answer("glm", 90*ms)
-	return []part{
+	return []seatSpec{
 		{name: Model, dialect: standin.Chat, bridge: true, script: onCue(cueOverload, overloaded, answer(Model, 45*ms))},
 		{name: "claude-best-pro", dialect: standin.Messages, bridge: true, script: answer("claude-best-pro", 70*ms)},
 		{name: "gemini-best-pro", dialect: standin.Chat, bridge: true, script: answer("gemini-best-pro", 60*ms)},
 		{name: "grok-best", dialect: standin.Chat, script: answer("grok-best", 55*ms)},
-		{name: "gpt-team", dialect: standin.Responses, settings: "price: {input: 2, output: 10}", script: rationed(answer("gpt-team", 80*ms))},
+		{name: "gpt-team", dialect: standin.Responses, settings: "price: {input: 2, output: 10}", script: rateLimited(answer("gpt-team", 80*ms))},
 		{
 			name: "gemini-flash", dialect: standin.Gemini, settings: "price: {input: 0.5, output: 3}",
 			script: onCue(cueEmpty, standin.Empty().Delay(30*ms), answer("gemini-flash", 35*ms)),
@@ -75,10 +75,10 @@ func cast() []part {
 	}
 }
 
-func (p part) entry(url string) string {
-	text := fmt.Sprintf("name: %s, provider: local, dialect: %s, api_base: %q, host_tools: %t", p.name, p.dialect, url, p.bridge)
-	if p.settings != "" {
-		text += ", " + p.settings
+func (s seatSpec) entry(url string) string {
+	text := fmt.Sprintf("name: %s, provider: local, dialect: %s, api_base: %q, host_tools: %t", s.name, s.dialect, url, s.bridge)
+	if s.settings != "" {
+		text += ", " + s.settings
 	}
 	return "  - {" + text + "}\n"
 }
@@ -101,9 +101,9 @@ func onCue(cue string, cued, otherwise standin.Script) standin.Script {
 	})
 }
 
-// rationed hits a rate limit at its second request and at every twelfth after that, so that
+// rateLimited hits a rate limit at its second request and at every twelfth after that, so that
 // the seat is cooling from the start, and answers for a while once the cooldown has been ended.
-func rationed(serve standin.Script) standin.Script {
+func rateLimited(serve standin.Script) standin.Script {
 	var requests atomic.Int64
 	return standin.Func(func(*standin.Request) standin.Script {
 		if requests.Add(1)%12 == 2 {
