@@ -117,7 +117,7 @@ func (l *loader) reviewRuleNames(r *Rule, line int) {
 	}
 	agents := slices.DeleteFunc(slices.Sorted(maps.Keys(c.Agents)), func(name string) bool { return name == DefaultAgent && c.Agents[name].Key == "" })
 	if !c.Authenticates() {
-		agents = append(agents, "claude-code", "codex", "gemini-cli", "opencode", "unknown") // as told by the User-Agent
+		agents = append(agents, "claude-code", "codex", "gemini-cli", "opencode", "pi", "unknown") // as told by the User-Agent, or by proxyd run
 	}
 	for _, g := range r.When.Agent {
 		if !overlapsAny(g, agents) {
