@@ -11,7 +11,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
-	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -21,17 +20,14 @@ import (
 
 // plainTransport reaches seats at http:// addresses. It writes and reads on the caller's goroutine, with net/http's parser.
 // http.Transport adds two goroutines for each connection and a copy of each body, which is much of what a local seat costs.
-type plainTransport struct {
-	mu   sync.Mutex
-	idle map[string][]*plainConn // by address, the latest last
-}
+type plainTransport struct{ idle idleConns }
 
 type plainConn struct {
 	*link
-	address string
-	limited io.LimitedReader // bounds a response's headers
-	reader  *bufio.Reader
-	expiry  *time.Timer // runs while it is idle
+	address   string
+	limited   io.LimitedReader // bounds a response's headers
+	reader    *bufio.Reader
+	idleSince time.Time
 }
 
 // RoundTrip takes a request as deliver makes it, with its trace and its body, and resends nothing.
@@ -46,7 +42,7 @@ func (t *plainTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	trace := httptrace.ContextClientTrace(ctx)
 	trace.GotConn(httptrace.GotConnInfo{Conn: c.link, Reused: reused})
-	body := &plainBody{transport: t, conn: c, unwatch: context.AfterFunc(ctx, func() { _ = c.Close() })}
+	body := &plainBody{idle: &t.idle, conn: c, unwatch: context.AfterFunc(ctx, func() { _ = c.Close() })}
 	trace.WroteHeaders()
 	if rest := c.writeAtOnce(req); rest != nil {
 		body.written = make(chan error, 1)
@@ -66,11 +62,8 @@ func (t *plainTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 func (t *plainTransport) connect(ctx context.Context, address string) (c *plainConn, reused bool, err error) {
-	for c = t.takeIdle(address); c != nil; c = t.takeIdle(address) {
-		if c.expiry.Stop(); socket.IsSilent(c.Conn) {
-			return c, true, nil
-		}
-		_ = c.Close() // the seat has closed it, or has said something that nobody asked for
+	if c = t.idle.take(address); c != nil {
+		return c, true, nil
 	}
 	conn, err := dialLink(ctx, "tcp", address)
 	if err != nil {
@@ -126,10 +119,10 @@ func (c *plainConn) readResponse(req *http.Request, trace *httptrace.ClientTrace
 
 // plainBody is a response's body, at whose end the connection can be used again.
 type plainBody struct {
-	transport *plainTransport
-	conn      *plainConn // nil once it has been given up
-	unwatch   func() bool
-	written   chan error // nil if the request was written before the response was read
+	idle    *idleConns
+	conn    *plainConn // nil once it has been given up
+	unwatch func() bool
+	written chan error // nil if the request was written before the response was read
 
 	rest     io.Reader
 	reusable bool
@@ -158,7 +151,7 @@ func (b *plainBody) end(whole bool) {
 		return
 	}
 	if b.unwatch() && whole && c.reader.Buffered() == 0 && b.isWritten() {
-		b.transport.keep(c)
+		b.idle.keep(c)
 		return
 	}
 	if _ = c.Close(); b.written != nil {
@@ -176,45 +169,5 @@ func (b *plainBody) isWritten() bool {
 		return err == nil
 	case <-time.After(grace):
 		return false
-	}
-}
-
-func (t *plainTransport) takeIdle(address string) *plainConn {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	idle := t.idle[address]
-	if len(idle) == 0 {
-		return nil
-	}
-	c := idle[len(idle)-1]
-	t.idle[address] = slices.Delete(idle, len(idle)-1, len(idle))
-	return c
-}
-
-func (t *plainTransport) keep(c *plainConn) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if len(t.idle[c.address]) == mostIdlePerHost {
-		_ = c.Close()
-		return
-	}
-	if t.idle[c.address] = append(t.idle[c.address], c); c.expiry == nil {
-		c.expiry = time.AfterFunc(idleTime, func() { t.closeIdle(func(other *plainConn) bool { return other == c }) })
-	}
-	c.expiry.Reset(idleTime)
-}
-
-func (t *plainTransport) closeIdle(which func(*plainConn) bool) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for address, idle := range t.idle {
-		t.idle[address] = slices.DeleteFunc(idle, func(c *plainConn) bool {
-			if !which(c) {
-				return false
-			}
-			c.expiry.Stop()
-			_ = c.Close()
-			return true
-		})
 	}
 }

@@ -120,6 +120,19 @@ func TestWhatASeatSaysToAnIdleConnectionIsNoAnswer(t *testing.T) {
 	same(t, "second answer", b.fetch(t.Context(), callWith(nil, "{}")), "200 hello")
 }
 
+func TestAnIdleConnectionThatItsSeatHasClosedIsLetGo(t *testing.T) {
+	letGo := make(chan error)
+	b, _ := rawSeat(t, func(_ int32, conn net.Conn, requests *bufio.Reader) {
+		takeRequest(requests)
+		_, _ = io.WriteString(conn, hello)
+		_, _ = conn.(*net.TCPConn).CloseWrite(), conn.SetReadDeadline(time.Now().Add(30*time.Second))
+		_, err := requests.ReadByte()
+		letGo <- err
+	})
+	same(t, "answer", b.fetch(t.Context(), callWith(nil, "{}")), "200 hello")
+	same(t, "the seat's last read", fmt.Sprint(<-letGo), "EOF")
+}
+
 func TestASeatThatAnswersAndReadsNoMoreIsHeard(t *testing.T) {
 	b, connections := rawSeat(t, func(_ int32, conn net.Conn, requests *bufio.Reader) {
 		_, _ = http.ReadRequest(requests)

@@ -62,7 +62,7 @@ func (p pair) closeIdle() {
 
 func (t *transports) closeIdle() {
 	if t != nil {
-		t.plain.closeIdle(func(*plainConn) bool { return true })
+		t.plain.idle.closeAll()
 		t.ordinary.closeIdle()
 		t.mutual.closeIdle()
 	}
@@ -101,7 +101,7 @@ func (t *transports) renew(cfg *config.Config) (*transports, error) {
 	case err != nil:
 		return nil, err
 	case t == nil:
-		return &transports{newPair(nil), newPair(tlsConfig), &plainTransport{idle: map[string][]*plainConn{}}, identity}, nil
+		return &transports{newPair(nil), newPair(tlsConfig), new(plainTransport), identity}, nil
 	case bytes.Equal(identity, t.identity):
 		return t, nil
 	}
