@@ -48,7 +48,11 @@ func newBenchPath(tb testing.TB, client, seatDialect standin.Dialect, s turnSize
 	}
 	turn := standin.AgentTurn(s.tools, s.rounds)
 	turn.Model = "m"
-	replay := httptest.NewServer(standin.Say(standin.Text(standin.Words(s.deltas))).Replay(seatDialect, turn))
+	var answer strings.Builder
+	for i := range s.deltas {
+		fmt.Fprintf(&answer, "w%d ", i) // one word over and over would be a loop
+	}
+	replay := httptest.NewServer(standin.Say(standin.Text(answer.String())).Replay(seatDialect, turn))
 	tb.Cleanup(replay.Close)
 
 	file := filepath.Join(tb.TempDir(), "config.yaml")
@@ -67,7 +71,7 @@ func newBenchPath(tb testing.TB, client, seatDialect standin.Dialect, s turnSize
 	p := &benchPath{handler: mux}
 	p.url, p.body = client.Encode(turn)
 	p.call()
-	if reply := client.Parse(p.out.Bytes(), true); reply.Err() != nil || !strings.HasSuffix(reply.Text(), standin.Words(s.deltas)) {
+	if reply := client.Parse(p.out.Bytes(), true); reply.Err() != nil || !strings.HasSuffix(reply.Text(), answer.String()) {
 		tb.Fatalf("%v: %.300s", reply.Err(), p.out.Bytes())
 	}
 	return p
