@@ -54,7 +54,7 @@ func (h *Hider) Hide(body []byte, r *llm.Request) ([][]byte, error) {
 	places := placesIn(body, r)
 	var edits []edit
 	var encrypted spans
-	if len(found) > 0 {
+	if len(found) > 0 && r.Root.MayHoldKey("encrypted_content") {
 		encrypted = encryptedIn(body)
 	}
 	for _, s := range found {
