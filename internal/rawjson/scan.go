@@ -103,9 +103,12 @@ func (d *Doc) scanArray(start, depth int) int {
 	}
 	for afterNumber := false; ; {
 		number := kindOf(d.byteAt(i)) == Number
-		if number && afterNumber {
+		switch {
+		case number && afterNumber:
 			i = d.scanNumber(i)
-		} else {
+		case d.isRemembered(depth) && d.byteAt(i) == '{':
+			i = d.scanRun(i)
+		default:
 			i = d.scanValue(i, depth)
 		}
 		if i == failed {

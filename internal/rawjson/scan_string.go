@@ -12,19 +12,11 @@ import (
 
 // scanString accepts invalid UTF-8 and lone surrogates, which real clients send.
 func (d *Doc) scanString(start int) int {
-	i := skipPlain(d.src[:min(start+headBytes, len(d.src))], start+1)
+	i := skipPlain(d.src, start+1)
 	if d.byteAt(i) == '"' {
 		return i + 1
 	}
-	if d.strict && len(d.src)-start >= headBytes { // only requests come again
-		return d.recallString(start, i)
-	}
-	return d.checkString(i)
-}
-
-// checkString reads the rest of a string, which is plain up to i.
-func (d *Doc) checkString(i int) int {
-	i, state := runStringStates(d.src, skipPlain(d.src, i))
+	i, state := runStringStates(d.src, i)
 	switch state {
 	case closed:
 		return i

@@ -45,14 +45,10 @@ func BenchmarkString(b *testing.B) {
 	}
 	text = append(text, '"')
 	var doc Doc
-	for name, parse := range map[string]func([]byte) (Value, error){"checked": doc.Parse, "seen": doc.ParseStrict} {
-		b.Run(name, func(b *testing.B) {
-			b.SetBytes(int64(len(text)))
-			for b.Loop() {
-				if _, err := parse(text); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
+	b.SetBytes(int64(len(text)))
+	for b.Loop() {
+		if _, err := doc.Parse(text); err != nil {
+			b.Fatal(err)
+		}
 	}
 }

@@ -1,68 +1,107 @@
 package rawjson
 
 import (
-	"cmp"
-	"hash/maphash"
-	"reflect"
-	"slices"
+	"math/rand/v2"
 	"sync/atomic"
-	"unsafe"
 )
 
-// An agent sends its whole history again on every turn, so nearly every long string has been checked before.
-// Hashing one, which the runtime does with vector instructions, is several times quicker than checking it.
+// An agent sends its tools and its whole history again on every turn, so nearly all of a request has been indexed before.
+// Hashing it, which the runtime does with vector instructions, is many times quicker than scanning it.
 
-// headBytes is how much of a string picks its slot. A shorter one is always checked.
-const headBytes = 192
-
-// seenStrings has a slot for the last valid string with each head. It holds none of the text, and a slot that is stale or half written only fails to match.
-var seenStrings [1 << 13]struct{ head, length, hash atomic.Uint64 }
-
-var seed = maphash.MakeSeed()
-
-// hashOf is a quick hash under a random key of this process.
-func hashOf(text []byte) uint64 {
-	// As a string it is hashed in one go, several times faster than maphash.Bytes does it.
-	return maphash.Comparable(seed, unsafe.String(unsafe.SliceData(text), len(text))) //nolint:gosec // not kept
+// run is the index of some objects that follow each other in an array. It holds none of their text, and never changes.
+type run struct {
+	head, hash uint64 // of its first headBytes, and of all
+	length     int
+	exotic     bool
+	tape       []node // as if the run began the source and the tape
+	hashed     []hashedString
 }
 
-// recallString is checkString for a string that may have been seen before.
-func (d *Doc) recallString(start, i int) int {
+const (
+	listDepth = 2   // of a request's messages and tools
+	headBytes = 512 // pick a run's slots
+	// A run ends with the object that takes it to either of these.
+	runBytes, runNodes = 16 << 10, 256
+	mostRunNodes       = 2 * runNodes // a run with more is not kept
+)
+
+// seenRuns has two slots for each head.
+var seenRuns [1 << 10][2]atomic.Pointer[run]
+
+// isRemembered reports whether the objects in an array are worth looking up. Only requests come again.
+func (d *Doc) isRemembered(depth int) bool {
+	return depth == listDepth && d.strict && len(d.src) > runBytes
+}
+
+// scanRun scans one or more objects of an array, unless it has seen them before.
+func (d *Doc) scanRun(start int) int {
 	text := d.src[start:]
+	if len(text) < headBytes {
+		return d.scanValue(start, listDepth)
+	}
 	head := hashOf(text[:headBytes])
-	slot := &seenStrings[head%uint64(len(seenStrings))]
-	length, hash := slot.length.Load(), slot.hash.Load()
-	// Without the check of the head, each of many short strings could cost the hash of a long one.
-	if slot.head.Load() != head || length > uint64(len(text)) || hashOf(text[:length]) != hash {
-		end := d.checkString(i)
-		if end == failed || end-start < headBytes {
+	slot, seen := slotFor(head)
+	if seen != nil && seen.length <= len(text) && len(seen.tape) <= cap(d.tape)-len(d.tape) && hashOf(text[:seen.length]) == seen.hash {
+		d.appendRun(seen, start)
+		return start + seen.length
+	}
+	first, firstHashed, wasExotic := len(d.tape), len(d.hashed), d.exotic
+	d.exotic = false
+	end := d.scanObjects(start)
+	exotic := d.exotic
+	if d.exotic = exotic || wasExotic; end != failed {
+		d.hashStrings(first)
+	}
+	switch {
+	case end-start >= headBytes && len(d.tape)-first <= mostRunNodes:
+		slot.Store(&run{
+			head: head, hash: hashOf(text[:end-start]), length: end - start, exotic: exotic,
+			tape: appendMoved(nil, d.tape[first:], -start, -first), hashed: appendHashed(nil, d.hashed[firstHashed:], -start),
+		})
+	case seen != nil:
+		slot.Store(nil) // or each of many short runs could cost the hash of a long one
+	}
+	return end
+}
+
+// slotFor returns the place for a run with the head, and the last such run if it is still there.
+func slotFor(head uint64) (slot *atomic.Pointer[run], seen *run) {
+	slots := &seenRuns[head%uint64(len(seenRuns))]
+	slot = &slots[rand.N(len(slots))] //nolint:gosec // it only picks which run to forget
+	for i := range slots {
+		if seen = slots[i].Load(); seen == nil {
+			slot = &slots[i]
+		} else if seen.head == head {
+			return &slots[i], seen
+		}
+	}
+	return slot, nil
+}
+
+func (d *Doc) scanObjects(start int) (end int) {
+	for first, next := len(d.tape), start; ; {
+		if end = d.scanValue(next, listDepth); end == failed || end-start >= runBytes || len(d.tape)-first >= runNodes {
 			return end
 		}
-		length, hash = uint64(end-start), hashOf(d.src[start:end])
-		slot.length.Store(length)
-		slot.hash.Store(hash)
-		slot.head.Store(head)
-	}
-	d.hashed = append(d.hashed, hashedString{int32(start), int32(length), hash})
-	return start + int(length)
-}
-
-// hashedString is a long string of a Doc, with its quotes.
-type hashedString struct {
-	start, length int32
-	hash          uint64
-}
-
-const hashedBytes = 16
-
-// Hash identifies a text within this process. It costs little for a long string of the value's own document.
-func (v Value) Hash(text Str) uint64 {
-	if d := v.doc; d != nil && len(d.hashed) > 0 && len(text) >= headBytes {
-		start := int(reflect.ValueOf(&text[0]).Pointer()-reflect.ValueOf(&d.src[0]).Pointer()) - len(`"`)
-		i, found := slices.BinarySearchFunc(d.hashed, start, func(h hashedString, start int) int { return cmp.Compare(int(h.start), start) })
-		if found && int(d.hashed[i].length) == len(text)+len(`""`) {
-			return d.hashed[i].hash
+		comma := skipSpace(d.src, end)
+		if next = skipSpace(d.src, comma+1); d.byteAt(comma) != ',' || d.byteAt(next) != '{' {
+			return end
 		}
 	}
-	return hashOf(text)
+}
+
+func (d *Doc) appendRun(seen *run, start int) {
+	d.tape = appendMoved(d.tape, seen.tape, start, len(d.tape))
+	d.hashed = appendHashed(d.hashed, seen.hashed, start)
+	d.exotic = d.exotic || seen.exotic
+}
+
+// appendMoved appends nodes that are so many bytes further on in the source, and so many places further on the tape.
+func appendMoved(tape, nodes []node, bytes, places int) []node {
+	tape = append(tape, nodes...)
+	moved := tape[len(tape)-len(nodes):]
+	for i, n := range moved {
+		moved[i] = node{n.start + int32(bytes), n.end + int32(bytes), n.next + int32(places)}
+	}
+	return tape
 }

@@ -1,48 +1,124 @@
 package rawjson
 
 import (
-	"encoding/json"
+	"fmt"
+	"hash/maphash"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 )
 
-// FuzzSeenStrings holds a strict parse, which remembers strings, to a plain one, which checks every byte.
-func FuzzSeenStrings(f *testing.F) {
+// history is a request whose list holds the items, and which is long enough to be remembered.
+func history(items ...string) []byte {
+	return []byte(`{"pad":"` + strings.Repeat("p", runBytes) + `","list":[` + strings.Join(items, ",") + `]}`)
+}
+
+// turn is an object of about the given size.
+func turn(n, size int) string {
+	return fmt.Sprintf(`{"n":%d,"parts":[{"text":"%s"},1,2]}`, n, strings.Repeat(`a\n`, size/3))
+}
+
+// expectAsIfNew holds a strict parse, which remembers, to a plain one, which reads every byte.
+func expectAsIfNew(t *testing.T, strict *Doc, text []byte) {
+	t.Helper()
+	var plain Doc
+	_, err := strict.ParseStrict(text)
+	_, want := plain.Parse(text)
+	if err != nil && strings.Contains(err.Error(), "twice") {
+		return
+	}
+	if fmt.Sprint(err) != fmt.Sprint(want) || err == nil && !slices.Equal(strict.tape, plain.tape) {
+		t.Fatalf("…%s gives %v and %d nodes, want %v and %d", text[max(len(text)-80, 0):], err, len(strict.tape), want, len(plain.tape))
+	}
+}
+
+func FuzzSeenRuns(f *testing.F) {
 	for _, tails := range [][2]string{
-		{`ab"]`, `ab"]`}, {`ab"]`, "a\t\"]"}, {`a\n"]`, `a\x"]`}, {`ab"]`, `a\"]`}, {`ab"]`, `a\""]`}, {`abcd"]`, `","b"]`}, {`abcd"]`, `"]`}, {`ab"]`, `a`}, {`\x"]`, `\x"]`},
+		{`ab"}`, `ab"}`}, {`ab"}`, "a\t\"}"}, {`a\n"}`, `a\x"}`}, {`ab"}`, `a\"}`}, {`abcd"}`, `"},{}`}, {`"},{}`, `"}`}, {`"}`, `"}{}`}, {`"} , {}`, `"} , {},1`}, {`\x"}`, `\x"}`},
 	} {
 		f.Add(tails[0], tails[1])
 	}
 	f.Fuzz(func(t *testing.T, first, second string) {
-		for _, tail := range []string{first, second, second} {
-			text := []byte(`["` + strings.Repeat(`a\n`, headBytes/3) + tail)
-			var strict, plain Doc
-			_, err := strict.ParseStrict(text)
-			_, want := plain.Parse(text)
-			if err != nil && strings.Contains(err.Error(), "twice") {
-				return
-			}
-			if (err == nil) != (want == nil) || !slices.Equal(strict.tape, plain.tape) {
-				t.Fatalf("after %q, %q gives %v and %v, want %v and %v", first, tail, err, strict.tape, want, plain.tape)
-			}
+		var strict Doc
+		for i, tail := range []string{first, second, second} {
+			expectAsIfNew(t, &strict, history(strings.Repeat("null,", i)+`{"a":"`+strings.Repeat(`a\n`, headBytes)+tail))
 		}
 	})
 }
 
-func TestAHashIsOfTheTextAndNotOfItsPlace(t *testing.T) {
-	long := strings.Repeat("a", 2*headBytes)
-	hashes := func(texts ...string) (list []uint64) {
-		body, _ := json.Marshal(texts)
-		root, _ := new(Doc).ParseStrict(body)
-		for item := range root.Items() {
-			list = append(list, root.Hash(item.Str()), root.Hash(item.Str()[:len(long)]))
+func TestAHistoryThatGrowsAndChangesIsIndexedAsIfNew(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	var strict Doc
+	var items []string
+	for n := range 150 {
+		items = append(items, turn(n, random.IntN(6000)))
+		switch at := random.IntN(len(items)); n % 10 {
+		case 3:
+			items[at] = strings.Replace(items[at], "1,2", "1,[]", 1)
+		case 6:
+			items = slices.Delete(items, at, at+1)
+		case 9:
+			items[at] = `{"many":[` + strings.Repeat("{},", mostRunNodes) + `{}]}`
 		}
-		return list
+		expectAsIfNew(t, &strict, history(items...))
 	}
-	a, b := hashes(long+"x", long+"y"), hashes(long+"y", long+"x")
-	if a[0] != b[2] || a[2] != b[0] || a[1] != a[3] || a[0] == a[2] || a[0] == a[1] {
-		t.Errorf("got %x and %x", a, b)
+}
+
+func TestWhatWasSeenIsNotScannedAgain(t *testing.T) {
+	var doc Doc
+	text := history(turn(-1, runBytes), turn(-2, runBytes))
+	if stored := testing.AllocsPerRun(3, func() { _, _ = doc.ParseStrict(text) }); stored > 1 { // a scan stores its run
+		t.Errorf("%v allocations", stored)
+	}
+}
+
+func TestKeysAreJudgedAlikeInWhatWasSeen(t *testing.T) {
+	var doc Doc
+	padded := func(members string) []byte {
+		return history(`{"pad":"` + strings.Repeat("k", headBytes) + `",` + members + `}`)
+	}
+	for range 3 {
+		if root, _ := doc.ParseStrict(padded(`"\u0072ole":"user"`)); !root.Get("list").First().Get("role").Is("user") {
+			t.Error("an escaped key was missed")
+		}
+		if _, err := doc.ParseStrict(history(`{"a":1,"a":"` + strings.Repeat("k", headBytes) + `"}`)); err == nil {
+			t.Error("a repeated key was let through")
+		}
+	}
+}
+
+func TestAHashIsOfTheTextAndNotOfItsPlace(t *testing.T) {
+	var doc Doc
+	x, y := `{"t":"`+strings.Repeat("h", runBytes)+`x"}`, `{"t":"y`+strings.Repeat("h", runBytes)+`"}`
+	for _, text := range [][]byte{history(x, y), history(x, y), history(y, x)} {
+		root, _ := doc.ParseStrict(text)
+		for item := range root.Get("list").Items() {
+			if s := item.Get("t").Str(); len(doc.hashed) != 2 || root.Hash(s) != hashOf(s) || root.Hash(s[:longString]) != hashOf(s[:longString]) {
+				t.Errorf("%.5s… has another hash, among %d", s, len(doc.hashed))
+			}
+		}
+	}
+}
+
+func BenchmarkHistory(b *testing.B) {
+	items := make([]string, 120)
+	for i := range items {
+		items[i] = turn(i, 3300)
+	}
+	var doc Doc
+	text := history(items...)
+	for _, name := range []string{"seen", "new"} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				if name == "new" {
+					seed = maphash.MakeSeed()
+				}
+				if _, err := doc.ParseStrict(text); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }
 
