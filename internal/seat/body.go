@@ -34,7 +34,7 @@ func (b *Body) size() (size int64) {
 }
 
 // open returns a reader of the whole body.
-func (b *Body) open() io.ReadCloser {
+func (b *Body) open() *bodyReader {
 	return &bodyReader{body: b, left: b.size()}
 }
 

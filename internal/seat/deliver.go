@@ -4,8 +4,8 @@ import (
 	"context"
 	"crypto/tls"
 	"math/rand/v2"
+	"net"
 	"net/http"
-	"net/http/httptrace"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -18,15 +18,18 @@ const (
 	resendPause   = 100 * time.Millisecond // at most
 )
 
+// carrier sends a request once, with the body of the delivery's call, and notes in the delivery how far it came.
+type carrier interface {
+	carry(ctx context.Context, req *http.Request, d *delivery) (*http.Response, error)
+}
+
 // deliver sends the request until the seat may have processed it. The request has no GetBody, so the transport resends
 // nothing that it has written: its own rules would resend some requests that were processed, and wait seconds over others.
-func deliver(ctx context.Context, transport http.RoundTripper, req *http.Request, call *Call, runsTools bool) (*http.Response, error) {
+func deliver(ctx context.Context, transport carrier, req *http.Request, call *Call, runsTools bool) (*http.Response, error) {
 	mayRisk := !runsTools
 	for resends := 0; ; resends++ {
 		d := &delivery{call: call}
-		next := req.WithContext(httptrace.WithClientTrace(ctx, d.trace()))
-		next.Body = call.Body.open()
-		response, err := transport.RoundTrip(next)
+		response, err := transport.carry(ctx, req, d)
 		switch {
 		case err == nil || ctx.Err() != nil:
 			return response, err
@@ -59,21 +62,17 @@ type delivery struct {
 	began, answered          atomic.Bool
 }
 
-func (d *delivery) trace() *httptrace.ClientTrace {
-	return &httptrace.ClientTrace{
-		GotConn: func(info httptrace.GotConnInfo) {
-			secure, isSecure := info.Conn.(*tls.Conn)
-			d.connected, d.reused, d.http2 = true, info.Reused, isSecure && secure.ConnectionState().NegotiatedProtocol == "h2"
-			if d.link = linkUnder(info.Conn); d.link != nil {
-				d.writtenBefore = d.link.written.Load()
-			}
-		},
-		WroteHeaders: func() {
-			d.began.Store(true)
-			d.call.sent.Store(true)
-		},
-		GotFirstResponseByte: func() { d.answered.Store(true) },
+func (d *delivery) gotConn(conn net.Conn, reused bool) {
+	secure, isSecure := conn.(*tls.Conn)
+	d.connected, d.reused, d.http2 = true, reused, isSecure && secure.ConnectionState().NegotiatedProtocol == "h2"
+	if d.link = linkUnder(conn); d.link != nil {
+		d.writtenBefore = d.link.written.Load()
 	}
+}
+
+func (d *delivery) begin() {
+	d.began.Store(true)
+	d.call.sent.Store(true)
 }
 
 // wasUnprocessed reports whether the failure proves that the seat did not process the request, and is one that another connection may cure.

@@ -10,7 +10,7 @@ import (
 	"math"
 	"net"
 	"net/http"
-	"net/http/httptrace"
+	"net/url"
 	"strconv"
 	"sync"
 	"time"
@@ -30,21 +30,18 @@ type plainConn struct {
 	idleSince time.Time
 }
 
-// RoundTrip takes a request as deliver makes it, with its trace and its body, and resends nothing.
-func (t *plainTransport) RoundTrip(req *http.Request) (*http.Response, error) {
-	ctx := req.Context()
+func (t *plainTransport) carry(ctx context.Context, req *http.Request, d *delivery) (*http.Response, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	c, reused, err := t.connect(ctx, net.JoinHostPort(req.URL.Hostname(), cmp.Or(req.URL.Port(), "80")))
+	c, reused, err := t.connect(ctx, req.URL)
 	if err != nil {
 		return nil, err
 	}
-	trace := httptrace.ContextClientTrace(ctx)
-	trace.GotConn(httptrace.GotConnInfo{Conn: c.link, Reused: reused})
+	d.gotConn(c.link, reused)
 	body := &plainBody{idle: &t.idle, conn: c, unwatch: context.AfterFunc(ctx, func() { _ = c.Close() })}
-	trace.WroteHeaders()
-	if rest := c.writeAtOnce(req); rest != nil {
+	d.begin()
+	if rest := c.writeAtOnce(req, d.call.Body); rest != nil {
 		body.written = make(chan error, 1)
 		go func() { // meanwhile the seat may answer, without reading it
 			_, err := c.ReadFrom(rest)
@@ -52,24 +49,27 @@ func (t *plainTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 			close(body.written)
 		}()
 	}
-	response, err := c.readResponse(req, trace)
+	response, err := c.readResponse(req, d)
 	if err != nil {
 		body.end(false)
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	body.rest, body.reusable, response.Body = response.Body, !response.Close && response.StatusCode >= http.StatusOK, body
+	if len(response.TransferEncoding) > 0 && body.rest != http.NoBody {
+		body.chunks.src, body.rest = c.reader, &body.chunks
+	}
 	return response, nil
 }
 
-func (t *plainTransport) connect(ctx context.Context, address string) (c *plainConn, reused bool, err error) {
-	if c = t.idle.take(address); c != nil {
+func (t *plainTransport) connect(ctx context.Context, to *url.URL) (c *plainConn, reused bool, err error) {
+	if c = t.idle.take(to.Host); c != nil {
 		return c, true, nil
 	}
-	conn, err := dialLink(ctx, "tcp", address)
+	conn, err := dialLink(ctx, "tcp", net.JoinHostPort(to.Hostname(), cmp.Or(to.Port(), "80")))
 	if err != nil {
 		return nil, false, err
 	}
-	c = &plainConn{link: conn.(*link), address: address}
+	c = &plainConn{link: conn.(*link), address: to.Host}
 	c.hurried.Store(true) // here a failed write cannot hide an answer
 	c.limited.R, c.reader = c.link, bufio.NewReaderSize(&c.limited, connectionBuffer)
 	return c, false, nil
@@ -81,30 +81,32 @@ var headBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 var framingHeaders = map[string]bool{"Host": true, "Content-Length": true, "Transfer-Encoding": true, "Trailer": true}
 
 // writeAtOnce sends what it can of the request without waiting, straight from the body's pieces, and returns the rest or nil.
-func (c *plainConn) writeAtOnce(req *http.Request) io.Reader {
+func (c *plainConn) writeAtOnce(req *http.Request, body *Body) io.Reader {
 	head := headBuffers.Get().(*bytes.Buffer)
 	defer headBuffers.Put(head)
 	head.Reset()
-	head.WriteString("POST " + req.URL.RequestURI() + " HTTP/1.1\r\nHost: " + cmp.Or(req.Host, req.URL.Host) +
-		"\r\nContent-Length: " + strconv.FormatInt(req.ContentLength, 10) + "\r\n")
+	for _, text := range [...]string{"POST ", req.URL.RequestURI(), " HTTP/1.1\r\nHost: ", cmp.Or(req.Host, req.URL.Host),
+		"\r\nContent-Length: ", strconv.FormatInt(req.ContentLength, 10), "\r\n"} {
+		head.WriteString(text)
+	}
 	_ = req.Header.WriteSubset(head, framingHeaders)
 	head.WriteString("\r\n")
 
-	body := req.Body.(*bodyReader)
-	n := socket.TryWrite(c.Conn, append([][]byte{head.Bytes()}, body.body.pieces...)) // they are not recalled before there is an answer
-	c.written.Add(int64(n))
-	if body.skip(max(n-head.Len(), 0)); n >= head.Len() && body.left == 0 {
+	n := socket.TryWrite(c.Conn, head.Bytes(), body.pieces) // they are not recalled before there is an answer
+	if c.written.Add(int64(n)); int64(n-head.Len()) == req.ContentLength {
 		return nil
 	}
-	return io.MultiReader(bytes.NewReader(bytes.Clone(head.Bytes()[min(n, head.Len()):])), body)
+	rest := body.open()
+	rest.skip(max(n-head.Len(), 0))
+	return io.MultiReader(bytes.NewReader(bytes.Clone(head.Bytes()[min(n, head.Len()):])), rest)
 }
 
-func (c *plainConn) readResponse(req *http.Request, trace *httptrace.ClientTrace) (*http.Response, error) {
+func (c *plainConn) readResponse(req *http.Request, d *delivery) (*http.Response, error) {
 	c.limited.N = mostHeaderBytes
 	if _, err := c.reader.Peek(1); err != nil {
 		return nil, err
 	}
-	trace.GotFirstResponseByte()
+	d.answered.Store(true)
 	for {
 		response, err := http.ReadResponse(c.reader, req)
 		switch {
@@ -125,6 +127,7 @@ type plainBody struct {
 	written chan error // nil if the request was written before the response was read
 
 	rest     io.Reader
+	chunks   chunkReader // rest, if the body is chunked
 	reusable bool
 	err      error
 }
@@ -150,7 +153,7 @@ func (b *plainBody) end(whole bool) {
 	if b.conn = nil; c == nil {
 		return
 	}
-	if b.unwatch() && whole && c.reader.Buffered() == 0 && b.isWritten() {
+	if b.unwatch() && whole && c.reader.Buffered() == 0 && !b.chunks.overran && b.isWritten() {
 		b.idle.keep(c)
 		return
 	}

@@ -2,11 +2,13 @@ package seat
 
 import (
 	"bytes"
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptrace"
 	"os"
 	"slices"
 	"strings"
@@ -32,6 +34,19 @@ const (
 	mostHeaderBytes  = 64 << 10
 	connectionBuffer = 2 << 10 // every open stream holds its buffers, and a large write or read bypasses them
 )
+
+// standardTransport is net/http's, as a carrier.
+type standardTransport struct{ *http.Transport }
+
+func (t standardTransport) carry(ctx context.Context, req *http.Request, d *delivery) (*http.Response, error) {
+	req = req.WithContext(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GotConn:              func(info httptrace.GotConnInfo) { d.gotConn(info.Conn, info.Reused) },
+		WroteHeaders:         d.begin,
+		GotFirstResponseByte: func() { d.answered.Store(true) },
+	}))
+	req.Body = d.call.Body.open()
+	return t.RoundTrip(req)
+}
 
 type pair struct{ proxied, direct *http.Transport }
 
@@ -68,7 +83,7 @@ func (t *transports) closeIdle() {
 	}
 }
 
-func (t *transports) of(seat *config.Seat, req *http.Request) http.RoundTripper {
+func (t *transports) of(seat *config.Seat, req *http.Request) carrier {
 	if socket.CanPeek && req.URL.Scheme == "http" && isPlainASCII(req) && (seat.Private || !isProxied(req)) {
 		return t.plain
 	}
@@ -77,9 +92,9 @@ func (t *transports) of(seat *config.Seat, req *http.Request) http.RoundTripper 
 		pair = t.mutual
 	}
 	if seat.Private {
-		return pair.direct
+		return standardTransport{pair.direct}
 	}
-	return pair.proxied
+	return standardTransport{pair.proxied}
 }
 
 // isPlainASCII reports whether the request's target can be written as it stands.

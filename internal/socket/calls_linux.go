@@ -21,12 +21,17 @@ func write(fd uintptr, p []byte) (int, syscall.Errno) {
 	return int(n), errno
 }
 
-func writePieces(fd uintptr, pieces [][]byte) int {
-	vectors := make([]syscall.Iovec, len(pieces))
-	for i, p := range pieces {
-		noteWrite(p)
-		vectors[i].Base = unsafe.SliceData(p) //nolint:gosec // with its length
-		vectors[i].SetLen(len(p))
+func vectorOf(p []byte) syscall.Iovec {
+	noteWrite(p)
+	vector := syscall.Iovec{Base: unsafe.SliceData(p)} //nolint:gosec // with its length
+	vector.SetLen(len(p))
+	return vector
+}
+
+func writePieces(fd uintptr, head []byte, pieces [][]byte) int {
+	vectors := append(make([]syscall.Iovec, 0, 16), vectorOf(head))
+	for _, p := range pieces {
+		vectors = append(vectors, vectorOf(p))
 	}
 	n, _, errno := syscall.RawSyscall(syscall.SYS_WRITEV, fd, uintptr(unsafe.Pointer(&vectors[0])), uintptr(len(vectors))) //nolint:gosec // within vectors
 	if errno != 0 {

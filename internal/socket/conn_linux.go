@@ -56,11 +56,11 @@ func IsSilent(c net.Conn) bool {
 	return err == nil && silent
 }
 
-// TryWrite writes as much of the pieces to a connection from Dial as the kernel takes at once, and returns how much. An error is left to the next write.
-func TryWrite(c net.Conn, pieces [][]byte) (n int) {
-	const mostPieces = 1024
+// TryWrite writes as much of the head and the pieces to a connection from Dial as the kernel takes at once, and returns how much. An error is left to the next write.
+func TryWrite(c net.Conn, head []byte, pieces [][]byte) (n int) {
+	const mostPieces = 1023
 	_ = c.(*conn).raw.Write(func(fd uintptr) bool {
-		n = writePieces(fd, pieces[:min(len(pieces), mostPieces)])
+		n = writePieces(fd, head, pieces[:min(len(pieces), mostPieces)])
 		return true
 	})
 	return n

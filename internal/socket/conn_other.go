@@ -11,6 +11,6 @@ const CanPeek = false
 func IsSilent(net.Conn) bool { return false }
 
 // TryWrite writes nothing where it might have to wait.
-func TryWrite(net.Conn, [][]byte) int { return 0 }
+func TryWrite(net.Conn, []byte, [][]byte) int { return 0 }
 
 func quiet(c net.Conn, _ bool) (net.Conn, error) { return c, nil }
