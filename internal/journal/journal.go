@@ -19,6 +19,9 @@ const (
 
 	// pause is the rest between writes, during which records gather into a batch.
 	pause = 100 * time.Millisecond
+	// A write costs as much as some fifty records. So one of busyBatch or more is followed by busyPause as well,
+	// which ends early for a troubled record or a fullBatch.
+	busyPause, busyBatch, fullBatch = 400 * time.Millisecond, 20, 256
 	// retryPause is the rest after a failed write, and between looks at an idle file.
 	retryPause = time.Second
 	// closingTime is how long Close waits for a file that another process is writing, as during a takeover.
@@ -63,7 +66,8 @@ type backlog [shelves][]*route.Record
 type Journal struct {
 	dir  string
 	log  *slog.Logger
-	wake chan struct{}
+	wake chan struct{} // a record waits
+	rush chan struct{} // those that wait should not wait longer
 	stop func()
 	done chan struct{}
 
@@ -90,7 +94,7 @@ func open(stateDir string, log *slog.Logger, keep retention) (*Journal, error) {
 	stopping := make(chan struct{})
 	j := &Journal{
 		dir: stateDir, log: log, keep: keep,
-		wake: make(chan struct{}, 1), done: make(chan struct{}),
+		wake: make(chan struct{}, 1), rush: make(chan struct{}, 1), done: make(chan struct{}),
 		stop: sync.OnceFunc(func() { close(stopping) }),
 	}
 	err := j.write(backlog{})
@@ -111,9 +115,16 @@ func (j *Journal) Add(rec *route.Record) {
 	} else {
 		j.dropped++
 	}
+	urgent := s == troubled || len(j.queue[s]) >= fullBatch
 	j.mu.Unlock()
+	if signal(j.wake); urgent {
+		signal(j.rush)
+	}
+}
+
+func signal(c chan<- struct{}) {
 	select {
-	case j.wake <- struct{}{}:
+	case c <- struct{}{}:
 	default:
 	}
 }
@@ -157,27 +168,37 @@ func (j *Journal) run(stopping <-chan struct{}) {
 				continue
 			}
 		case <-stopping:
-			for began := time.Now(); j.flush() != nil && j.isBehind() && time.Since(began) < closingTime; {
+			for began := time.Now(); j.flush() != nil && j.waiting() > 0 && time.Since(began) < closingTime; {
 				time.Sleep(pause)
 			}
 			j.disconnect()
 			return
 		}
-		rest := pause
-		if j.flush() != nil {
-			rest = retryPause
-		}
+		busy := j.waiting() >= busyBatch
 		select {
-		case <-time.After(rest):
-		case <-stopping:
+		case <-j.rush: // it was about those written now
+		default:
+		}
+		if j.flush() != nil {
+			rest(retryPause, stopping, nil)
+		} else if rest(pause, stopping, nil); busy {
+			rest(busyPause, stopping, j.rush)
 		}
 	}
 }
 
-func (j *Journal) isBehind() bool {
+func rest(most time.Duration, stopping, rush <-chan struct{}) {
+	select {
+	case <-time.After(most):
+	case <-stopping:
+	case <-rush:
+	}
+}
+
+func (j *Journal) waiting() int {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return j.queued != [shelves]int{}
+	return len(j.queue[ordinary]) + len(j.queue[troubled])
 }
 
 // flush writes the queue. Records leave it only once they are stored, so a failure keeps them for the next try.
@@ -210,8 +231,8 @@ func (j *Journal) write(records backlog) (err error) {
 		j.lostAt = time.Now()
 		j.mu.Unlock()
 	}
-	if j.db == nil {
-		if j.db, err = store.OpenFile(j.path(), migrations()); err != nil {
+	if j.db == nil { // rows are large, and each page of one is a system call
+		if j.db, err = store.OpenFile(j.path(), migrations(), "page_size(16384)", "wal_autocheckpoint(250)"); err != nil {
 			return err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -186,6 +187,36 @@ func TestARecordIsReadableWithinTheLag(t *testing.T) {
 	})
 }
 
+func TestABusyJournalDelaysOnlyAFewOrdinaryRecords(t *testing.T) {
+	many := func(n int) (records []*route.Record) {
+		for i := range n {
+			records = append(records, answered(100+i))
+		}
+		return records
+	}
+	for name, c := range map[string]struct {
+		records []*route.Record
+		delayed bool
+	}{"a few": {many(2), true}, "a troubled one": {[]*route.Record{diverted(100)}, false}, "a full batch": {many(fullBatch), false}} {
+		synctest.Test(t, func(t *testing.T) {
+			j := must(Open(t.TempDir(), quiet()))
+			defer func() { _ = j.Close() }()
+			for _, records := range [][]*route.Record{{answered(0)}, slices.Repeat([]*route.Record{answered(1)}, busyBatch), c.records} {
+				for _, rec := range records {
+					j.Add(rec)
+				}
+				time.Sleep(pause * 3 / 4)
+			}
+			if time.Sleep(Lag); holds(t, j, "my-node-100") == c.delayed {
+				t.Errorf("%s: delayed is %t", name, !c.delayed)
+			}
+			if time.Sleep(busyPause); !holds(t, j, "my-node-100") {
+				t.Errorf("%s: not on disk", name)
+			}
+		})
+	}
+}
+
 func TestOrdinaryRequestsPushOutOnlyEachOther(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		j := must(open(t.TempDir(), quiet(), retention{age: time.Hour, shelfBytes: 64 << 10}))
@@ -201,7 +232,7 @@ func TestOrdinaryRequestsPushOutOnlyEachOther(t *testing.T) {
 		if got := [...]bool{holds(t, j, "my-node-0"), holds(t, j, "my-node-1"), holds(t, j, "my-node-3000")}; got != [...]bool{true, false, true} {
 			t.Errorf("kept the diverted, the oldest, the newest: %v", got)
 		}
-		if size := must(os.Stat(filepath.Join(j.dir, fileName))).Size(); size > 256<<10 {
+		if size := must(os.Stat(filepath.Join(j.dir, fileName))).Size(); size > 512<<10 {
 			t.Errorf("the file has %d bytes", size)
 		}
 	})

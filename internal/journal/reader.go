@@ -17,7 +17,7 @@ import (
 	"proxyd/internal/store"
 )
 
-// Lag is how long after a request's end its record can be expected on disk.
+// Lag is how long after a request's end its record can be expected on disk. An ordinary one of a busy daemon may take busyPause more.
 const Lag = 2 * pause
 
 // ErrNotFound is the error for a record that the journal does not hold.

@@ -44,7 +44,6 @@ const (
 
 // save stores the records and makes room for them.
 func (j *Journal) save(tx *sql.Tx, records backlog, now time.Time) error {
-
 	counts := tallies{}
 	for s, list := range records {
 		if err := j.shelve(tx, shelf(s), list, now); err != nil {
