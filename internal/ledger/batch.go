@@ -113,6 +113,14 @@ func NewBatch() *Batch { return &Batch{Lines: Lines{}} }
 // Owes reports whether b holds anything that would be lost with it. Leases are not: they are asked for again.
 func (b *Batch) Owes() bool { return len(b.Lines)+len(b.Closed) > 0 }
 
+// add adds what another batch owes.
+func (b *Batch) add(other *Batch) {
+	for l, t := range other.Lines {
+		b.Lines.Add(l, t)
+	}
+	b.Closed = append(b.Closed, other.Closed...)
+}
+
 // reset empties b for reuse, keeping its map only if small: clearing costs as much as it ever held.
 func (b *Batch) reset() {
 	if len(b.Lines) > 64 {

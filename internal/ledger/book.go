@@ -219,10 +219,7 @@ func (b *book) take() *Batch {
 func (b *book) putBack(failed *Batch) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for l, t := range failed.Lines {
-		b.pending.Lines.Add(l, t)
-	}
-	b.pending.Closed = append(b.pending.Closed, failed.Closed...)
+	b.pending.add(failed)
 }
 
 // replaceBalances replaces the balances with the store's, plus what is pending. The caller holds Ledger.writing.

@@ -5,7 +5,7 @@ import "runtime"
 // commit returns when what is now in the book has been offered to the store. All who arrive before
 // a group's turn at the store comes share one batch.
 func (l *Ledger) commit() {
-	if l.stalled() {
+	if l.stalled() || l.store.putOnTab() {
 		return
 	}
 	committed, first := l.book.joinGroup()

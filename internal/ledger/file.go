@@ -72,10 +72,15 @@ func (f *file) both(table string) string {
 	return `(SELECT * FROM ` + table + ` UNION ALL SELECT * FROM ` + CapTables + table + `)`
 }
 
-// write stores b, and reports whether that took back the charge of a lapsed hold.
-func (f *file) write(b *Batch) (refunded bool, err error) {
+// write stores b and what the tabs have left to post, and reports whether that took back the charge of a lapsed hold.
+func (f *file) write(b *Batch, tabs ...tab) (refunded bool, err error) {
 	refunds := Lines{}
 	err = f.Transact(func() error {
+		for _, t := range tabs {
+			if err := f.post(t, b); err != nil {
+				return err
+			}
+		}
 		// A hold in both lists was leased and then closed, so leases go first.
 		for _, h := range b.Leased {
 			if err := f.drop(h, refunds); err != nil {
@@ -94,6 +99,23 @@ func (f *file) write(b *Batch) (refunded bool, err error) {
 		return f.addLines(b.Lines, refunds)
 	})
 	return len(refunds) > 0, err
+}
+
+// post adds to b what is new in a tab, and marks that as posted.
+func (f *file) post(t tab, b *Batch) error {
+	before, err := f.posted(t.owner)
+	if err != nil {
+		return err
+	}
+	if last := t.addTo(b, before); last > before {
+		_, err = f.ExecContext(context.Background(), `REPLACE INTO tabs VALUES (?, ?)`, t.owner, last)
+	}
+	return err
+}
+
+func (f *file) posted(owner string) (serial int64, err error) {
+	err = f.QueryRowContext(context.Background(), `SELECT coalesce(max(posted), 0) FROM tabs WHERE owner = ?`, owner).Scan(&serial)
+	return serial, err
 }
 
 // drop deletes a hold, if it is there, and adds to refunds if it had lapsed.

@@ -38,6 +38,8 @@ type backend interface {
 	source() Source
 	// write takes all of b, or none of it if it fails. It keeps no reference to b.
 	write(b *Batch) error
+	// putOnTab stores what is pending without a commit, if the store can just now, and reports whether it did.
+	putOnTab() bool
 	// maintain does one round of upkeep: it recovers from a fault, flushes, renews and expires.
 	maintain() error
 	// reserve opens r if there is room under its caps.
@@ -88,7 +90,7 @@ func Open(o Options) (*Ledger, error) {
 		groups:   make(chan struct{}, 1),
 	}
 	l.reports = reports{l.withView}
-	l.store = &localStore{ledger: l, stateDir: o.StateDir}
+	l.store = &localStore{ledger: l, stateDir: o.StateDir, tab: ownTab{stateDir: o.StateDir, owner: l.book.owner}}
 	if o.Shared != nil {
 		l.store = &sharedStore{ledger: l}
 	}

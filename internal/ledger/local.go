@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"proxyd/internal/llm"
@@ -15,6 +16,8 @@ type localStore struct {
 	ledger   *Ledger
 	stateDir string
 	file     *file // nil if it could not be opened, or was closed
+	tab      ownTab
+	written  time.Time // when the file last was
 
 	loaded     fileState // when the book's balances were last read from it
 	othersHold bool      // another process has holds in the file
@@ -35,18 +38,56 @@ func (s *localStore) balances(caps []Cap, now time.Time) ([]Balance, error) {
 	return s.ledger.book.balances(caps, now), nil
 }
 
-func (s *localStore) write(b *Batch) error {
+func (s *localStore) write(b *Batch) error { return s.writeWith(b) }
+
+func (s *localStore) writeWith(b *Batch, tabs ...tab) error {
 	if s.file == nil {
 		return s.ledger.health.Err()
 	}
-	refunded, err := s.file.write(b)
+	refunded, err := s.file.write(b, tabs...)
 	if err != nil {
 		return s.ledger.health.Note(fmt.Errorf("write %s: %w", s.file.disk.Path, err))
 	}
-	if refunded {
+	if s.written = time.Now(); refunded {
 		s.loaded = fileState{}
 	}
 	return nil
+}
+
+// putOnTab is only for a file that was written moments ago. A quiet daemon's spend is all in the file, for any program to read.
+func (s *localStore) putOnTab() bool {
+	l := s.ledger
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	if s.file == nil || time.Since(s.written) > maintainEvery {
+		return false
+	}
+	b := l.book.take()
+	if b.Owes() && !s.tab.add(b) {
+		l.book.putBack(b)
+		return false
+	}
+	return true
+}
+
+// postTabs moves into the file what is on the tabs of all processes, living or dead.
+func (s *localStore) postTabs() error {
+	tabs, readErr := s.tab.withOthers()
+	if len(tabs) > 0 {
+		if err := s.writeWith(NewBatch(), tabs...); err != nil {
+			return err
+		}
+	}
+	s.tab.remove()
+	for _, t := range tabs {
+		if t.owner != s.tab.owner {
+			s.loaded = fileState{}
+		}
+		if t.abandoned {
+			_ = os.Remove(tabPath(s.stateDir, t.owner)) // or it is tried again
+		}
+	}
+	return readErr
 }
 
 func (s *localStore) maintain() error {
@@ -66,6 +107,9 @@ func (s *localStore) maintain() error {
 	if err := l.flush(); err != nil {
 		return err
 	}
+	if err := s.postTabs(); err != nil {
+		return l.health.Note(err)
+	}
 	if err := s.refresh(now); err != nil {
 		return l.health.Note(fmt.Errorf("%s: %w", s.file.disk.Path, err))
 	}
@@ -76,7 +120,7 @@ func (s *localStore) reopen(now time.Time) (err error) {
 	if s.file != nil && s.file.disk.Moved() { // it can still be read while it is open
 		s.rescued, _ = s.file.Lines(context.Background(), "0", "9") // as much as can be
 	}
-	_ = s.close() // whatever it committed is safe
+	_ = s.closeFile() // whatever it committed is safe
 	if s.file, err = openFile(s.stateDir); err != nil {
 		return err
 	}
@@ -96,7 +140,7 @@ func (s *localStore) restore(now time.Time) error {
 	}
 	restored, err := s.file.fillIfNew(s.rescued)
 	if err != nil {
-		return errors.Join(fmt.Errorf("write %s: %w", s.file.disk.Path, err), s.close())
+		return errors.Join(fmt.Errorf("write %s: %w", s.file.disk.Path, err), s.closeFile())
 	}
 	s.rescued = nil
 	what := "was replaced while in use, and spend is now what the new file says"
@@ -143,7 +187,18 @@ func (s *localStore) refresh(now time.Time) error {
 	return nil
 }
 
-func (s *localStore) close() error {
+// close leaves a tab that it cannot post to the next daemon.
+func (s *localStore) close() (err error) {
+	if s.file != nil && len(s.tab.text) > 0 {
+		if err = s.postTabs(); err != nil {
+			err = fmt.Errorf("the latest spend waits in %s for the next daemon: %w", tabPath(s.stateDir, s.tab.owner), err)
+		}
+	}
+	s.tab.close()
+	return errors.Join(err, s.closeFile())
+}
+
+func (s *localStore) closeFile() error {
 	f := s.file
 	if f == nil {
 		return nil
@@ -156,5 +211,5 @@ func (s *localStore) source() Source {
 	if s.file == nil {
 		return noSource{s.ledger.health.Err()}
 	}
-	return s.file
+	return tabbedFile{s.file, s.tab.withOthers}
 }

@@ -50,7 +50,7 @@ func OpenReader(o Options) (*Reader, error) {
 	if err := f.QueryRowContext(context.Background(), `SELECT count(*) = 0 FROM sqlite_schema WHERE name = ?`, CapTables+"holds").Scan(&f.agentsOnly); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
-	return NewReader(f, o.Now, f.Close), nil
+	return NewReader(tabbedFile{f, func() ([]tab, error) { return readTabs(o.StateDir, "") }}, o.Now, f.Close), nil
 }
 
 // Close lets go of the store.

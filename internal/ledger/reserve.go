@@ -35,7 +35,7 @@ func (r *Reservation) stored() bool { return r.holds[0].ID != "" }
 // If not, it takes nothing and returns a *CapError, or within a second ErrUnavailable. An account with no limit is never refused.
 // It cannot be cancelled, since that would leave the outcome unknown.
 func (l *Ledger) Reserve(h Hold) (*Reservation, error) {
-	r := &Reservation{ledger: l, account: h.Account, model: h.Model}
+	r := &Reservation{ledger: l, account: h.Account, model: h.Model, holds: make([]StoredHold, 0, len(h.Account.Caps))}
 	for _, c := range h.Account.Caps {
 		r.holds = append(r.holds, StoredHold{
 			Line:        lineOf(c, h.Account.Agent, h.Seat),

@@ -18,7 +18,7 @@ func OpenFile(stateDir string) (*store.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := f.Exec(tables(CapTables) + shareTable); err != nil {
+	if _, err := f.Exec(tables(CapTables) + shareTable + tabsTable); err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", f.Path, err), f.Close())
 	}
 	return f, nil
@@ -46,6 +46,10 @@ const shareTable = `
 		estimated   INTEGER NOT NULL,
 		PRIMARY KEY (store, epoch, day, allowance, agent, seat)
 	) WITHOUT ROWID;`
+
+// tabsTable has the serial of the last entry that was posted from each process's tab.
+const tabsTable = `
+	CREATE TABLE IF NOT EXISTS tabs (owner TEXT PRIMARY KEY, posted INTEGER NOT NULL) WITHOUT ROWID;`
 
 // migrations is the history of ledger.db. A released entry never changes: add another.
 func migrations() []string { return []string{tables("")} }

@@ -108,6 +108,9 @@ func (s *sharedStore) write(b *Batch) error {
 	return nil
 }
 
+// putOnTab never does: other nodes must see the spend at once.
+func (*sharedStore) putOnTab() bool { return false }
+
 func (s *sharedStore) maintain() error {
 	l := s.ledger
 	diskErr := l.shared.MaintainOutbox()

@@ -54,6 +54,15 @@ func (s *Session) Transact(do func() error) error {
 	return err
 }
 
+// Snapshot has all that do reads come from one moment.
+func (s *Session) Snapshot(do func() error) error {
+	if _, err := s.ExecContext(context.Background(), "BEGIN"); err != nil {
+		return err
+	}
+	defer func() { _, _ = s.ExecContext(context.Background(), "ROLLBACK") }() // nothing was written
+	return do()
+}
+
 // Close gives the connection back.
 func (s *Session) Close() (err error) {
 	for _, stmt := range s.prepared { // or SQLite would keep the file open for them
