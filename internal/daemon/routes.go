@@ -28,8 +28,6 @@ func (d *Daemon) routes() http.Handler {
 			return
 		}
 		defer d.inFlight.leave()
-		// A model may take any time to answer, so the proxy bounds each write instead.
-		_ = http.NewResponseController(w).SetWriteDeadline(time.Time{})
 		models.ServeHTTP(w, r)
 	}
 	mux.HandleFunc("/", serveModels)

@@ -73,6 +73,9 @@ func (s *Sequencer) emit(kind EventKind, b *block, text rawjson.Str) {
 	if s.err != nil {
 		return
 	}
+	if s.events == nil {
+		s.events = make([]Event, 0, 4) // one block and the End
+	}
 	s.events = append(s.events, Event{Kind: kind, Block: b.kind, Form: b.form, Key: b.key, Text: text, Call: b.call})
 	if kind == Close {
 		s.events[len(s.events)-1].Proof = b.proof

@@ -1,6 +1,6 @@
 package llm
 
-import "fmt"
+import "strconv"
 
 // Micros is money, in millionths of a US dollar.
 type Micros int64
@@ -10,13 +10,13 @@ func (m Micros) USD() float64 { return float64(m) / 1e6 }
 
 // String prints dollars and cents, and more digits only for amounts that need them.
 func (m Micros) String() string {
+	decimals := 6
 	if m%10_000 == 0 || m >= 1_000_000 {
-		return fmt.Sprintf("$%.2f", m.USD())
+		decimals = 2
+	} else if m >= 1_000 {
+		decimals = 4
 	}
-	if m >= 1_000 {
-		return fmt.Sprintf("$%.4f", m.USD())
-	}
-	return fmt.Sprintf("$%.6f", m.USD())
+	return string(strconv.AppendFloat(append(make([]byte, 0, 24), '$'), m.USD(), 'f', decimals, 64))
 }
 
 // Usage counts the tokens of one attempt. Its four buckets are disjoint, so each is priced once.

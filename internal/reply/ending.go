@@ -12,7 +12,7 @@ type ending struct {
 func (s *ending) Push(e *llm.Event, out *Out) error {
 	s.called = s.called || e.Block == llm.Call
 	switch {
-	case e.Kind != llm.End && out.reply.Seat.Closing():
+	case e.Kind != llm.End && out.reply.Seat.Closing() && out.reply.in.flows(): // otherwise nothing is written before the end
 		s.held.Add(e, out)
 		return nil
 	case e.Kind != llm.End:

@@ -36,6 +36,9 @@ func (h *Held) Add(e *llm.Event, out *Out) {
 		out.reply.inStages += len(e.Text)
 		return
 	}
+	if *h == nil {
+		*h = make(Held, 0, 2) // a block's Open and its first Delta
+	}
 	*h = append(*h, *e)
 	own(&(*h)[len(*h)-1])
 	out.reply.inStages += eventBytes + len(e.Text)
