@@ -113,9 +113,9 @@ func (c *client) write() bool {
 }
 
 // flushSoon is flush for a stream that may have more at once. Deltas that come in a burst then share
-// a packet, and none waits over burstTime.
+// a packet, and none waits over a millisecond.
 func (c *client) flushSoon() {
-	const burstTime, burstBytes = 5 * time.Millisecond, 64 << 10
+	const burstTime, burstBytes = time.Millisecond, 64 << 10
 	switch wait := burstTime - time.Since(c.wrote); {
 	case wait <= 0 || len(c.out.Buf) >= burstBytes:
 		if c.flush(); c.holding {
