@@ -1,12 +1,16 @@
 package ledger
 
 import (
+	"bytes"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
+
+	"proxyd/internal/store"
 )
 
 // A commit to SQLite costs a fifth of all that a request does. So between two of them, a busy process appends its
@@ -53,7 +57,7 @@ func readTabs(stateDir, except string) (tabs []tab, err error) {
 type ownTab struct {
 	stateDir, owner string
 
-	file   *os.File
+	file   io.WriteCloser
 	text   []byte // as in the file, which may be deleted
 	serial int64
 	failed bool // the file may end in part of a batch
@@ -61,16 +65,17 @@ type ownTab struct {
 
 // add reports whether b is now in the file.
 func (t *ownTab) add(b *Batch) bool {
-	if t.failed {
+	text := appendEntry(t.text, t.serial+1, b)
+	entry := text[len(t.text):]
+	if t.failed || bytes.IndexByte(entry, 0) >= 0 {
 		return false
 	}
 	var err error
 	if t.file == nil {
-		t.file, err = os.OpenFile(tabPath(t.stateDir, t.owner), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+		t.file, err = store.Appender(tabPath(t.stateDir, t.owner))
 	}
-	text := appendEntry(t.text, t.serial+1, b)
 	if err == nil {
-		_, err = t.file.Write(text[len(t.text):])
+		_, err = t.file.Write(entry)
 	}
 	if t.failed = err != nil; !t.failed {
 		t.text, t.serial = text, t.serial+1
@@ -90,7 +95,7 @@ func (t *ownTab) withOthers() ([]tab, error) {
 // remove is for a tab that has been posted. Should its file stay, it counts for nothing.
 func (t *ownTab) remove() {
 	if t.close(); t.file != nil {
-		_ = os.Remove(t.file.Name())
+		_ = os.Remove(tabPath(t.stateDir, t.owner))
 	}
 	t.file, t.text, t.failed = nil, t.text[:0], false
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // A tab is a row of fields, each ended by Separator. An entry has its serial, its counts of lines and of closed
-// holds, and then the fields of each. The format is fixed: another would need another tabSuffix.
+// holds, and then the fields of each. A zero byte ends the tab. The format is fixed: another would need another tabSuffix.
 
 // appendEntry appends a batch, which must have no leases.
 func appendEntry(text []byte, serial int64, b *Batch) []byte {
@@ -39,17 +39,25 @@ func appendNumbers(text []byte, numbers ...int64) []byte {
 // addTo adds to b the entries whose serial is past the given one, and returns the last serial.
 // It stops at one that is cut or damaged, as a power cut or a write that is under way can leave.
 func (t tab) addTo(b *Batch, posted int64) int64 {
-	entry := NewBatch()
-	for r := (fieldReader{rest: t.text}); ; entry.reset() {
-		serial := r.entry(entry)
-		if r.broken {
-			return posted
+	text, _, _ := strings.Cut(t.text, "\x00")
+	var e tabEntry
+	for r := (fieldReader{rest: text}); r.entry(&e); {
+		if e.serial <= posted {
+			continue
 		}
-		if serial > posted {
-			b.add(entry)
-			posted = serial
+		for i, l := range e.lines {
+			b.Lines.Add(l, e.tallies[i])
 		}
+		b.Closed, posted = append(b.Closed, e.closed...), e.serial
 	}
+	return posted
+}
+
+type tabEntry struct {
+	serial  int64
+	lines   []Line
+	tallies []Tally
+	closed  []StoredHold
 }
 
 type fieldReader struct {
@@ -57,15 +65,18 @@ type fieldReader struct {
 	broken bool
 }
 
-func (r *fieldReader) entry(b *Batch) (serial int64) {
-	serial, lines, closed := r.number(), r.number(), r.number()
+// entry reads the next entry into e, and reports whether it is whole.
+func (r *fieldReader) entry(e *tabEntry) bool {
+	*e = tabEntry{r.number(), e.lines[:0], e.tallies[:0], e.closed[:0]}
+	lines, closed := r.number(), r.number()
 	for ; lines > 0 && !r.broken; lines-- {
-		b.Lines[r.line()] = Tally{r.number(), r.number(), r.number(), r.number(), r.money(), r.number(), r.number()}
+		e.lines = append(e.lines, r.line())
+		e.tallies = append(e.tallies, Tally{r.number(), r.number(), r.number(), r.number(), r.money(), r.number(), r.number()})
 	}
 	for ; closed > 0 && !r.broken; closed-- {
-		b.Closed = append(b.Closed, StoredHold{r.name(), r.line(), r.money(), r.money(), r.number()})
+		e.closed = append(e.closed, StoredHold{r.name(), r.line(), r.money(), r.money(), r.number()})
 	}
-	return serial
+	return !r.broken
 }
 
 func (r *fieldReader) name() string {

@@ -40,13 +40,21 @@ func TestATabCutAnywhereGivesItsWholeEntries(t *testing.T) {
 				want.add(entry)
 				wantLast++
 			}
-			for _, rest := range []string{"", "\x00\x00\x00"} { // a power cut can leave zeros
+			for _, rest := range []string{"", "\x00" + string(text[min(cut+1, len(text)):])} { // bytes may arrive in any order
 				got := NewBatch()
 				if last := (tab{text: string(text[:cut]) + rest}).addTo(got, 0); last != wantLast || !cmp.Equal(got, want) {
 					t.Fatalf("cut at %d: up to %d, want %d\n%s", cut, last, wantLast, cmp.Diff(want, got))
 				}
 			}
 		}
+	}
+}
+
+func TestANameWithAZeroByteStaysOffTheTab(t *testing.T) {
+	own := ownTab{stateDir: t.TempDir(), owner: "ME"}
+	defer own.close()
+	if own.add(&Batch{Lines: Lines{{DayOf(noon), "a", "a", "\x00"}: {Cost: 1}}}) || !own.add(spending(1)) {
+		t.Errorf("the tab holds %q", own.text)
 	}
 }
 

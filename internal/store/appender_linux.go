@@ -1,0 +1,75 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"syscall"
+)
+
+// Appender makes a private file for many small writes, each of which outlasts the process once it returns.
+// The file may hold zeros after, or in place of, the latest bytes, so a reader stops at the first zero.
+//
+// It writes through a mapping. A system call would wake the runtime's monitor thread, which costs more than the write.
+func Appender(path string) (io.WriteCloser, error) {
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600) //nolint:gosec // in state_dir
+	if err != nil {
+		return nil, err
+	}
+	return &mappedFile{file: file}, nil
+}
+
+// windowBytes is a multiple of any page size.
+const windowBytes = 64 << 10
+
+var zeros [windowBytes]byte
+
+type mappedFile struct {
+	file         *os.File
+	size         int64
+	window, room []byte // the file's last part, and what is left of it
+}
+
+func (m *mappedFile) Write(p []byte) (n int, err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if fault := recover(); fault != nil { // the disk has failed, or someone has cut the file
+			err = fmt.Errorf("write %s: %v", m.file.Name(), fault)
+		}
+	}()
+	for n < len(p) {
+		if len(m.room) == 0 {
+			if err := m.grow(); err != nil {
+				return n, err
+			}
+		}
+		copied := copy(m.room, p[n:])
+		m.room, n = m.room[copied:], n+copied
+	}
+	return n, nil
+}
+
+// grow writes the next window before it maps it, so that a full disk is found out here.
+func (m *mappedFile) grow() error {
+	_, err := m.file.WriteAt(zeros[:], m.size)
+	if err = errors.Join(err, m.unmap()); err != nil {
+		return err
+	}
+	if m.window, err = syscall.Mmap(int(m.file.Fd()), m.size, windowBytes, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_SHARED); err != nil {
+		return os.NewSyscallError("mmap", err)
+	}
+	m.room, m.size = m.window, m.size+windowBytes
+	return nil
+}
+
+func (m *mappedFile) unmap() error {
+	window := m.window
+	if m.window, m.room = nil, nil; window == nil {
+		return nil
+	}
+	return syscall.Munmap(window)
+}
+
+func (m *mappedFile) Close() error { return errors.Join(m.unmap(), m.file.Close()) }
