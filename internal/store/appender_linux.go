@@ -14,7 +14,7 @@ import (
 //
 // It writes through a mapping. A system call would wake the runtime's monitor thread, which costs more than the write.
 func Appender(path string) (io.WriteCloser, error) {
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600) //nolint:gosec // in state_dir
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return nil, err
 	}

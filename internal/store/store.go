@@ -1,4 +1,4 @@
-// Package store opens the versioned SQLite files that live in state_dir.
+// Package store opens the files that live in state_dir: versioned SQLite databases, and files of small appends.
 package store
 
 import (
