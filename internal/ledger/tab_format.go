@@ -40,24 +40,17 @@ func appendNumbers(text []byte, numbers ...int64) []byte {
 // It stops at one that is cut or damaged, as a power cut or a write that is under way can leave.
 func (t tab) addTo(b *Batch, posted int64) int64 {
 	text, _, _ := strings.Cut(t.text, "\x00")
-	var e tabEntry
-	for r := (fieldReader{rest: text}); r.entry(&e); {
-		if e.serial <= posted {
-			continue
+	entry := NewBatch()
+	for r := (fieldReader{rest: text}); ; entry.reset() {
+		serial := r.entry(entry)
+		if r.broken {
+			return posted
 		}
-		for i, l := range e.lines {
-			b.Lines.Add(l, e.tallies[i])
+		if serial > posted {
+			b.add(entry)
+			posted = serial
 		}
-		b.Closed, posted = append(b.Closed, e.closed...), e.serial
 	}
-	return posted
-}
-
-type tabEntry struct {
-	serial  int64
-	lines   []Line
-	tallies []Tally
-	closed  []StoredHold
 }
 
 type fieldReader struct {
@@ -65,18 +58,15 @@ type fieldReader struct {
 	broken bool
 }
 
-// entry reads the next entry into e, and reports whether it is whole.
-func (r *fieldReader) entry(e *tabEntry) bool {
-	*e = tabEntry{r.number(), e.lines[:0], e.tallies[:0], e.closed[:0]}
-	lines, closed := r.number(), r.number()
+func (r *fieldReader) entry(b *Batch) (serial int64) {
+	serial, lines, closed := r.number(), r.number(), r.number()
 	for ; lines > 0 && !r.broken; lines-- {
-		e.lines = append(e.lines, r.line())
-		e.tallies = append(e.tallies, Tally{r.number(), r.number(), r.number(), r.number(), r.money(), r.number(), r.number()})
+		b.Lines[r.line()] = Tally{r.number(), r.number(), r.number(), r.number(), r.money(), r.number(), r.number()}
 	}
 	for ; closed > 0 && !r.broken; closed-- {
-		e.closed = append(e.closed, StoredHold{r.name(), r.line(), r.money(), r.money(), r.number()})
+		b.Closed = append(b.Closed, StoredHold{r.name(), r.line(), r.money(), r.money(), r.number()})
 	}
-	return !r.broken
+	return serial
 }
 
 func (r *fieldReader) name() string {

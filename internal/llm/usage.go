@@ -16,7 +16,7 @@ func (m Micros) String() string {
 	} else if m >= 1_000 {
 		decimals = 4
 	}
-	return string(strconv.AppendFloat(append(make([]byte, 0, 24), '$'), m.USD(), 'f', decimals, 64))
+	return "$" + strconv.FormatFloat(m.USD(), 'f', decimals, 64)
 }
 
 // Usage counts the tokens of one attempt. Its four buckets are disjoint, so each is priced once.

@@ -67,13 +67,15 @@ func (d *Doc) scanRun(start int) int {
 // slotFor returns the place for a run with the head, and the last such run if it is still there.
 func slotFor(head uint64) (slot *atomic.Pointer[run], seen *run) {
 	slots := &seenRuns[head%uint64(len(seenRuns))]
-	slot = &slots[rand.N(len(slots))] //nolint:gosec // it only picks which run to forget
 	for i := range slots {
 		if seen = slots[i].Load(); seen == nil {
 			slot = &slots[i]
 		} else if seen.head == head {
 			return &slots[i], seen
 		}
+	}
+	if slot == nil {
+		slot = &slots[rand.N(len(slots))] //nolint:gosec // it only picks which run to forget
 	}
 	return slot, nil
 }

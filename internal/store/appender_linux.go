@@ -9,17 +9,8 @@ import (
 	"syscall"
 )
 
-// Appender makes a private file for many small writes, each of which outlasts the process once it returns.
-// The file may hold zeros after, or in place of, the latest bytes, so a reader stops at the first zero.
-//
-// It writes through a mapping. A system call would wake the runtime's monitor thread, which costs more than the write.
-func Appender(path string) (io.WriteCloser, error) {
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	return &mappedFile{file: file}, nil
-}
+// writerTo writes through a mapping. A system call would wake the runtime's monitor thread, which costs more than the write.
+func writerTo(file *os.File) io.WriteCloser { return &mappedFile{file: file} }
 
 // windowBytes is a multiple of any page size.
 const windowBytes = 64 << 10

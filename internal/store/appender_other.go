@@ -7,11 +7,4 @@ import (
 	"os"
 )
 
-// Appender makes a private file for many small writes, each of which outlasts the process once it returns.
-func Appender(path string) (io.WriteCloser, error) {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	return file, nil
-}
+func writerTo(file *os.File) io.WriteCloser { return file }
